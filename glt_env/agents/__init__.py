@@ -1,0 +1,3 @@
+"""Players: scripted bots, search and trained policies."""
+
+__all__: list[str] = []

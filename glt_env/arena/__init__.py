@@ -1,0 +1,3 @@
+"""Matches between agents, and their statistics."""
+
+__all__: list[str] = []

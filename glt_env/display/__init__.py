@@ -1,0 +1,3 @@
+"""Text and pictures of a position."""
+
+__all__: list[str] = []

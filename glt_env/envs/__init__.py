@@ -1,0 +1,3 @@
+"""The AEC and batch environments: thin, and the same for every game."""
+
+__all__: list[str] = []

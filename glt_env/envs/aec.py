@@ -1,0 +1,134 @@
+"""One game, as a PettingZoo AEC environment."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from pettingzoo import AECEnv
+
+from .._checks import as_integer, checked_seed, one_of
+from ..games.core.bits import Bits
+from ..games.core.row import Games
+from ..games.table import Table
+from . import kernels
+from .base import TableEnv
+from .batch import BatchEnv
+from .illegal import IllegalActionError, refusal
+from .starts import no_deals, start_games
+
+Observation = dict[str, Bits]
+
+
+class Env(TableEnv, AECEnv):  # type: ignore[misc]
+    """Made by `glt_env.env`."""
+
+    def __init__(self, table: Table, render_mode: str | None = None) -> None:
+        TableEnv.__init__(self, table)
+        self.metadata = {
+            "name": f"{table.description.title.lower().replace(' ', '_')}_v0",
+            "render_modes": [],
+            "is_parallelizable": False,
+        }
+        self.render_mode = one_of("render_mode", render_mode, [None, *self.metadata["render_modes"]])
+        self.possible_agents = [f"player_{player}" for player in range(self.num_players)]
+        self.observation_spaces = {agent: self._new_observation_space() for agent in self.possible_agents}
+        self.action_spaces = {agent: self._new_action_space() for agent in self.possible_agents}
+        self.agents: list[str] = []
+        self._games: Games | None = None
+        self._deals = no_deals(table)
+        self._strict = self.on_illegal == "raise"
+        self._results = np.zeros((2, self.num_players))  # a finished hand's scores, and the rewards
+        self._size = table.observation.size
+        # The next player's observation and mask, which a step writes while it is in compiled code anyway.
+        self._view = np.zeros(self._size + len(self.card_names), np.int8)
+        self._viewer: str | None = None
+
+    def observation_space(self, agent: str) -> spaces.Dict:
+        return self.observation_spaces[agent]
+
+    def action_space(self, agent: str) -> "spaces.Discrete[np.int64]":
+        return self.action_spaces[agent]
+
+    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
+        """Start a game. `options` may choose the first `"deals"` and the first `"dealer"`."""
+        if seed is None and self._games is not None:
+            seeds, episode = self._games["seed"], self._games["episode"] + 1
+        else:
+            seeds, episode = np.array([checked_seed(seed)], np.uint64), 0
+        self._games, self._deals = start_games(self._table, seeds, episode, [options])
+        self.agents = self.possible_agents.copy()
+        self.rewards = dict.fromkeys(self.agents, 0.0)
+        self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
+        self.terminations = dict.fromkeys(self.agents, False)
+        self.truncations = dict.fromkeys(self.agents, False)
+        self.infos = {agent: {"score": 0.0} for agent in self.agents}
+        self.agent_selection = self.agents[self._games["turn"][0]]
+        self._viewer, self._paid = None, False
+
+    def step(self, action: int | np.integer[Any] | None) -> None:
+        if not self.agents:
+            self._started()
+            raise RuntimeError("the game is over and every agent has left; call reset()")
+        agent = self.agent_selection
+        if self.terminations[agent]:
+            if action is not None:
+                raise IllegalActionError(f"The game is over, so {agent} must step with None, not {action!r}.")
+            self._was_dead_step(None)
+            return
+        card = action if type(action) is int else as_integer(action)
+        if card is None or not 0 <= card < len(self.card_names):
+            raise refusal(self._table, self._started()[0], action)
+        outcome = kernels.step_one(self._games, self._deals, card, self._strict, self._results, self._view)
+        if outcome == kernels.REFUSED:
+            raise refusal(self._table, self._started()[0], action)
+        self._cumulative_rewards[agent] = 0.0
+        if outcome == kernels.PAID:
+            outcome = self._pay()
+        elif self._paid:
+            self.rewards, self._paid = dict.fromkeys(self.agents, 0.0), False
+        self.agent_selection = self._viewer = self.possible_agents[outcome]
+
+    def _pay(self) -> int:
+        """Hand out the rewards of a finished hand or a forfeit, and return the player on turn."""
+        game = self._started()[0]
+        self.rewards, self._paid = dict(zip(self.agents, self._results[1].tolist(), strict=True)), True
+        self._results[:] = 0
+        self._accumulate_rewards()
+        totals = (game["totals"] / self._table.description.score_unit).tolist()
+        self.infos = {agent: {"score": total} for agent, total in zip(self.agents, totals, strict=False)}
+        if not game["hands_left"]:
+            self.terminations = dict.fromkeys(self.agents, True)
+        return int(game["turn"])
+
+    def observe(self, agent: str) -> Observation:
+        if agent == self._viewer:
+            view = self._view.copy()
+            return {"observation": view[: self._size], "action_mask": view[self._size :]}
+        player = self.possible_agents.index(one_of("agent", agent, self.possible_agents))
+        observations, masks = self._observations(self._started(), np.array([player], np.int64))
+        return {"observation": observations[0], "action_mask": masks[0]}
+
+    def agent_iter(self, max_iter: int = 2**63) -> Iterator[str]:
+        """As PettingZoo's, at a fraction of its cost a step."""
+        self._started()
+        while self.agents and max_iter > 0:
+            max_iter -= 1
+            yield self.agent_selection
+
+    def state(self) -> Bits:
+        """The whole position with its history, hidden cards included."""
+        state: Bits = self._states(self._started())[0]
+        return state
+
+    def to_batch(self, autoreset: bool = True, copy: bool = True) -> BatchEnv:
+        """An independent copy of this game, as a batch of one."""
+        return BatchEnv._holding(self._table, self._started().copy(), self._deals, autoreset, copy)
+
+    def close(self) -> None:
+        """There is nothing to release."""
+
+    def _started(self) -> Games:
+        if self._games is None:
+            raise RuntimeError("call reset() first")
+        return self._games

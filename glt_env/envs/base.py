@@ -1,0 +1,70 @@
+"""What the AEC and the batch environment both tell about their table."""
+
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from ..games.core.bits import Bits
+from ..games.core.row import Games
+from ..games.table import Field, Table
+from ..games.views import OBSERVATION_VERSION
+from . import kernels
+
+
+class TableEnv:
+    observation_version = OBSERVATION_VERSION
+
+    def __init__(self, table: Table) -> None:
+        self._table = table
+        self.game: str = table.game
+        self.num_players: int = table.num_players
+        self.num_hands: int = table.num_hands
+        self.reward: str = table.reward
+        self.on_illegal: str = table.on_illegal
+        vars(self).update(table.variant)
+        self.card_names: tuple[str, ...] = table.description.card_names
+        self.observation_fields: dict[str, Field] = dict(table.observation.fields)
+        self.observation_groups: dict[str, tuple[str, ...]] = dict(table.observation.groups)
+        self.state_fields: dict[str, Field] = dict(table.state.fields)
+        self.state_groups: dict[str, tuple[str, ...]] = dict(table.state.groups)
+        self.state_space = _flags(table.state.size)
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """Every game option with its value here, as keyword arguments for another environment."""
+        return self._table.options
+
+    @property
+    def steps_per_hand(self) -> int:
+        """The moves that real players make in one hand."""
+        return self.num_players * self._table.setup.hand_size
+
+    def _new_observation_space(self) -> spaces.Dict:
+        return spaces.Dict(observation=_flags(self._table.observation.size), action_mask=_flags(len(self.card_names)))
+
+    def _new_action_space(self) -> "spaces.Discrete[np.int64]":
+        return spaces.Discrete(len(self.card_names))
+
+    def _observations(self, games: Games, players: kernels.Integers) -> tuple[Bits, Bits]:
+        observations = np.empty((len(games), self._table.observation.size), np.int8)
+        masks = np.empty((len(games), len(self.card_names)), np.int8)
+        kernels.observe(games, players, observations.reshape(-1), masks.reshape(-1))
+        return observations, masks
+
+    def _states(self, games: Games) -> Bits:
+        states = np.empty((len(games), self._table.state.size), np.int8)
+        kernels.states(games, states.reshape(-1))
+        return states
+
+
+def _flags(size: int) -> spaces.Box:
+    return spaces.Box(0, 1, (size,), np.int8)
+
+
+def table_of(env: Any) -> Table:
+    """The table of one of our environments, wrapped or not."""
+    table = getattr(getattr(env, "unwrapped", env), "_table", None)
+    if not isinstance(table, Table):
+        raise ValueError(f"expected an environment from glt_env.env or glt_env.batch_env, not {type(env).__name__}")
+    return table

@@ -1,0 +1,49 @@
+"""The public ways to make an environment."""
+
+from typing import Any
+
+from ..games.table import Table
+from .aec import Env
+from .batch import BatchEnv
+
+
+def env(
+    game: str = "glt",
+    num_players: int | None = None,
+    num_hands: int | None = None,
+    reward: str = "margin",
+    *,
+    on_illegal: str = "raise",
+    render_mode: str | None = None,
+    **variant: Any,
+) -> Env:
+    """One game as a PettingZoo AEC environment.
+
+    Args:
+        game: "glt" for Good Little Tricks, or "greem".
+        num_players: 2 to 5, and 3 by default; in GREEM 3 or 4, and 4 by default.
+        num_hands: 1 to 100; by default, the game's own length.
+        reward: "margin", "points" or "win".
+        on_illegal: "raise" an `IllegalActionError` for an illegal card, or "forfeit" the game.
+        render_mode: None, "ansi", "human" or "rgb_array".
+        **variant: the game's own options: in GREEM, `reveal_trump` and `tie_rule`.
+    """
+    return Env(Table(game, num_players, num_hands, reward, on_illegal, **variant), render_mode)
+
+
+def batch_env(
+    num_games: int,
+    game: str = "glt",
+    num_players: int | None = None,
+    *,
+    autoreset: bool = True,
+    copy: bool = True,
+    **game_options: Any,
+) -> BatchEnv:
+    """Many games that step in one call. It takes the game options of `env`.
+
+    Args:
+        autoreset: restart a finished game in the same step. Otherwise it stays finished, and pays zero.
+        copy: return new arrays from each step. Otherwise the next step overwrites them, which is faster.
+    """
+    return BatchEnv(Table(game, num_players, **game_options), num_games, autoreset, copy)

@@ -1,0 +1,112 @@
+"""The environments' calls into compiled code: one a step."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..games.core.bits import Bits, write
+from ..games.core.cards import holds
+from ..games.core.jit import inlined, kernel
+from ..games.core.row import Game, Games
+from ..games.core.tricks import hand_is_over
+from ..games.flow import Deals, PerPlayer, forfeit, play, settle_hand, start_game, start_next_game
+from ..games.views import write_observation, write_state
+
+Integers = NDArray[np.int64]
+Flags = NDArray[np.bool_]
+
+# What `step_one` returns in place of the next player.
+REFUSED, PAID = -1, -2
+
+
+@inlined
+def _is_legal(game: Game, card: int) -> bool:
+    return 0 <= card < game.cards and holds(game.legal, card)
+
+
+@inlined
+def _move(game: Game, card: int, deals: Deals, scores: PerPlayer, rewards: PerPlayer) -> bool:
+    """Play a card, or forfeit if it is illegal. Returns whether that finished a hand."""
+    if not _is_legal(game, card):
+        forfeit(game, rewards)
+        return False
+    play(game, card)
+    if not hand_is_over(game):
+        return False
+    settle_hand(game, deals, scores, rewards)
+    return True
+
+
+@kernel
+def start(games: Games, deals: Deals) -> None:
+    for index in range(len(games)):
+        start_game(games[index], deals[index if len(deals) > 1 else 0])
+
+
+@kernel
+def observe(games: Games, players: Integers, observations: Bits, masks: Bits) -> None:
+    """The arrays here and below are flat, so that the last fields of a row are written as fast as the first."""
+    at = 0
+    for index in range(len(games)):
+        game = games[index]
+        at = write_observation(game, players[index], observations, at)
+        write(masks, index * game.cards, game.legal if game.turn == players[index] else 0, game.cards)
+
+
+@kernel
+def states(games: Games, out: Bits) -> None:
+    at = 0
+    for index in range(len(games)):
+        at = write_state(games[index], out, at)
+
+
+@kernel
+def step_one(games: Games, deals: Deals, card: int, strict: bool, results: PerPlayer, view: Bits) -> int:
+    """Move in a single game, and write the next player's observation and mask to `view`.
+
+    Returns that player; or PAID if `results` now holds scores and rewards; or REFUSED if nothing changed.
+    """
+    game = games[0]
+    if strict and not _is_legal(game, card):
+        return REFUSED
+    hand_done = _move(game, card, deals[0], results[0], results[1])
+    write(view, write_observation(game, game.turn, view, 0), game.legal, game.cards)
+    return PAID if hand_done or not game.hands_left else int(game.turn)
+
+
+@kernel
+def step_many(
+    games: Games,
+    deals: Deals,
+    actions: Integers,
+    active: Flags,
+    strict: bool,
+    autoreset: bool,
+    observations: Bits,
+    masks: Bits,
+    players: Integers,
+    rewards: PerPlayer,
+    done: Flags,
+    hand_done: Flags,
+    scores: PerPlayer,
+) -> int:
+    """Move in every active game. Returns -1, or the index of a game whose action was refused before any changed."""
+    for index in range(len(games)):
+        game = games[index]
+        if active[index] and game.hands_left:
+            card = actions[index]
+            if not (_is_legal(game, card) if strict else 0 <= card < game.cards):
+                return index
+    at = 0
+    for index in range(len(games)):
+        game, chosen = games[index], deals[index if len(deals) > 1 else 0]
+        for player in range(game.players):
+            rewards[index, player] = scores[index, player] = 0
+        moves = active[index] and game.hands_left > 0
+        hand_done[index] = moves and _move(game, actions[index], chosen, scores[index], rewards[index])
+        done[index] = not game.hands_left
+        if done[index] and autoreset:
+            start_next_game(game, chosen)
+        players[index] = game.turn
+        at = write_observation(game, game.turn, observations, at)
+        write(masks, index * game.cards, game.legal, game.cards)
+    return -1

@@ -1,0 +1,3 @@
+"""The rules of every game. Internal: the public names are those of `glt_env`."""
+
+__all__: list[str] = []

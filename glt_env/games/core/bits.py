@@ -1,0 +1,78 @@
+"""Processor instructions on bit masks, and the conversion between masks and arrays of zeros and ones."""
+
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
+from numpy.typing import NDArray
+
+from .jit import compiled, inlined
+
+Bits = NDArray[np.int8]
+LANES = 32
+
+
+def _instruction(emit: Any) -> Any:
+    @intrinsic
+    def instruction(typing_context: Any, mask: Any) -> Any:
+        return types.int64(types.int64), lambda context, builder, signature, args: emit(builder, args[0])
+
+    return instruction
+
+
+_ZERO_IS_DEFINED = ir.Constant(ir.IntType(1), 0)
+count_ones = _instruction(lambda builder, mask: builder.ctpop(mask))
+trailing_zeros = _instruction(lambda builder, mask: builder.cttz(mask, _ZERO_IS_DEFINED))
+leading_zeros = _instruction(lambda builder, mask: builder.ctlz(mask, _ZERO_IS_DEFINED))
+
+
+@intrinsic
+def _spread(typing_context: Any, out: Any, at: Any, mask: Any) -> Any:
+    """Store the mask's low 32 bits as 32 bytes, with one vector instruction where there is one."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        data = context.make_array(signature.args[0])(context, builder, args[0]).data
+        flags = builder.bitcast(builder.trunc(args[2], ir.IntType(LANES)), ir.VectorType(ir.IntType(1), LANES))
+        vector = builder.zext(flags, ir.VectorType(ir.IntType(8), LANES))
+        builder.store(vector, builder.bitcast(builder.gep(data, [args[1]]), vector.type.as_pointer()), align=1)
+        return context.get_dummy_value()
+
+    return types.void(out, types.int64, types.int64), emit
+
+
+@inlined
+def write(out: Bits, at: int, mask: int, width: int) -> int:
+    """Write up to 64 bits at `out[at:]`, lowest first, and return where the next field starts.
+
+    It may also scribble on what follows, so an array must be written from start to end.
+    """
+    if at + LANES * (1 + (width > LANES)) <= len(out):
+        _spread(out, at, mask)
+        if width > LANES:
+            _spread(out, at + LANES, mask >> LANES)
+    else:
+        _write_slowly(out, at, mask, width)
+    return at + width
+
+
+@compiled
+def _write_slowly(out: Bits, at: int, mask: int, width: int) -> None:
+    for bit in range(width):
+        out[at + bit] = (mask >> bit) & 1
+
+
+@compiled
+def read(bits: Bits, at: int, width: int) -> int:
+    """The mask that `write` wrote at `bits[at:]`."""
+    mask = 0
+    for bit in range(width):
+        mask |= np.int64(bits[np.uint64(at + bit)] & 1) << bit  # type: ignore[assignment]
+    return mask
+
+
+@inlined
+def ones(number: int) -> int:
+    """A number in unary: that many low bits set."""
+    return (1 << number) - 1

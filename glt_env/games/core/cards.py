@@ -1,0 +1,93 @@
+"""Sets of cards. A set is a bit mask over card ids; within a suit, a higher id is a higher rank."""
+
+from collections.abc import Sequence
+from itertools import accumulate
+
+from .bits import count_ones, leading_zeros, ones, trailing_zeros
+from .jit import inlined
+
+Cards = int
+Suits = tuple[Cards, ...]
+NO_CARDS = 0
+
+
+def suits_of_sizes(sizes: Sequence[int]) -> Suits:
+    return tuple(((1 << size) - 1) << (end - size) for size, end in zip(sizes, accumulate(sizes), strict=True))
+
+
+def members(cards: Cards) -> list[int]:
+    """The ids in a set, ascending. For Python code; compiled code takes `lowest` until none is left."""
+    return [card for card in range(64) if int(cards) >> card & 1]
+
+
+@inlined
+def just(card: int) -> Cards:
+    return 1 << card
+
+
+@inlined
+def holds(cards: Cards, card: int) -> bool:
+    return (cards >> card) & 1 == 1
+
+
+@inlined
+def count(cards: Cards) -> int:
+    return int(count_ones(cards))
+
+
+@inlined
+def lowest(cards: Cards) -> int:
+    return int(trailing_zeros(cards))
+
+
+@inlined
+def highest(cards: Cards) -> int:
+    return int(63 - leading_zeros(cards))
+
+
+@inlined
+def without_lowest(cards: Cards) -> Cards:
+    return cards & (cards - 1)
+
+
+@inlined
+def above(card: int) -> Cards:
+    return ~ones(card + 1)
+
+
+@inlined
+def below(card: int) -> Cards:
+    return ones(card)
+
+
+@inlined
+def suits_in(suits: Suits, cards: Cards) -> Cards:
+    """The whole of every suit of which the set has a card."""
+    touched = NO_CARDS
+    for suit in suits:
+        touched |= suit if cards & suit else NO_CARDS
+    return touched
+
+
+@inlined
+def suit_of(suits: Suits, card: int) -> Cards:
+    return suits_in(suits, just(card))
+
+
+@inlined
+def outranked_by(suits: Suits, cards: Cards) -> Cards:
+    """Every card that has a higher card of its own suit in the set."""
+    found = NO_CARDS
+    for suit in suits:
+        found |= suit & ones(highest(cards & suit | 1))
+    return found
+
+
+@inlined
+def outranking(suits: Suits, cards: Cards) -> Cards:
+    """Every card that has a lower card of its own suit in the set."""
+    found = NO_CARDS
+    for suit in suits:
+        mine = cards & suit
+        found |= suit & (mine ^ -mine)
+    return found

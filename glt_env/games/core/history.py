@@ -1,0 +1,120 @@
+"""The first part of every observation: all that the observer has seen, and nothing derived from it."""
+
+from .bits import Bits, read, write
+from .cards import NO_CARDS, count, just, lowest, without_lowest
+from .description import FieldSpec, Setup
+from .jit import compiled, inlined
+from .row import Game
+from .tricks import stock_card, stock_size
+
+TOTAL_BITS = 18
+HANDS_LEFT_BITS = 7
+
+
+def history_fields(setup: Setup) -> list[FieldSpec]:
+    seats, cards, tricks = setup.seats, setup.cards, setup.hand_size
+    reveals = 1 + setup.face_down if setup.opening + setup.face_down else 0
+    return [
+        FieldSpec(
+            "totals",
+            (seats, TOTAL_BITS),
+            "totals",
+            "Each seat's total in score units: two's complement, lowest bit first",
+        ),
+        FieldSpec(
+            "hands_left",
+            (HANDS_LEFT_BITS,),
+            "totals",
+            "Hands left, this one included, lowest bit first; 0 after the game",
+        ),
+        FieldSpec("played_in", (tricks, cards), "order", "The cards of each trick"),
+        FieldSpec("leaders", (tricks, seats), "order", "Who led each trick, or is about to"),
+        FieldSpec("turned_up", (reveals, cards), "order", "Row t: the stock cards turned up after t tricks"),
+        FieldSpec("dealer", (setup.players,), "position", "Who dealt"),
+        FieldSpec("hand", (cards,), "position", "The observer's cards"),
+        FieldSpec("played_by", (seats, cards), "position", "The cards that each seat has played this hand"),
+    ]
+
+
+@inlined
+def seat_at(game: Game, observer: int, place: int) -> int:
+    """Place 0 is the observer; the other players follow clockwise, and then any seat that the rules play."""
+    if place >= game.players:
+        return place
+    return int(observer + place if observer + place < game.players else observer + place - game.players)
+
+
+@inlined
+def place_flag(game: Game, observer: int, seat: int) -> int:
+    """The one bit that marks a seat's place; none for a seat of -1."""
+    if seat < 0:
+        return 0
+    if seat >= game.players:
+        return 1 << seat
+    return int(1 << (seat - observer if seat >= observer else seat - observer + game.players))
+
+
+@compiled
+def write_history(game: Game, observer: int, out: Bits, at: int) -> int:
+    for place in range(game.seats):
+        at = write(out, at, game.totals[seat_at(game, observer, place)], TOTAL_BITS)
+    at = write(out, at, game.hands_left, HANDS_LEFT_BITS)
+    for trick in range(game.hand_size):
+        at = write(out, at, game.tricks[trick], game.cards)
+    leaders = 0
+    for trick in range(min(game.tricks_done + 1, game.hand_size)):
+        leaders |= place_flag(game, observer, game.leaders[trick]) << (trick * game.seats)
+    at = write(out, at, leaders, game.hand_size * game.seats)
+    if stock_size(game):
+        at = _write_turned_up(game, out, at)
+    at = write(out, at, place_flag(game, observer, game.dealer), game.players)
+    at = write(out, at, game.hands[observer], game.cards)
+    for place in range(game.seats):
+        at = write(out, at, game.played_by[seat_at(game, observer, place)], game.cards)
+    return at
+
+
+@inlined
+def _write_turned_up(game: Game, out: Bits, at: int) -> int:
+    opening = NO_CARDS
+    for depth in range(game.opening):
+        opening |= just(stock_card(game, depth))
+    at = write(out, at, opening, game.cards)
+    for depth in range(game.opening, stock_size(game)):
+        at = write(out, at, just(stock_card(game, depth)) & game.face_up, game.cards)
+    return at
+
+
+@compiled
+def read_history(observation: Bits, seen: Game) -> None:
+    """Copy the history into a row, with the observer as player 0. The rules have not been applied to that row."""
+    at = 0
+    for seat in range(seen.seats):
+        total = read(observation, at, TOTAL_BITS)
+        seen.totals[seat] = total - (total >> (TOTAL_BITS - 1) << TOTAL_BITS)
+        at += TOTAL_BITS
+    seen.hands_left = read(observation, at, HANDS_LEFT_BITS)
+    at += HANDS_LEFT_BITS
+    for trick in range(seen.hand_size):
+        seen.tricks[trick] = read(observation, at, seen.cards)
+        at += seen.cards
+    at += seen.hand_size * seen.seats  # the leaders follow from the rules
+    seen.face_up = NO_CARDS
+    if stock_size(seen):
+        for _ in range(1 + stock_size(seen) - seen.opening):
+            _add_to_stock(seen, read(observation, at, seen.cards))
+            at += seen.cards
+    seen.dealer = min(lowest(read(observation, at, seen.players)), seen.players - 1)
+    at += seen.players
+    seen.hands[0] = read(observation, at, seen.cards)
+    for seat in range(seen.seats):
+        at += seen.cards
+        seen.played_by[seat] = read(observation, at, seen.cards)
+
+
+@inlined
+def _add_to_stock(seen: Game, cards: int) -> None:
+    while cards and count(seen.face_up) < stock_size(seen):
+        seen.deal[seen.players * seen.hand_size + count(seen.face_up)] = lowest(cards)
+        seen.face_up |= just(lowest(cards))
+        cards = without_lowest(cards)

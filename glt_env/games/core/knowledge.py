@@ -1,0 +1,42 @@
+"""What one player can work out from their own hand and the table. Nothing here reads another's hand."""
+
+from .bits import ones
+from .cards import NO_CARDS, Cards, Suits, count, outranked_by
+from .jit import inlined
+from .row import Game
+from .tricks import cards_that_take_the_lead, current_trick, left_of
+
+
+@inlined
+def unseen_by(game: Game, player: int) -> Cards:
+    return int(ones(game.cards) & ~(game.hands[player] | game.played | game.face_up))
+
+
+@inlined
+def may_hold(game: Game, seat: int, unseen: Cards) -> Cards:
+    """The cards that another seat could play now. A seat that the rules play has its hand face up."""
+    return int(unseen & ~game.lacks[seat] if seat < game.players else game.hands[seat])
+
+
+@inlined
+def seats_to_follow(game: Game) -> int:
+    """How many seats play to this trick after the one on turn."""
+    return int(game.seats - 1 - count(current_trick(game)))
+
+
+@inlined
+def threats(game: Game) -> Cards:
+    """The cards that could still be played to this trick, as the player on turn sees it."""
+    unseen, seat, found = unseen_by(game, game.turn), game.turn, NO_CARDS
+    for _ in range(seats_to_follow(game)):
+        seat = left_of(game, seat)
+        found |= may_hold(game, seat, unseen)
+    return found
+
+
+@inlined
+def sure_winners(game: Game, suits: Suits) -> Cards:
+    """The legal cards that take this trick, however the unseen cards lie."""
+    rivals = threats(game)
+    winners = game.legal & cards_that_take_the_lead(game) & ~outranked_by(suits, rivals)
+    return int(winners & game.trump if rivals & game.trump else winners)

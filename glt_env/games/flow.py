@@ -1,0 +1,119 @@
+"""Whole games, for every game: dealing hand after hand, totals, rewards and forfeits."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import catalog
+from .core.cards import NO_CARDS
+from .core.chance import shuffle
+from .core.jit import compiled, inlined
+from .core.row import MARGIN, POINTS, WIN, Game
+from .core.tricks import hand_is_over, lay_out
+
+Deals = NDArray[np.int8]  # [hands, cards]: the deals that the user chose for one game
+PerPlayer = NDArray[np.floating]
+
+
+@compiled
+def start_game(game: Game, deals: Deals) -> None:
+    """Start a game with the seed, episode, dealer and number of chosen deals that the row holds."""
+    game.hands_done, game.hands_left = 0, game.num_hands
+    for seat in range(game.seats):
+        game.totals[seat] = 0
+    _deal(game, deals)
+
+
+@compiled
+def start_next_game(game: Game, deals: Deals) -> None:
+    game.episode += np.uint64(1)
+    game.dealer, game.chosen_deals = game.players - 1, 0
+    start_game(game, deals)
+
+
+@compiled
+def _deal(game: Game, deals: Deals) -> None:
+    if game.hands_done < game.chosen_deals:
+        for place in range(game.cards):
+            game.deal[place] = deals[game.hands_done, place]
+    else:
+        shuffle(game)
+    start_hand(game)
+
+
+@compiled
+def start_hand(game: Game) -> None:
+    """Start a hand from the row's deal and dealer."""
+    lay_out(game)
+    game.led = NO_CARDS
+    catalog.begin_hand(game)
+    game.legal = catalog.legal_cards(game)
+
+
+@compiled
+def play(game: Game, card: int) -> None:
+    """Play a legal card, within the hand."""
+    catalog.play_card(game, card)
+    game.legal = NO_CARDS if hand_is_over(game) else catalog.legal_cards(game)
+
+
+@compiled
+def margin(game: Game, player: int) -> float:
+    """A finished hand's score less the other players' mean, in points. Higher is better."""
+    lead = 0
+    for other in range(game.players):
+        lead += catalog.hand_score(game, other) * (game.players - 1 if other == player else -1)
+    return float(catalog.score_sign(game) * lead / ((game.players - 1) * game.score_unit))
+
+
+@compiled
+def settle_hand(game: Game, deals: Deals, scores: PerPlayer, rewards: PerPlayer) -> None:
+    """Score a finished hand and pay for it, then deal the next one or end the game."""
+    for seat in range(game.seats):
+        score = catalog.hand_score(game, seat)
+        game.totals[seat] += score
+        if seat < game.players:
+            scores[seat] = score / game.score_unit
+            if game.reward == POINTS:
+                rewards[seat] = catalog.score_sign(game) * score / game.score_unit
+            elif game.reward == MARGIN:
+                rewards[seat] = margin(game, seat)
+    game.hands_done += 1
+    game.hands_left -= 1
+    if game.hands_left:
+        game.dealer = (game.dealer + 1) % game.players
+        _deal(game, deals)
+        return
+    end_game(game)
+    if game.reward == WIN:
+        _pay_winners(game, rewards)
+
+
+@inlined
+def _pay_winners(game: Game, rewards: PerPlayer) -> None:
+    best, winners = 0, 0
+    for player in range(game.players):
+        if catalog.score_sign(game) * (game.totals[player] - game.totals[best]) > 0:
+            best, winners = player, 0
+        winners += game.totals[player] == game.totals[best]
+    for player in range(game.players):
+        rewards[player] = (game.totals[player] == game.totals[best]) / winners
+
+
+@compiled
+def forfeit(game: Game, rewards: PerPlayer) -> None:
+    """End the game against the player on turn, who does worse than by any way of playing on."""
+    if game.reward == WIN:
+        penalty, shared = -1.0, 1.0
+    elif game.reward == POINTS:
+        penalty, shared = game.hands_left * game.worst_score - 1.0, 0.0
+    else:
+        penalty = game.hands_left * game.worst_margin - 1.0
+        shared = -penalty
+    for player in range(game.players):
+        rewards[player] = penalty if player == game.turn else shared / (game.players - 1)
+    end_game(game)
+
+
+@inlined
+def end_game(game: Game) -> None:
+    game.hands_left, game.turn, game.legal = 0, 0, NO_CARDS

@@ -1,0 +1,113 @@
+"""The rules of Good Little Tricks, for one hand. `docs/good-little-tricks.md` has them in words."""
+
+from ..core.cards import NO_CARDS, Cards, count, highest, holds, lowest, suit_of, suits_in, suits_of_sizes
+from ..core.jit import compiled, inlined
+from ..core.row import Game
+from ..core.tricks import (
+    add_to_trick,
+    begin_trick,
+    end_trick,
+    following,
+    hand_is_over,
+    left_of,
+    trick_is_full,
+    turn_up,
+)
+
+SUIT_SIZES = (2, 3, 4, 5, 6, 7)
+SUITS = suits_of_sizes(SUIT_SIZES)
+CARDS = sum(SUIT_SIZES)
+DECK = sum(SUITS)
+DUMMY = 2
+
+
+@inlined
+def has_dummy(game: Game) -> bool:
+    return bool(game.players == 2)
+
+
+@inlined
+def unplayed(game: Game) -> Cards:
+    """Cards in hands or in the Dummy's stack. Spares start in the Display, so they never count."""
+    spares = NO_CARDS if has_dummy(game) else game.face_up
+    return int(DECK & ~game.played & ~spares)
+
+
+@inlined
+def claimed(game: Game) -> Cards:
+    cards = NO_CARDS
+    for seat in range(game.seats):
+        cards |= game.won[seat]
+    return cards
+
+
+@inlined
+def trump_suit(game: Game) -> Cards:
+    """The smallest suit that still has an unplayed card."""
+    return suit_of(SUITS, lowest(unplayed(game)))
+
+
+@inlined
+def completed_suits(game: Game) -> Cards:
+    """The suits that will lie complete in the Display once the current trick joins it."""
+    return DECK & ~suits_in(SUITS, unplayed(game)) & ~claimed(game)
+
+
+@inlined
+def legal_cards(game: Game) -> Cards:
+    hand = game.hands[game.turn]
+    if game.led:
+        return following(game, hand)
+    return int(hand & ~game.trump or hand)  # no trump lead, unless the hand holds nothing else
+
+
+@inlined
+def dummy_card(line: Cards, led_suit: Cards) -> int:
+    """Its line is sorted by card id. With only trumps there, the rightmost card is a trump, and it leads that."""
+    if not led_suit:
+        return highest(line)
+    return highest(line & led_suit) if line & led_suit else lowest(line)
+
+
+@compiled
+def begin_hand(game: Game) -> None:
+    if has_dummy(game):
+        game.hands[DUMMY] = game.face_up
+    begin_trick(game, left_of(game, game.dealer), trump_suit(game))
+    _let_dummy_play(game)
+
+
+@compiled
+def play_card(game: Game, card: int) -> None:
+    if not game.led and holds(game.trump, card):
+        game.lacks[game.turn] |= DECK & ~game.trump
+    _put_down(game, card)
+    _let_dummy_play(game)
+
+
+@inlined
+def _let_dummy_play(game: Game) -> None:
+    while has_dummy(game) and game.turn == DUMMY and not hand_is_over(game):
+        _put_down(game, dummy_card(game.hands[DUMMY], game.led))
+
+
+@compiled
+def _put_down(game: Game, card: int) -> None:
+    add_to_trick(game, SUITS, card)
+    if not trick_is_full(game):
+        return
+    winner = end_trick(game)
+    game.won[winner] |= completed_suits(game)
+    if has_dummy(game):
+        game.hands[DUMMY] |= turn_up(game)
+    if not hand_is_over(game):
+        begin_trick(game, winner, trump_suit(game))
+
+
+@compiled
+def hand_score(game: Game, seat: int) -> int:
+    """A point for each card claimed. After a sweep, none for the sweeper and all 27 for everyone else."""
+    for sweeper in range(game.seats):
+        if game.won[sweeper] == DECK:
+            return 0 if seat == sweeper else CARDS
+    return count(game.won[seat])

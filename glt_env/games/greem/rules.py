@@ -1,0 +1,105 @@
+"""The rules of GREEM, for one hand. `docs/greem.md` has them in words."""
+
+from ..core.cards import NO_CARDS, Cards, count, suit_of, suits_of_sizes
+from ..core.jit import compiled, inlined
+from ..core.row import Game
+from ..core.tricks import (
+    add_to_trick,
+    begin_trick,
+    current_trick,
+    end_trick,
+    following,
+    hand_is_over,
+    left_of,
+    stock_card,
+    trick_is_full,
+    turn_up,
+)
+
+RANKS = 13
+SUITS = suits_of_sizes([RANKS] * 4)
+CARDS = 4 * RANKS
+PLACE_POINTS = (3, 2, 1, -1)
+# The mean of any one to four places is a whole number of twelfths.
+TWELFTHS = 12
+
+VARIANTS = {"reveal_trump": (False, True), "tie_rule": ("share", "longest_suit")}
+_REVEAL_TRUMP, _TIE_RULE = range(2)
+
+
+@inlined
+def reveals_trump(game: Game) -> bool:
+    return bool(game.variant[_REVEAL_TRUMP] == 1)
+
+
+@inlined
+def longest_suit_breaks_ties(game: Game) -> bool:
+    return bool(game.variant[_TIE_RULE] == 1)
+
+
+@inlined
+def trump_suit(game: Game) -> Cards:
+    """With `reveal_trump`, the suit of the Scoring Deck card turned up last. Otherwise there is no trump."""
+    return suit_of(SUITS, stock_card(game, count(game.face_up) - 1)) if reveals_trump(game) else NO_CARDS
+
+
+@inlined
+def legal_cards(game: Game) -> Cards:
+    return following(game, game.hands[game.turn])
+
+
+@compiled
+def begin_hand(game: Game) -> None:
+    begin_trick(game, left_of(game, game.dealer), trump_suit(game))
+
+
+@compiled
+def play_card(game: Game, card: int) -> None:
+    add_to_trick(game, SUITS, card)
+    if not trick_is_full(game):
+        return
+    game.won[game.best_seat] |= current_trick(game)
+    winner = end_trick(game)
+    turn_up(game)
+    if not hand_is_over(game):
+        begin_trick(game, winner, trump_suit(game))
+
+
+@inlined
+def suit_worth(scoring_deck: Cards, suit: Cards) -> int:
+    """Twelfths for each card won. Suits rank by their cards in the Scoring Deck, and tied ones share their places."""
+    longer = level = 0
+    for other in SUITS:
+        longer += count(scoring_deck & other) > count(scoring_deck & suit)
+        level += count(scoring_deck & other) == count(scoring_deck & suit)
+    points = 0
+    for place in range(longer, longer + level):
+        points += PLACE_POINTS[place]
+    return TWELFTHS * points // level
+
+
+@inlined
+def suits_tie(scoring_deck: Cards) -> bool:
+    lengths = 0
+    for suit in SUITS:
+        lengths |= 1 << count(scoring_deck & suit)
+    return count(lengths) < len(SUITS)
+
+
+@inlined
+def longest_pile(won: Cards) -> int:
+    longest = 0
+    for suit in SUITS:
+        longest = max(longest, count(won & suit))
+    return longest
+
+
+@compiled
+def hand_score(game: Game, seat: int) -> int:
+    """In twelfths of a point."""
+    if longest_suit_breaks_ties(game) and suits_tie(game.face_up):
+        return TWELFTHS * longest_pile(game.won[seat])
+    score = 0
+    for suit in SUITS:
+        score += count(game.won[seat] & suit) * suit_worth(game.face_up, suit)
+    return score

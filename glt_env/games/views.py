@@ -1,0 +1,60 @@
+"""From a game to an observation or a state, and from an observation back to a game."""
+
+from . import catalog
+from .core.bits import Bits
+from .core.cards import NO_CARDS, lowest
+from .core.description import Description, FieldSpec, Setup
+from .core.features import race_fields, write_race
+from .core.history import history_fields, read_history, write_history
+from .core.jit import compiled
+from .core.row import Game
+from .core.tricks import hand_is_over
+from .flow import end_game, play, start_hand
+
+OBSERVATION_VERSION = 1
+
+
+def observation_specs(description: Description, setup: Setup) -> list[FieldSpec]:
+    return history_fields(setup) + description.features(setup) + race_fields(setup)
+
+
+@compiled
+def write_observation(game: Game, observer: int, out: Bits, at: int) -> int:
+    at = write_history(game, observer, out, at)
+    at = catalog.write_features(game, observer, out, at)
+    return write_race(game, observer, out, at)
+
+
+def state_specs(description: Description, setup: Setup) -> list[FieldSpec]:
+    return observation_specs(description, setup) + description.secrets(setup)
+
+
+@compiled
+def write_state(game: Game, out: Bits, at: int) -> int:
+    return catalog.write_hidden(game, game.turn, out, write_observation(game, game.turn, out, at))
+
+
+@compiled
+def rebuild(observation: Bits, game: Game, seen: Game) -> None:
+    """Replay an observation's hand through the rules, with the observer as player 0 and no other player's cards.
+
+    Both rows must belong to the observation's table; `seen` is scratch space. Any bytes are safe to pass.
+    """
+    read_history(observation, seen)
+    game.dealer, game.hands_left = seen.dealer, seen.hands_left
+    for seat in range(game.seats):
+        game.totals[seat] = seen.totals[seat]
+    for place in range(game.cards):
+        game.deal[place] = seen.deal[place]
+    start_hand(game)
+    for player in range(game.players):
+        game.hands[player] = NO_CARDS
+    game.hands[0] = seen.hands[0] | seen.played_by[0]
+    game.legal = catalog.legal_cards(game)
+    while not hand_is_over(game):
+        card = seen.tricks[game.tricks_done] & seen.played_by[game.turn] & ~game.played
+        if not card or game.turn >= game.players:
+            break
+        play(game, lowest(card))
+    if not game.hands_left:
+        end_game(game)
