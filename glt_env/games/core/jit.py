@@ -48,7 +48,8 @@ def cache_folder() -> Path | None:
     """
     digest = hashlib.sha256()
     for source in sorted([*PACKAGE.glob("games/**/*.py"), *PACKAGE.glob("*/*kernels.py")]):
-        digest.update(source.read_bytes())
+        if source.name != "scene.py":  # what a table shows is never compiled
+            digest.update(source.read_bytes())
     user_cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
     for root in (os.environ.get("NUMBA_CACHE_DIR"), PACKAGE / "__pycache__", Path(user_cache, "glt-env")):
         if root and _writable(folder := Path(root, f"kernels-{digest.hexdigest()[:16]}")):
