@@ -1,0 +1,55 @@
+"""The adapters' calls into compiled code."""
+
+from ..envs.kernels import Flags, Integers
+from ..games.catalog import heuristic_card
+from ..games.core.history import place_flag
+from ..games.core.jit import kernel
+from ..games.core.row import Games
+from ..games.core.tricks import hand_is_over
+from ..games.flow import Deals, PerPlayer, play, settle_hand, start_hand, start_next_game
+
+
+@kernel
+def restart(games: Games, deals: Deals, chosen: Flags) -> None:
+    """Move the chosen games on to their next episode."""
+    for index in range(len(games)):
+        if chosen[index]:
+            start_next_game(games[index], deals[0])
+
+
+@kernel
+def play_heuristic(
+    games: Games, deals: Deals, seats: Integers, places: int, scratch: PerPlayer, rewards: PerPlayer
+) -> None:
+    """Let the heuristic play while it is on turn, and add what `seats[i]` is paid to `rewards[i]`.
+
+    Bit k of `places` says that it sits k places clockwise from that seat. `scratch` is [2, players].
+    """
+    for index in range(len(games)):
+        game, seat = games[index], seats[index]
+        while game.hands_left and place_flag(game, seat, game.turn) & places:
+            play(game, heuristic_card(game))
+            if hand_is_over(game):
+                scratch[1, seat] = 0
+                settle_hand(game, deals[index if len(deals) > 1 else 0], scratch[0], scratch[1])
+                rewards[index] += scratch[1, seat]
+
+
+# OpenSpiel deals for itself, so it takes one game through a hand in three separate steps.
+
+
+@kernel
+def begin_hand(games: Games) -> None:
+    start_hand(games[0])
+
+
+@kernel
+def play_card(games: Games, card: int) -> bool:
+    """Play a legal card. Returns whether that finished the hand."""
+    play(games[0], card)
+    return hand_is_over(games[0])
+
+
+@kernel
+def settle(games: Games, deals: Deals, scores: PerPlayer, rewards: PerPlayer) -> None:
+    settle_hand(games[0], deals[0], scores, rewards)

@@ -1,0 +1,25 @@
+"""The games as OpenSpiel games. This file imports without OpenSpiel; the others here need it."""
+
+from typing import TYPE_CHECKING, Any
+
+from ..._extras import require
+from ...games.table import Table
+
+if TYPE_CHECKING:
+    from .game import SpielGame
+
+__all__ = ["openspiel_game"]
+
+
+def openspiel_game(game: str = "glt", num_players: int | None = None, **game_options: Any) -> "SpielGame":
+    """Register both games with OpenSpiel, and load one. It takes the game options of `glt_env.env`.
+
+    From then on `pyspiel.load_game` knows `python_good_little_tricks` and `python_greem`.
+    """
+    require("pyspiel", "openspiel")
+    from .game import load
+
+    table = Table(game, num_players, **game_options)
+    if table.on_illegal != "raise":
+        raise ValueError("an OpenSpiel game has no forfeits, so on_illegal must be 'raise'")
+    return load(table)
