@@ -1,14 +1,21 @@
 """One game, as a PettingZoo AEC environment."""
 
-from collections.abc import Iterator
+import warnings
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
+from numpy.typing import NDArray
 from pettingzoo import AECEnv
 
 from .._checks import as_integer, checked_seed, one_of
+from ..display import words
+from ..display.names import seat_names
+from ..display.scene import Scene, scene_of
 from ..games.core.bits import Bits
+from ..games.core.cards import members
 from ..games.core.row import Games
 from ..games.table import Table
 from . import kernels
@@ -16,8 +23,10 @@ from .base import TableEnv
 from .batch import BatchEnv
 from .illegal import IllegalActionError, refusal
 from .starts import no_deals, start_games
+from .watching import after_move
 
 Observation = dict[str, Bits]
+RENDER_MODES = ("ansi", "human", "rgb_array")
 
 
 class Env(TableEnv, AECEnv):  # type: ignore[misc]
@@ -27,10 +36,11 @@ class Env(TableEnv, AECEnv):  # type: ignore[misc]
         TableEnv.__init__(self, table)
         self.metadata = {
             "name": f"{table.description.title.lower().replace(' ', '_')}_v0",
-            "render_modes": [],
+            "render_modes": list(RENDER_MODES),
+            "render_fps": 2,
             "is_parallelizable": False,
         }
-        self.render_mode = one_of("render_mode", render_mode, [None, *self.metadata["render_modes"]])
+        self.render_mode = one_of("render_mode", render_mode, [None, *RENDER_MODES])
         self.possible_agents = [f"player_{player}" for player in range(self.num_players)]
         self.observation_spaces = {agent: self._new_observation_space() for agent in self.possible_agents}
         self.action_spaces = {agent: self._new_action_space() for agent in self.possible_agents}
@@ -43,6 +53,9 @@ class Env(TableEnv, AECEnv):  # type: ignore[misc]
         # The next player's observation and mask, which a step writes while it is in compiled code anyway.
         self._view = np.zeros(self._size + len(self.card_names), np.int8)
         self._viewer: str | None = None
+        # Kept only with a render mode: the row after the latest step, and the row and card that just ended a hand.
+        self._watched: Games | None = None
+        self._hand_end: tuple[Games, int] | None = None
 
     def observation_space(self, agent: str) -> spaces.Dict:
         return self.observation_spaces[agent]
@@ -65,6 +78,8 @@ class Env(TableEnv, AECEnv):  # type: ignore[misc]
         self.infos = {agent: {"score": 0.0} for agent in self.agents}
         self.agent_selection = self.agents[self._games["turn"][0]]
         self._viewer, self._paid = None, False
+        if self.render_mode:
+            self._watch(None)
 
     def step(self, action: int | np.integer[Any] | None) -> None:
         if not self.agents:
@@ -88,6 +103,8 @@ class Env(TableEnv, AECEnv):  # type: ignore[misc]
         elif self._paid:
             self.rewards, self._paid = dict.fromkeys(self.agents, 0.0), False
         self.agent_selection = self._viewer = self.possible_agents[outcome]
+        if self.render_mode:
+            self._watch(card)
 
     def _pay(self) -> int:
         """Hand out the rewards of a finished hand or a forfeit, and return the player on turn."""
@@ -102,11 +119,10 @@ class Env(TableEnv, AECEnv):  # type: ignore[misc]
         return int(game["turn"])
 
     def observe(self, agent: str) -> Observation:
-        if agent == self._viewer:
+        if agent and agent == self._viewer:
             view = self._view.copy()
             return {"observation": view[: self._size], "action_mask": view[self._size :]}
-        player = self.possible_agents.index(one_of("agent", agent, self.possible_agents))
-        observations, masks = self._observations(self._started(), np.array([player], np.int64))
+        observations, masks = self._observations(self._started(), np.array([self._player(agent)], np.int64))
         return {"observation": observations[0], "action_mask": masks[0]}
 
     def agent_iter(self, max_iter: int = 2**63) -> Iterator[str]:
@@ -124,6 +140,61 @@ class Env(TableEnv, AECEnv):  # type: ignore[misc]
     def to_batch(self, autoreset: bool = True, copy: bool = True) -> BatchEnv:
         """An independent copy of this game, as a batch of one."""
         return BatchEnv._holding(self._table, self._started().copy(), self._deals, autoreset, copy)
+
+    def render(self, viewer: str | None = None, names: Sequence[str] | None = None) -> str | NDArray[np.uint8] | None:
+        """The table, as `render_mode` asks: returned as text or a picture, or printed.
+
+        Args:
+            viewer: the only agent whose cards show. By default, everyone's do.
+            names: what to call the players, in place of `player_0` and so on.
+        """
+        if self.render_mode is None:
+            warnings.warn("render() draws nothing, as the environment was made with no render_mode.", stacklevel=2)
+            return None
+        scene = self._scene(None if viewer is None else self._player(viewer), seat_names(self._table, names))
+        if self.render_mode == "rgb_array":
+            from ..display.picture import picture
+
+            return picture(self._table, scene)
+        from ..display import terminal
+
+        if self.render_mode == "ansi":
+            return terminal.ansi(self._table, scene)
+        terminal.show(self._table, scene)
+        return None
+
+    def narrate(self, action: int | np.integer[Any], names: Sequence[str] | None = None) -> str:
+        """What the table will see when the player on turn plays this card, a line for each event. Nothing changes."""
+        table, games, card = self._table, self._started(), as_integer(action)
+        if not games["hands_left"][0]:
+            raise RuntimeError("the game is over, so there is no move to narrate")
+        if card is None or card not in members(games["legal"][0]):
+            raise refusal(table, games[0], action)
+        seats, after = seat_names(table, names), after_move(table, games, card)
+        scenes = [scene_of(table, games, seats), scene_of(table, after, seats, before=games)]
+        if scenes[-1].turn is None and after["hands_left"][0]:
+            scenes.append(scene_of(table, after_move(table, games, card, self._deals), seats))
+        return words.narrate(table, scenes, seats)
+
+    def _watch(self, card: int | None) -> None:
+        """Follow the game for `render`, because the step that ends a hand also clears it away."""
+        before, self._watched, self._hand_end = self._watched, self._started().copy(), None
+        if card is not None and before is not None and self._watched["hands_done"][0] > before["hands_done"][0]:
+            self._hand_end = before, card
+        if self.render_mode == "human":
+            self.render()
+
+    def _scene(self, viewer: int | None, seats: Sequence[str]) -> Scene:
+        scene = scene_of(self._table, self._started(), seats, viewer)
+        if self._hand_end is None:
+            return scene
+        before, card = self._hand_end
+        return replace(
+            scene, news=scene_of(self._table, after_move(self._table, before, card), seats, before=before).news
+        )
+
+    def _player(self, agent: str) -> int:
+        return self.possible_agents.index(one_of("agent", agent, self.possible_agents))
 
     def close(self) -> None:
         """There is nothing to release."""

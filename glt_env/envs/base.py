@@ -1,10 +1,15 @@
 """What the AEC and the batch environment both tell about their table."""
 
+from collections.abc import Mapping
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
+from numpy.typing import ArrayLike
 
+from ..display import words
+from ..display.names import CardParser
 from ..games.core.bits import Bits
 from ..games.core.row import Games
 from ..games.table import Field, Table
@@ -39,6 +44,28 @@ class TableEnv:
     def steps_per_hand(self) -> int:
         """The moves that real players make in one hand."""
         return self.num_players * self._table.setup.hand_size
+
+    def describe(self, observation: Mapping[str, ArrayLike] | ArrayLike) -> str:
+        """One observation, the dict or its array, in plain words and with the legal cards. The observer is "You"."""
+        array = np.asarray(observation.get("observation") if isinstance(observation, Mapping) else observation)
+        if array.shape != (self._table.observation.size,):
+            raise ValueError(
+                f"describe takes one observation of this table, with shape ({self._table.observation.size},),"
+                f" not shape {array.shape}"
+            )
+        return words.describe(self._table, self._table.rebuild(array[np.newaxis]))
+
+    def rules_text(self) -> str:
+        """The rules of this table, in plain words."""
+        return words.rules_text(self._table)
+
+    def parse_card(self, text: str) -> int:
+        """The id of a card as a person might type it: "r7", "red 7", "10h", "TH", "queen of spades"."""
+        return self._card_parser(text)
+
+    @cached_property
+    def _card_parser(self) -> CardParser:
+        return CardParser(self._table)
 
     def _new_observation_space(self) -> spaces.Dict:
         return spaces.Dict(observation=_flags(self._table.observation.size), action_mask=_flags(len(self.card_names)))

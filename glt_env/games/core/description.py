@@ -4,6 +4,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from .scene import Look
+
 Variant = Mapping[str, bool | str]
 
 
@@ -15,7 +17,7 @@ class Setup(NamedTuple):
     cards: int
     hand_size: int
     opening: int
-    """Stock cards that are face up before the first trick. One more is turned up after each trick."""
+    """Stock cards that start face up, in no order. The rules turn up the others one at a time."""
     num_hands: int
     worst_score: int
     """A lower bound on one hand's `points` reward."""
@@ -51,6 +53,7 @@ class Description:
     """The game's own derived fields of the observation."""
     secrets: Callable[[Setup], list[FieldSpec]]
     """The game's own derived fields of the state."""
+    look: Look
     lead_rule: str = ""
     """Words for the rule that restricts a lead, in a game that has one."""
     variants: Mapping[str, tuple[bool | str, ...]] = field(default_factory=dict)

@@ -3,10 +3,10 @@
 from ..core.description import Description, Setup, Variant
 from .observation import feature_fields, hidden_fields
 from .rules import CARDS, SUIT_SIZES, SUITS
+from .scene import LOOK, SUIT_NAMES
 
 __all__: list[str] = []
 
-SUIT_NAMES = ("Orange", "Mauve", "Green", "Pink", "Blue", "Red")
 HANDS_IN_A_GAME = {2: 4, 3: 6, 4: 4, 5: 5}
 DUMMY_LINE = 3
 
@@ -40,6 +40,7 @@ DESCRIPTION = Description(
     setup=_setup,
     features=feature_fields,
     secrets=hidden_fields,
+    look=LOOK,
     lead_rule="a trump may be led only from a hand that holds nothing else",
     sweep_score=CARDS,
 )

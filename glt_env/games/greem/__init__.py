@@ -5,10 +5,10 @@ import math
 from ..core.description import Description, Setup, Variant
 from .observation import feature_fields, hidden_fields
 from .rules import CARDS, PLACE_POINTS, RANKS, SUITS, TWELFTHS, VARIANTS
+from .scene import LOOK, SUIT_NAMES
 
 __all__: list[str] = []
 
-SUIT_NAMES = ("Clubs", "Diamonds", "Hearts", "Spades")
 HAND_SIZES = {3: 13, 4: 10}
 FACE_UP_AT_THE_START = {3: 0, 4: 2}
 
@@ -20,7 +20,7 @@ def _setup(players: int, variant: Variant) -> Setup:
         seats=players,
         cards=CARDS,
         hand_size=HAND_SIZES[players],
-        opening=FACE_UP_AT_THE_START[players] + bool(variant["reveal_trump"]),
+        opening=FACE_UP_AT_THE_START[players],
         num_hands=1,
         worst_score=all_losses,
         worst_margin=all_losses - math.ceil(all_gains / (players - 1)),
@@ -40,5 +40,6 @@ DESCRIPTION = Description(
     setup=_setup,
     features=feature_fields,
     secrets=hidden_fields,
+    look=LOOK,
     variants=VARIANTS,
 )

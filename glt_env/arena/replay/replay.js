@@ -1,0 +1,178 @@
+"use strict";
+
+// Python has played the game and sent a frame for each position, so no rule is known here.
+const byId = (id) => document.getElementById(id);
+const game = JSON.parse(byId("game").textContent);
+const { frames } = game;
+const view = byId("view");
+const slider = byId("slider");
+let at = 0;
+
+// Strings become text nodes, so that nothing from a record is ever read as markup.
+function make(tag, classes, ...children) {
+  const element = document.createElement(tag);
+  element.className = classes;
+  element.append(...children);
+  return element;
+}
+
+function inSuit(element, suit) {
+  element.style.setProperty("--suit", game.suits[suit].colour);
+  return element;
+}
+
+function labelled(element, label) {
+  element.setAttribute("role", "img");
+  element.setAttribute("aria-label", label);
+  element.title = label;
+  return element;
+}
+
+const shape = (suit) => `${game.suits[suit].shape}\ufe0e`; // never as an emoji
+const suitName = (suit) => `${shape(suit)} ${game.suits[suit].name}`;
+const percent = (chance) => (chance > 0 && chance < 0.005 ? "<1%" : `${Math.round(chance * 100)}%`);
+const isVisible = (seat) => view.value === "all" || Number(view.value) === seat || seat >= game.agents.length;
+
+function cardFace(card, classes = "") {
+  const { name, rank, suit } = game.cards[card];
+  const face = make("div", `card ${classes}`, make("span", "", rank), make("span", "", shape(suit)));
+  return labelled(inSuit(face, suit), name);
+}
+
+function handSlot(frame, card, onTurn) {
+  const chance = make("div", "chance");
+  if (onTurn && frame.chances && card in frame.chances) {
+    chance.style.setProperty("--share", `${frame.chances[card] * 100}%`);
+    chance.append(make("div", "bar"), percent(frame.chances[card]));
+  }
+  const face = cardFace(card, onTurn && !frame.legal.includes(card) ? "dull" : "");
+  return make("div", onTurn && card === frame.card ? "slot chosen" : "slot", face, chance);
+}
+
+function hand(frame, seat) {
+  const cards = isVisible(seat.index) ? seat.cards : [];
+  const backs = Array.from({ length: seat.cards.length - cards.length + seat.hidden }, () =>
+    make("div", "slot", labelled(make("div", "card back"), "face down"), make("div", "chance")),
+  );
+  return make("div", "hand", ...cards.map((card) => handSlot(frame, card, seat.index === frame.turn)), ...backs);
+}
+
+function played(trick, seat) {
+  const place = trick ? trick.plays.findIndex(([player]) => player === seat.index) : -1;
+  if (place < 0) return make("div", "played", make("div", "card gap"));
+  const face = cardFace(trick.plays[place][1], trick.best === seat.index ? "best" : trick.done ? "dull" : "");
+  return make("div", "played", face, place === 0 ? make("span", "led", "led") : "");
+}
+
+function pileChip(number, suit) {
+  const chip = inSuit(make("span", "chip", `${shape(suit)}${number}`), suit);
+  return number ? labelled(chip, `${game.pileLabel} ${number} ${game.suits[suit].name}`) : "";
+}
+
+function seatPanel(frame, seat) {
+  const who = make(
+    "div",
+    "who",
+    make("div", "name", seat.name),
+    make("div", "facts", [`total ${seat.total}`, seat.role].filter(Boolean).join(" · ")),
+    make("div", "pile", ...seat.pile.map(pileChip)),
+  );
+  const classes = seat.index === frame.turn ? "seat on-turn" : "seat";
+  return make("div", classes, who, hand(frame, seat), played(frame.trick, seat));
+}
+
+function boardRow(row, suit) {
+  const places = [...row.cards, ...row.gaps].sort((a, b) => a - b);
+  const gap = (card) => labelled(cardFace(card, "gap"), `no ${game.cards[card].name} yet`);
+  return make(
+    "div",
+    row.closed ? "row closed" : "row",
+    make("p", "", make("strong", "", suitName(suit)), make("span", "note", row.note)),
+    make("div", "cards", ...places.map((card) => (row.gaps.includes(card) ? gap(card) : cardFace(card)))),
+  );
+}
+
+function choice(frame) {
+  if (frame.card === undefined || !isVisible(frame.turn)) return "";
+  const next = `Next card: ${game.cards[frame.card].name}.`;
+  if (frame.legal.length === 1) return `${next} It is the only legal one.`;
+  if (!frame.chances) return next;
+  return `${next} The policy ${game.policies[frame.turn]} gives it ${percent(frame.chances[frame.card])}.`;
+}
+
+function show(index) {
+  at = Math.max(0, Math.min(frames.length - 1, index));
+  const frame = frames[at];
+  const trump = frame.trump === null ? [] : ["Trump ", inSuit(make("span", "chip", suitName(frame.trump)), frame.trump)];
+  const contents = {
+    progress: [frame.progress],
+    trump,
+    "trick-heading": [frame.trick?.done ? "Last trick" : "Trick"],
+    seats: frame.seats.map((seat) => seatPanel(frame, seat)),
+    "board-title": [frame.board.title],
+    "board-note": [frame.board.note],
+    board: frame.board.rows.map(boardRow),
+    news: [frame.news],
+    status: [frame.status],
+    choice: [choice(frame)],
+  };
+  for (const [id, children] of Object.entries(contents)) byId(id).replaceChildren(...children);
+  slider.value = at;
+  slider.setAttribute("aria-valuetext", frame.progress);
+  for (const button of document.querySelectorAll("nav button")) {
+    button.setAttribute("aria-disabled", !frames[at + Number(button.dataset.way)]);
+  }
+}
+
+// Whether a frame is the first of its move, trick or hand.
+const STARTS = {
+  move: () => true,
+  trick: (frame, previous) => frame.hand !== previous.hand || frame.tricksDone !== previous.tricksDone,
+  hand: (frame, previous) => frame.hand !== previous.hand,
+};
+
+function step(unit, way) {
+  let index = at + way;
+  while (index > 0 && index < frames.length && !STARTS[unit](frames[index], frames[index - 1])) index += way;
+  show(index);
+}
+
+function nextView() {
+  view.selectedIndex = (view.selectedIndex + 1) % view.length;
+  show(at);
+}
+
+const KEYS = {
+  ArrowLeft: () => step("move", -1),
+  ArrowRight: () => step("move", 1),
+  ArrowUp: () => step("trick", -1),
+  ArrowDown: () => step("trick", 1),
+  PageUp: () => step("hand", -1),
+  PageDown: () => step("hand", 1),
+  Home: () => show(0),
+  End: () => show(frames.length - 1),
+  v: nextView,
+  V: nextView,
+};
+
+document.addEventListener("keydown", (event) => {
+  const movesInMenu = event.target === view && ["ArrowUp", "ArrowDown"].includes(event.key);
+  if (!KEYS[event.key] || movesInMenu || event.altKey || event.ctrlKey || event.metaKey) return;
+  event.preventDefault();
+  KEYS[event.key]();
+});
+for (const button of document.querySelectorAll("nav button")) {
+  button.addEventListener("click", () => step(button.dataset.unit, Number(button.dataset.way)));
+}
+slider.addEventListener("input", () => show(Number(slider.value)));
+view.addEventListener("change", () => show(at));
+
+document.title = `${game.title}: ${game.agents.join(", ")}`;
+byId("title").textContent = game.title;
+byId("rules").textContent = game.rules;
+game.agents.forEach((agent, player) => {
+  byId("agents").append(make("li", "", agent));
+  view.append(new Option(frames[0].seats.find((seat) => seat.index === player).name, player));
+});
+slider.max = frames.length - 1;
+show(0);

@@ -1,0 +1,142 @@
+"""A scene as a picture: the seats and the trick on the left, and the board on the right."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..games.core.scene import Row
+from ..games.table import Table
+from .canvas import Box, Canvas, fitting_size, text_width
+from .names import faces
+from .scene import Scene, Seat
+
+WIDTH, HEIGHT = 1024, 576  # multiples of 16, which video codecs want
+MARGIN, TOP, BOTTOM = 20, 96, 508
+HAND_LEFT, TRICK_LEFT, BOARD_LEFT = 178, 612, 712
+TRICK_WIDTH, CARD_SHAPE = 88, 0.7
+
+FELT, PANEL, ON_TURN, LINE = "#0f2e29", "#17403a", "#20554c", "#4a7a70"
+INK, FAINT, GOLD = "#f5f2e8", "#a3c2b9", "#f4c453"
+PAPER, DULL_PAPER, EDGE, BACK, BACK_TRIM = "#fdfbf4", "#aebdb5", "#5c6f69", "#27466e", "#7f9cc4"
+
+
+def picture(table: Table, scene: Scene) -> NDArray[np.uint8]:
+    """[HEIGHT, WIDTH, 3]"""
+    return _Painter(table, scene).paint()
+
+
+class _Painter:
+    def __init__(self, table: Table, scene: Scene) -> None:
+        self.table, self.scene, self.look, self.faces = table, scene, table.description.look, faces(table)
+        self.canvas = Canvas(WIDTH, HEIGHT, FELT)
+
+    def paint(self) -> NDArray[np.uint8]:
+        canvas, scene, room = self.canvas, self.scene, WIDTH - 2 * MARGIN
+        self._heading()
+        step = (BOTTOM - TOP + 8) / len(scene.seats)
+        for place, seat in enumerate(scene.seats):
+            self._seat(seat, TOP + place * step, step - 8)
+        canvas.box((BOARD_LEFT, TOP, WIDTH - MARGIN - BOARD_LEFT, BOTTOM - TOP), 12, PANEL)
+        step = (BOTTOM - TOP - 12) / len(scene.board.rows)
+        for suit, row in enumerate(scene.board.rows):
+            self._row(suit, row, TOP + 6 + suit * step, step)
+        canvas.text(MARGIN, 530, scene.status, fitting_size(scene.status, 17, room, True), GOLD, bold=True)
+        canvas.text(MARGIN, 555, scene.news, fitting_size(scene.news, 15, room), INK)
+        return canvas.pixels()
+
+    def _heading(self) -> None:
+        canvas, scene = self.canvas, self.scene
+        title = canvas.text(MARGIN, 34, self.table.description.title, 26, INK, bold=True)
+        canvas.text(MARGIN + title + 20, 37, scene.progress, 17, FAINT)
+        if scene.trump is not None:
+            suit = self.look.suits[scene.trump]
+            label = f"{suit.shape} {suit.name}"
+            width = text_width(label, 17, bold=True) + 28
+            canvas.box((WIDTH - MARGIN - width, 19, width, 32), 16, PAPER)
+            canvas.text(WIDTH - MARGIN - width / 2, 35, label, 17, suit.colour, bold=True, align="m")
+            canvas.text(WIDTH - MARGIN - width - 10, 35, "Trump", 17, FAINT, align="r")
+        canvas.text(HAND_LEFT, TOP - 14, "CARDS", 12, FAINT, bold=True)
+        trick = "LAST TRICK" if scene.trick and scene.trick.outcome else "TRICK"
+        canvas.text(TRICK_LEFT + TRICK_WIDTH / 2, TOP - 14, trick, 12, FAINT, bold=True, align="m")
+        left = BOARD_LEFT + 14 + canvas.text(BOARD_LEFT + 14, TOP - 14, scene.board.title.upper(), 12, FAINT, bold=True)
+        size = fitting_size(scene.board.note, 12, WIDTH - MARGIN - left - 10)
+        canvas.text(WIDTH - MARGIN, TOP - 14, scene.board.note, size, FAINT, align="r")
+
+    def _seat(self, seat: Seat, top: float, height: float) -> None:
+        canvas, on_turn, middle = self.canvas, seat.index == self.scene.turn, top + height / 2
+        panel = (MARGIN, top, TRICK_LEFT - 6 - MARGIN, height)
+        canvas.box(panel, 12, ON_TURN if on_turn else PANEL, GOLD if on_turn else None, 2)
+        left, room = MARGIN + 14, HAND_LEFT - MARGIN - 22
+        canvas.text(
+            left, middle - 21, seat.name, fitting_size(seat.name, 18, room, True), GOLD if on_turn else INK, True
+        )
+        facts = " · ".join(filter(None, [f"total {seat.total}", seat.role]))
+        canvas.text(left, middle, facts, fitting_size(facts, 13, room), FAINT)
+        self._pile(seat.pile, left, middle + 11, room)
+
+        tall = min(height - 20, 84)
+        cards: list[int | None] = [*seat.cards, *[None] * seat.hidden]
+        step = min(tall * CARD_SHAPE + 4, (TRICK_LEFT - 18 - HAND_LEFT - tall * CARD_SHAPE) / max(len(cards) - 1, 1))
+        for place, card in enumerate(cards):
+            dull = on_turn and bool(self.scene.legal) and card not in self.scene.legal
+            self._card(card, (HAND_LEFT + place * step, middle - tall / 2, tall * CARD_SHAPE, tall), dull, step)
+        canvas.box((TRICK_LEFT, top, TRICK_WIDTH, height), 12, PANEL)
+        self._played(
+            seat, (TRICK_LEFT + (TRICK_WIDTH - tall * CARD_SHAPE) / 2, middle - tall / 2, tall * CARD_SHAPE, tall)
+        )
+
+    def _pile(self, pile: list[int], left: float, top: float, room: float) -> None:
+        piles = [(suit, number) for suit, number in zip(self.look.suits, pile, strict=True) if number]
+        for place, (suit, number) in enumerate(piles):
+            step, label = min(36, room / len(piles)), f"{suit.shape}{number}"
+            self.canvas.box((left + place * step, top, step - 2, 19), 5, PAPER)
+            size = fitting_size(label, 13, step - 5, True)
+            self.canvas.text(left + (place + 0.5) * step - 1, top + 10, label, size, suit.colour, bold=True, align="m")
+
+    def _played(self, seat: Seat, box: Box) -> None:
+        trick, (left, top, width, height) = self.scene.trick, box
+        card = dict(trick.plays).get(seat.index) if trick else None
+        if trick is None or card is None:
+            self.canvas.box(box, 6, None, LINE)
+            return
+        if seat.index == trick.best_seat:
+            self.canvas.box((left - 4, top - 4, width + 8, height + 8), 9, GOLD)
+        self._card(card, box, dull=bool(trick.outcome) and seat.index != trick.best_seat)
+        if seat.index == trick.plays[0][0]:
+            self.canvas.box((left + width - 20, top - 6, 30, 15), 7, FELT, FAINT)
+            self.canvas.text(left + width - 5, top + 2, "led", 10, INK, bold=True, align="m")
+
+    def _row(self, index: int, row: Row, top: float, height: float) -> None:
+        canvas, suit, left, right = self.canvas, self.look.suits[index], BOARD_LEFT + 14, WIDTH - MARGIN - 14
+        tall = min(height - 27, 58)
+        top += (height - tall - 21) / 2
+        start = left + canvas.text(left, top + 8, f"{suit.shape} {suit.name}", 13, FAINT if row.closed else INK, True)
+        size = fitting_size(row.note, 12, right - start - 10)
+        canvas.text(right, top + 8, row.note, size, GOLD if row.closed else FAINT, align="r")
+        places, wide = sorted(row.cards + row.gaps), max(tall * CARD_SHAPE, 33)
+        step = min(wide + 4, (right - left - wide) / max(len(places) - 1, 1))
+        for place, card in enumerate(places):
+            x, y = left + place * step, top + 20
+            if card in row.gaps or row.closed:
+                canvas.box((x, y, wide, tall), 5, LINE if row.closed else None, LINE)
+                canvas.text(
+                    x + wide / 2, y + tall / 2, self.faces[card].rank, 14, FELT if row.closed else FAINT, True, "m"
+                )
+            else:
+                self._card(card, (x, y, wide, tall))
+
+    def _card(self, card: int | None, box: Box, dull: bool = False, showing: float = WIDTH) -> None:
+        """None is a card face down. Where cards overlap, only `showing` pixels at the left edge stay in sight."""
+        canvas, (left, top, width, height) = self.canvas, box
+        if card is None:
+            canvas.box(box, 6, BACK, BACK_TRIM)
+            canvas.box((left + 5, top + 5, width - 10, height - 10), 3, None, BACK_TRIM)
+            return
+        face = self.faces[card]
+        suit = self.look.suits[face.suit]
+        canvas.box(box, 6, DULL_PAPER if dull else PAPER, EDGE)
+        small = height < 50
+        x, size = left + (width / 2 if small else 15), 16 if small else 21
+        canvas.text(x, top + size * 0.75, face.rank, fitting_size(face.rank, size, 24, True), suit.colour, True, "m")
+        canvas.text(x, top + size * 1.75, suit.shape, size - 2, suit.colour, align="m")
+        if height > 70 and showing >= width:
+            canvas.text(left + width - 15, top + height - 17, suit.shape, 26, suit.colour, align="m")

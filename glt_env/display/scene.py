@@ -1,0 +1,152 @@
+"""A position as a watcher sees it. The text, the terminal, the picture and the replay are all drawn from a `Scene`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ..games.core.cards import members
+from ..games.core.row import Game, Games
+from ..games.core.scene import Board, Words, face_down, joined, points
+from ..games.core.tricks import hand_is_over, left_of
+from ..games.table import Table
+
+
+class Seat(NamedTuple):
+    index: int  # type: ignore[assignment]
+    name: str
+    role: str
+    """What else to say of the seat: that it dealt, or what its face-up cards are called."""
+    cards: list[int]
+    hidden: int
+    """How many more cards it has, face down."""
+    pile: list[int]
+    """How many cards of each suit it has gathered this hand."""
+    total: str
+
+
+class Trick(NamedTuple):
+    plays: list[tuple[int, int]]
+    """Each seat and its card, in order of play."""
+    best_seat: int
+    outcome: str
+    """A sentence, once the trick is finished."""
+
+
+@dataclass(frozen=True)
+class Scene:
+    progress: str
+    seats: list[Seat]
+    """Clockwise from player 0."""
+    turn: int | None
+    legal: list[int]
+    """Empty if the viewer may not know."""
+    trump: int | None
+    tricks: list[Trick]
+    """The tricks of this hand that have a card in them."""
+    board: Board
+    news: str
+    """What happened last, apart from a card being played."""
+    status: str
+    """Whose turn it is, or who won."""
+
+    @property
+    def trick(self) -> Trick | None:
+        """The trick on the table. A finished one stays there until the next lead."""
+        return self.tricks[-1] if self.tricks else None
+
+
+def scene_of(
+    table: Table, games: Games, names: Sequence[str], viewer: int | None = None, before: Games = None
+) -> Scene:
+    """The scene of the first row.
+
+    Args:
+        names: one for each seat.
+        viewer: the only player whose cards show; by default everyone's do.
+        before: a row from earlier in this hand, so that the news can give the scores of a finished hand.
+    """
+    game, look = _fields(games), table.description.look
+    words = Words(table.description.card_names, names)
+    playing = game.hands_left > 0 and not hand_is_over(game)
+    turn = int(game.turn) if playing else None
+    tricks = _tricks(table, game, words)
+    news = [trick.outcome for trick in tricks if trick.outcome][-1:]
+    if before is not None and hand_is_over(game):
+        scores = (game.totals - _fields(before).totals) / table.description.score_unit
+        news.append(f"Scores for the hand: {', '.join(map('{} {}'.format, names, map(points, scores)))}.")
+    trumps = [index for index, suit in enumerate(look.suits) if playing and suit.cards == game.trump]
+    return Scene(
+        progress=_progress(table, game),
+        seats=[_seat(table, game, seat, names[seat], viewer) for seat in _clockwise(game, 0)],
+        turn=turn,
+        legal=members(game.legal) if playing and viewer in (None, turn) else [],
+        trump=trumps[0] if trumps else None,
+        tricks=tricks,
+        board=look.board(game, words),
+        news=" ".join(news),
+        status=_result(table, game, names) if turn is None else f"{names[turn]} to {'play' if game.led else 'lead'}.",
+    )
+
+
+def _fields(games: Games) -> Game:
+    """The first row, with its fields as attributes, as the rules expect."""
+    return games.view(np.recarray)[0]
+
+
+def _clockwise(game: Game, first: int) -> list[int]:
+    seats = [int(first)]
+    while len(seats) < game.seats:
+        seats.append(int(left_of(game, seats[-1])))
+    return seats
+
+
+def _seat(table: Table, game: Game, seat: int, name: str, viewer: int | None) -> Seat:
+    look = table.description.look
+    cards, hidden, role = members(game.hands[seat]), 0, "dealer" if seat == game.dealer else ""
+    if seat >= game.players:
+        hidden, role = face_down(game), look.rule_seat_cards
+    elif viewer not in (None, seat):
+        cards, hidden = [], int(game.hand_size) - int(game.played_by[seat]).bit_count()
+    pile = [(int(game.won[seat]) & suit.cards).bit_count() for suit in look.suits]
+    return Seat(seat, name, role, cards, hidden, pile, points(game.totals[seat] / table.description.score_unit))
+
+
+def _tricks(table: Table, game: Game, words: Words) -> list[Trick]:
+    tricks, played_by = [], game.played_by.tolist()
+    for number, cards in enumerate(filter(None, game.tricks[: game.hand_size].tolist())):
+        order = _clockwise(game, game.leaders[number])
+        plays = [(seat, card) for seat in order for card in members(cards & played_by[seat])]
+        best, outcome = int(game.best_seat), ""
+        if number < game.tricks_done:
+            best = int(game.leaders[number + 1]) if number + 1 < game.hand_size else best
+            outcome = (
+                f"{words.seats[best]} took trick {number + 1}{table.description.look.outcome(game, number, words)}"
+            )
+        tricks.append(Trick(plays, best, outcome))
+    return tricks
+
+
+def _progress(table: Table, game: Game) -> str:
+    if not game.hands_left:
+        return "Game over"
+    # An observation may come from a longer game than this table's.
+    hands = max(table.num_hands, int(game.hands_left))
+    hand = f"Hand {hands - game.hands_left + 1} of {hands}"
+    if hand_is_over(game):
+        return f"{hand}, finished"
+    trick = f"trick {game.tricks_done + 1} of {game.hand_size}"
+    return f"{hand}, {trick}" if hands > 1 else trick.capitalize()
+
+
+def _result(table: Table, game: Game, names: Sequence[str]) -> str:
+    if game.hands_left:
+        return "The hand is over."
+    if not hand_is_over(game):
+        return "The game ended in a forfeit."
+    totals = game.totals[: game.players].tolist()
+    best = min(totals) if table.description.low_score_wins else max(totals)
+    winners = [name for name, total in zip(names, totals, strict=False) if total == best]
+    verb = "won" if len(winners) == 1 else "shared the win"
+    return f"{joined(winners)} {verb}, with a total of {points(best / table.description.score_unit)}."

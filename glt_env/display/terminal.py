@@ -1,0 +1,77 @@
+"""A scene for a terminal: ASCII within 80 columns, with colour as an extra."""
+
+import os
+from collections.abc import Sequence
+
+from rich.console import Console
+from rich.text import Text
+
+from ..games.table import Table
+from .names import faces
+from .scene import Scene, Seat
+from .words import WIDTH, pile_text
+
+
+def show(table: Table, scene: Scene) -> None:
+    """Print the scene, in colour where the terminal takes it."""
+    console = Console(width=WIDTH)
+    console.print(_Screen(table, scene).text() + "\n")
+
+
+def ansi(table: Table, scene: Scene) -> str:
+    console = Console(width=WIDTH, color_system=None if os.environ.get("NO_COLOR") else "256", force_jupyter=False)
+    with console.capture() as capture:
+        console.print(_Screen(table, scene).text(), end="")
+    return capture.get()
+
+
+class _Screen:
+    def __init__(self, table: Table, scene: Scene) -> None:
+        self.table, self.scene, self.look, self.faces = table, scene, table.description.look, faces(table)
+        self.name_width = max(Text(seat.name).cell_len for seat in scene.seats) + 3
+
+    def text(self) -> Text:
+        scene, board = self.scene, self.scene.board
+        heading = Text.assemble((self.table.description.title, "bold"), f" | {scene.progress}")
+        if scene.trump is not None:
+            heading += Text(" | Trump: ") + self._in_suit(self.look.suits[scene.trump].name, scene.trump)
+        lines = [heading, Text("-" * WIDTH, "dim")]
+        lines.append(Text.assemble((board.title, "bold"), f" ({board.note})" if board.note else ""))
+        rows = [Text() if row.closed else self._cards(row.cards) for row in board.rows]
+        width = max(row.cell_len for row in rows) + 2
+        for suit, row, cards in zip(self.look.suits, board.rows, rows, strict=True):
+            lines.append(Text.assemble(f"  {suit.name:9}", _padded(cards, width), (row.note, "dim")))
+        trick = "Last" if scene.trick and scene.trick.outcome else "Trick"
+        lines += [Text(), Text(f"{'':{self.name_width}}Total  {trick:8}Cards", "bold")]
+        for seat in scene.seats:
+            lines += self._seat(seat)
+        lines += [Text("-" * WIDTH, "dim"), *([Text(scene.news)] if scene.news else []), Text(scene.status, "bold")]
+        for line in lines:
+            line.rstrip()
+        return Text("\n").join(lines)
+
+    def _seat(self, seat: Seat) -> list[Text]:
+        trick, on_turn = self.scene.trick, seat.index == self.scene.turn
+        played = Text()
+        if trick:
+            played = self._cards([card for player, card in trick.plays if player == seat.index])
+            played += " led" if trick.plays[0][0] == seat.index else ""
+        cards = self._cards(seat.cards)
+        cards += Text(" " * bool(seat.cards and seat.hidden) + " ".join(["##"] * seat.hidden), "dim")
+        name = Text.assemble(("> " + seat.name, "bold") if on_turn else "  " + seat.name)
+        first = Text.assemble(_padded(name, self.name_width), f"{seat.total:>5}  ", _padded(played, 8), cards)
+        first += Text(f" ({seat.role})" if seat.role else "", "dim")
+        if not (pile := pile_text(self.table, seat)):
+            return [first]
+        return [first, Text(" " * min(self.name_width + 15, WIDTH - len(pile)) + pile, "dim")]
+
+    def _cards(self, cards: Sequence[int]) -> Text:
+        return Text(" ").join(self._in_suit(self.faces[card].name, self.faces[card].suit) for card in cards)
+
+    def _in_suit(self, text: str, suit: int) -> Text:
+        """White on the suit's colour, which reads on a dark terminal and on a light one."""
+        return Text.assemble((text, f"bold bright_white on {self.look.suits[suit].colour}"))
+
+
+def _padded(text: Text, width: int) -> Text:
+    return text + " " * (width - text.cell_len)
