@@ -6,23 +6,90 @@ The names in `__all__` are the public interface. The subpackages are internal, a
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from .adapters.registration import register as _register
+
 __version__ = "0.1.0"
 
-__all__ = ["BatchEnv", "Env", "Field", "IllegalActionError", "Step", "__version__", "batch_env", "env"]
+__all__ = [
+    "Agent",
+    "BatchEnv",
+    "Env",
+    "Field",
+    "GameRecord",
+    "GymEnv",
+    "GymVectorEnv",
+    "IllegalActionError",
+    "Match",
+    "Policy",
+    "PolicyFile",
+    "Step",
+    "Summary",
+    "Tournament",
+    "__version__",
+    "atomic_write",
+    "batch_env",
+    "derive_seed",
+    "env",
+    "evaluate",
+    "game_options",
+    "load_records",
+    "make_agent",
+    "match",
+    "openspiel_game",
+    "parallel_env",
+    "raw_env",
+    "records_to_arrays",
+    "redeal",
+    "replay_html",
+    "save_records",
+    "tournament",
+]
 
 if TYPE_CHECKING:
+    from ._files import atomic_write
+    from ._seeds import derive_seed
+    from .adapters.gym_env import GymEnv
+    from .adapters.gym_vector import GymVectorEnv
+    from .adapters.openspiel import openspiel_game
+    from .adapters.parallel import parallel_env
+    from .agents.base import Agent
+    from .agents.policy import Policy
+    from .agents.policy_file import PolicyFile
+    from .agents.specs import game_options, make_agent
+    from .arena.matches import Match, evaluate, match
+    from .arena.records import GameRecord, load_records, records_to_arrays, save_records
+    from .arena.replay import replay_html
+    from .arena.statistics import Summary
+    from .arena.tournaments import Tournament, tournament
     from .envs.aec import Env
     from .envs.batch import BatchEnv, Step
-    from .envs.factories import batch_env, env
+    from .envs.factories import batch_env, env, raw_env
     from .envs.illegal import IllegalActionError
+    from .envs.worlds import redeal
     from .games.table import Field
 
 # Each name is imported at first use, so that `import glt_env` does not wait for Numba.
 _HOMES = {
+    "._files": ("atomic_write",),
+    "._seeds": ("derive_seed",),
+    ".adapters.gym_env": ("GymEnv",),
+    ".adapters.gym_vector": ("GymVectorEnv",),
+    ".adapters.openspiel": ("openspiel_game",),
+    ".adapters.parallel": ("parallel_env",),
+    ".agents.base": ("Agent",),
+    ".agents.policy": ("Policy",),
+    ".agents.policy_file": ("PolicyFile",),
+    ".agents.specs": ("game_options", "make_agent"),
+    ".arena.matches": ("Match", "evaluate", "match"),
+    ".arena.records": ("GameRecord", "load_records", "records_to_arrays", "save_records"),
+    ".arena.replay": ("replay_html",),
+    ".arena.statistics": ("Summary",),
+    ".arena.tournaments": ("Tournament", "tournament"),
     ".envs.aec": ("Env",),
     ".envs.batch": ("BatchEnv", "Step"),
-    ".envs.factories": ("batch_env", "env"),
+    ".envs.factories": ("batch_env", "env", "raw_env"),
     ".envs.illegal": ("IllegalActionError",),
+    ".envs.worlds": ("redeal",),
     ".games.table": ("Field",),
 }
 
@@ -37,3 +104,6 @@ def __getattr__(name: str) -> Any:
 
 def __dir__() -> list[str]:
     return sorted(__all__)
+
+
+_register()

@@ -59,6 +59,16 @@ def integer_array(name: str, values: Any, length: int | None = None) -> NDArray[
     return kernel_array(array, np.int64)
 
 
+def flag_array(name: str, values: Any, width: int) -> NDArray[np.int8]:
+    """Rows of zeros and ones. Any numeric type will do, since trainers often hand them back as floats."""
+    array = np.asarray(values)
+    if array.ndim != 2 or array.shape[1] != width or array.dtype.kind not in "biuf":
+        raise ValueError(
+            f"{name} at this table are rows of {width} numbers, not an array of {array.dtype} with shape {array.shape}"
+        )
+    return kernel_array(array, np.int8)
+
+
 def kernel_array(array: NDArray[Any], dtype: Any) -> NDArray[Any]:
     """Numba compiles a kernel anew for a strided or read-only array, so those are copied."""
     if array.dtype == dtype and array.flags.carray:

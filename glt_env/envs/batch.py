@@ -38,6 +38,8 @@ class Step:
     """[games]: whether this step finished a hand."""
     hand_scores: NDArray[np.float64]
     """[games, players]: that hand's scores, in the game's own points; otherwise zeros."""
+    moves: NDArray[np.int64]
+    """[games]: the real players' moves that this step made; more than one only with `skip_forced`."""
 
 
 class BatchEnv(TableEnv):
@@ -86,19 +88,22 @@ class BatchEnv(TableEnv):
         self._games, self._deals = start_games(self._table, seeds, episodes, options)
         return self.current()
 
-    def step(self, actions: ArrayLike, active: ArrayLike | None = None) -> Step:
-        """Play a card in each game. Games where `active` is False stay put, whatever their action."""
+    def step(self, actions: ArrayLike, active: ArrayLike | None = None, skip_forced: bool = False) -> Step:
+        """Play a card in each game. Games where `active` is False stay put, whatever their action.
+
+        With `skip_forced`, each game then plays on until someone has a choice of cards, or the hand ends.
+        """
         cards = integer_array("actions", actions, self.num_games)
         if active is None:
-            return self._advance(cards, self._everyone, self.autoreset)
+            return self._advance(cards, self._everyone, self.autoreset, bool(skip_forced))
         flags = np.asarray(active)
         if flags.shape != (self.num_games,) or flags.dtype != np.bool_:
             raise ValueError(f"active must be {self.num_games} booleans, not {flags.dtype} with shape {flags.shape}")
-        return self._advance(cards, kernel_array(flags, np.bool_), self.autoreset)
+        return self._advance(cards, kernel_array(flags, np.bool_), self.autoreset, bool(skip_forced))
 
     def current(self) -> Step:
         """The games as they stand, with no move made and nothing paid."""
-        return self._advance(np.zeros(self.num_games, np.int64), ~self._everyone, autoreset=False)
+        return self._advance(np.zeros(self.num_games, np.int64), ~self._everyone, autoreset=False, skip_forced=False)
 
     def observe(self, players: ArrayLike) -> Bits:
         """[games, features]: what `players[i]` sees in game i. One number stands for that player in every game."""
@@ -111,7 +116,7 @@ class BatchEnv(TableEnv):
         """[games, state features]: the whole positions, hidden cards included."""
         return self._states(self._started())
 
-    def _advance(self, cards: kernels.Integers, active: kernels.Flags, autoreset: bool) -> Step:
+    def _advance(self, cards: kernels.Integers, active: kernels.Flags, autoreset: bool, skip_forced: bool) -> Step:
         games, step = self._started(), self._reused or self._new_step()
         refused = kernels.step_many(
             games,
@@ -120,6 +125,7 @@ class BatchEnv(TableEnv):
             active,
             self.on_illegal == "raise",
             autoreset,
+            skip_forced,
             step.observation.reshape(-1),
             step.action_mask.reshape(-1),
             step.player,
@@ -127,6 +133,7 @@ class BatchEnv(TableEnv):
             step.done,
             step.hand_done,
             step.hand_scores,
+            step.moves,
         )
         if refused >= 0:
             raise refusal(self._table, games[refused], cards[refused], f"In game {refused}, ")
@@ -145,6 +152,7 @@ class BatchEnv(TableEnv):
             done=np.empty(games, np.bool_),
             hand_done=np.empty(games, np.bool_),
             hand_scores=np.empty((games, players), np.float64),
+            moves=np.empty(games, np.int64),
         )
 
     def _seeds(self, seed: Any) -> NDArray[np.uint64]:

@@ -31,6 +31,10 @@ def env(
     return Env(Table(game, num_players, num_hands, reward, on_illegal, **variant), render_mode)
 
 
+# PettingZoo's name for an environment without wrappers. Ours needs none.
+raw_env = env
+
+
 def batch_env(
     num_games: int,
     game: str = "glt",

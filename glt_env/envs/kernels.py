@@ -4,11 +4,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..games.core.bits import Bits, write
-from ..games.core.cards import holds
+from ..games.core.cards import count, holds, lowest
+from ..games.core.chance import stream_for
 from ..games.core.jit import inlined, kernel
+from ..games.core.redealing import Ways, count_ways, record_deal
 from ..games.core.row import Game, Games
 from ..games.core.tricks import hand_is_over
-from ..games.flow import Deals, PerPlayer, forfeit, play, settle_hand, start_game, start_next_game
+from ..games.flow import Deals, PerPlayer, forfeit, play, settle_hand, start_game, start_next_game, suppose
 from ..games.views import write_observation, write_state
 
 Integers = NDArray[np.int64]
@@ -81,6 +83,7 @@ def step_many(
     active: Flags,
     strict: bool,
     autoreset: bool,
+    skip_forced: bool,
     observations: Bits,
     masks: Bits,
     players: Integers,
@@ -88,6 +91,7 @@ def step_many(
     done: Flags,
     hand_done: Flags,
     scores: PerPlayer,
+    moves: Integers,
 ) -> int:
     """Move in every active game. Returns -1, or the index of a game whose action was refused before any changed."""
     for index in range(len(games)):
@@ -101,12 +105,31 @@ def step_many(
         game, chosen = games[index], deals[index if len(deals) > 1 else 0]
         for player in range(game.players):
             rewards[index, player] = scores[index, player] = 0
-        moves = active[index] and game.hands_left > 0
-        hand_done[index] = moves and _move(game, actions[index], chosen, scores[index], rewards[index])
+        card, made, finished = actions[index], 0, False
+        moving = active[index] and game.hands_left > 0
+        while moving:
+            finished = _move(game, card, chosen, scores[index], rewards[index])
+            made += 1
+            moving = skip_forced and not finished and count(game.legal) == 1
+            card = lowest(game.legal)
+        moves[index], hand_done[index] = made, finished
         done[index] = not game.hands_left
-        if done[index] and autoreset:
+        if done[index] and autoreset and active[index]:
             start_next_game(game, chosen)
         players[index] = game.turn
         at = write_observation(game, game.turn, observations, at)
         write(masks, index * game.cards, game.legal, game.cards)
     return -1
+
+
+@kernel
+def redeal_all(worlds: Games, copies: int, ways: Ways) -> bool:
+    """Redeal rows that come in runs of `copies` of one public position. Returns False if no deal fits one."""
+    for index in range(len(worlds)):
+        world = worlds[index]
+        if index % copies == 0 and not count_ways(world, ways):
+            return False
+        world.stream = stream_for(world.seed, -1)
+        suppose(world, ways)
+        record_deal(world)
+    return True

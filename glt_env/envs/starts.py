@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,7 @@ START_OPTIONS = ("deals", "dealer")
 
 def start_games(table: Table, seeds: NDArray[np.uint64], episodes: Any, options: Sequence[Any]) -> tuple[Games, Deals]:
     """New rows, dealt, and their chosen deals. `options` has one entry for each game, or one for all."""
-    starts = [_read_options(table, entry) for entry in options]
+    starts = list(map(partial(_read_options, table), options))
     games = table.rows(len(seeds))
     games["seed"], games["episode"] = seeds, episodes
     games["dealer"] = [dealer for dealer, _ in starts]
@@ -44,7 +45,7 @@ def _read_options(table: Table, options: Any) -> tuple[int, list[list[int]]]:
         raise ValueError(f"reset options must be a dict, not {type(options).__name__}")
     for key in options.keys() - set(START_OPTIONS):
         if near := get_close_matches(str(key).lower(), START_OPTIONS, n=1, cutoff=0.7):
-            warnings.warn(f"The reset option {key!r} is ignored. Did you mean {near[0]!r}?", stacklevel=5)
+            warnings.warn(f"The reset option {key!r} is ignored. Did you mean {near[0]!r}?", stacklevel=4)
     dealer, deals = options.get("dealer"), options.get("deals")
     dealer = last_player if dealer is None else whole_number("dealer", dealer, 0, last_player)
     if deals is None:

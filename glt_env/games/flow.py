@@ -7,6 +7,7 @@ from . import catalog
 from .core.cards import NO_CARDS
 from .core.chance import shuffle
 from .core.jit import compiled, inlined
+from .core.redealing import Ways, redeal
 from .core.row import MARGIN, POINTS, WIN, Game
 from .core.tricks import hand_is_over, lay_out
 
@@ -54,6 +55,14 @@ def play(game: Game, card: int) -> None:
     """Play a legal card, within the hand."""
     catalog.play_card(game, card)
     game.legal = NO_CARDS if hand_is_over(game) else catalog.legal_cards(game)
+
+
+@compiled
+def suppose(game: Game, ways: Ways) -> None:
+    """Turn a public position into one world that fits it."""
+    redeal(game, ways)
+    if game.hands_left:
+        game.legal = catalog.legal_cards(game)
 
 
 @compiled

@@ -5,8 +5,10 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from .._checks import did_you_mean, one_of, whole_number
+from .._checks import did_you_mean, flag_array, one_of, whole_number
+from . import kernels
 from .catalog import GAMES
 from .core.description import FieldSpec
 from .core.row import REWARDS, ROW, Games
@@ -57,7 +59,7 @@ class Table:
             min(sizes),
             max(sizes),
         )
-        self.variant = self._checked_variant({name: value for name, value in variant.items() if value is not None})
+        self.variant = self._checked_variant(variant)
         self.setup = description.setup(self.num_players, self.variant)
         self.num_hands = self.setup.num_hands if num_hands is None else whole_number("num_hands", num_hands, 1, MAX_HANDS)
         self.reward = one_of("reward", reward, REWARDS)
@@ -68,6 +70,10 @@ class Table:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _table_with, (self.options,)
+
+    def __str__(self) -> str:
+        variant = "".join(f", {name}={value!r}" for name, value in self.variant.items())
+        return f"{self.description.title} with {self.num_players} players{variant}"
 
     @property
     def identity(self) -> dict[str, Any]:
@@ -82,6 +88,15 @@ class Table:
         """Rows for games at this table, not yet dealt."""
         return np.repeat(self._blank, number)
 
+    def rebuild(self, observations: ArrayLike) -> Games:
+        """The public position of each observation, with the observer as player 0 and no other player's cards."""
+        flags = flag_array("observations", observations, self.observation.size)
+        games = self.rows(len(flags))
+        stray = kernels.rebuild_all(flags, games, self.rows(1), np.empty(self.observation.size, np.int8))
+        if stray >= 0:
+            raise ValueError(f"observation {stray} is no position of {self}")
+        return games
+
     def _blank_row(self) -> Games:
         row = np.zeros(1, ROW)
         for name, value in self.setup._replace(num_hands=self.num_hands)._asdict().items():
@@ -95,6 +110,9 @@ class Table:
 
     def _checked_variant(self, given: dict[str, Any]) -> dict[str, bool | str]:
         variants = self.description.variants
+        # None leaves an option unset, so that one set of flags can serve every game.
+        unset = {name for other in GAMES for name in other.variants if given.get(name) is None}
+        given = {name: value for name, value in given.items() if name not in unset}
         for name in given.keys() - variants.keys():
             allowed = ["game", "num_players", "num_hands", "reward", "on_illegal", *variants]
             owners = [f"game={other.name!r}" for other in GAMES if name in other.variants]

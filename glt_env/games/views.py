@@ -2,11 +2,11 @@
 
 from . import catalog
 from .core.bits import Bits
-from .core.cards import NO_CARDS, lowest
+from .core.cards import NO_CARDS, Cards, lowest
 from .core.description import Description, FieldSpec, Setup
 from .core.features import race_fields, write_race
 from .core.history import history_fields, read_history, write_history
-from .core.jit import compiled
+from .core.jit import compiled, inlined
 from .core.row import Game
 from .core.tricks import hand_is_over
 from .flow import end_game, play, start_hand
@@ -51,10 +51,15 @@ def rebuild(observation: Bits, game: Game, seen: Game) -> None:
         game.hands[player] = NO_CARDS
     game.hands[0] = seen.hands[0] | seen.played_by[0]
     game.legal = catalog.legal_cards(game)
-    while not hand_is_over(game):
-        card = seen.tricks[game.tricks_done] & seen.played_by[game.turn] & ~game.played
-        if not card or game.turn >= game.players:
-            break
-        play(game, lowest(card))
+    while next_card_seen(game, seen):
+        play(game, lowest(next_card_seen(game, seen)))
     if not game.hands_left:
         end_game(game)
+
+
+@inlined
+def next_card_seen(game: Game, later: Game) -> Cards:
+    """The card that the player on turn has played in a later position of the same hand; no cards if they have not."""
+    if hand_is_over(game) or game.turn >= game.players:
+        return NO_CARDS
+    return int(later.tricks[game.tricks_done] & later.played_by[game.turn] & ~game.played)

@@ -42,6 +42,19 @@ def _spread(typing_context: Any, out: Any, at: Any, mask: Any) -> Any:
     return types.void(out, types.int64, types.int64), emit
 
 
+@intrinsic
+def _gather(typing_context: Any, bits: Any, at: Any) -> Any:
+    """The reverse of `_spread`."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        data = context.make_array(signature.args[0])(context, builder, args[0]).data
+        pointer = builder.bitcast(builder.gep(data, [args[1]]), ir.VectorType(ir.IntType(8), LANES).as_pointer())
+        flags = builder.trunc(builder.load(pointer, align=1), ir.VectorType(ir.IntType(1), LANES))
+        return builder.zext(builder.bitcast(flags, ir.IntType(LANES)), ir.IntType(64))
+
+    return types.int64(bits, types.int64), emit
+
+
 @inlined
 def write(out: Bits, at: int, mask: int, width: int) -> int:
     """Write up to 64 bits at `out[at:]`, lowest first, and return where the next field starts.
@@ -66,6 +79,8 @@ def _write_slowly(out: Bits, at: int, mask: int, width: int) -> None:
 @compiled
 def read(bits: Bits, at: int, width: int) -> int:
     """The mask that `write` wrote at `bits[at:]`."""
+    if at + 2 * LANES <= len(bits):
+        return int((_gather(bits, at) | _gather(bits, at + LANES) << LANES) & ones(width))
     mask = 0
     for bit in range(width):
         mask |= np.int64(bits[np.uint64(at + bit)] & 1) << bit  # type: ignore[assignment]

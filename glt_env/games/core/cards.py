@@ -51,6 +51,13 @@ def without_lowest(cards: Cards) -> Cards:
 
 
 @inlined
+def nth_lowest(cards: Cards, index: int) -> int:
+    for _ in range(index):
+        cards = without_lowest(cards)
+    return lowest(cards)
+
+
+@inlined
 def above(card: int) -> Cards:
     return ~ones(card + 1)
 

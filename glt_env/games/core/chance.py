@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .cards import Cards, count, lowest, without_lowest
+from .cards import Cards, count, nth_lowest
 from .jit import compiled, inlined
 from .row import Game
 
@@ -46,9 +46,7 @@ def random_fraction(game: Game) -> float:
 
 @inlined
 def random_card(game: Game, cards: Cards) -> int:
-    for _ in range(random_below(game, count(cards))):
-        cards = without_lowest(cards)
-    return lowest(cards)
+    return nth_lowest(cards, random_below(game, count(cards)))
 
 
 @compiled

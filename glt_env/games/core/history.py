@@ -29,7 +29,7 @@ def history_fields(setup: Setup) -> list[FieldSpec]:
         ),
         FieldSpec("played_in", (tricks, cards), "order", "The cards of each trick"),
         FieldSpec("leaders", (tricks, seats), "order", "Who led each trick, or is about to"),
-        FieldSpec("turned_up", (reveals, cards), "order", "Row t: the stock cards turned up after t tricks"),
+        FieldSpec("turned_up", (reveals, cards), "order", "The stock cards that start face up, then each one turned up since"),
         FieldSpec("dealer", (setup.players,), "position", "Who dealt"),
         FieldSpec("hand", (cards,), "position", "The observer's cards"),
         FieldSpec("played_by", (seats, cards), "position", "The cards that each seat has played this hand"),
@@ -81,7 +81,7 @@ def _write_turned_up(game: Game, out: Bits, at: int) -> int:
         opening |= just(stock_card(game, depth))
     at = write(out, at, opening, game.cards)
     for depth in range(game.opening, stock_size(game)):
-        at = write(out, at, just(stock_card(game, depth)) & game.face_up, game.cards)
+        at = write(out, at, just(stock_card(game, depth)) if depth < count(game.face_up) else NO_CARDS, game.cards)
     return at
 
 

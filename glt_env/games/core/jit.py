@@ -15,7 +15,8 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 PACKAGE = Path(__file__).parents[2]
 # Compiled code never allocates, so it can do without Numba's reference counting.
-OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
+# Nor is it ever called from C, and leaving out those wrappers shortens the first start.
+OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 def compiled(function: F) -> F:

@@ -1,10 +1,12 @@
 """What one player can work out from their own hand and the table. Nothing here reads another's hand."""
 
 from .bits import ones
-from .cards import NO_CARDS, Cards, Suits, count, outranked_by
+from .cards import NO_CARDS, Cards, Suits, above, below, count, holds, outranked_by, suit_of
 from .jit import inlined
 from .row import Game
 from .tricks import cards_that_take_the_lead, current_trick, left_of
+
+_DOUBT = 0.25  # even the lowest card of a suit sometimes holds a trick
 
 
 @inlined
@@ -32,6 +34,26 @@ def threats(game: Game) -> Cards:
         seat = left_of(game, seat)
         found |= may_hold(game, seat, unseen)
     return found
+
+
+@inlined
+def chance_to_hold(game: Game, suits: Suits, card: int, rivals: Cards) -> float:
+    """A rough chance that a legal card takes this trick. `rivals` are the `threats` against it."""
+    if not holds(cards_that_take_the_lead(game), card):
+        return 0.0
+    suit = suit_of(suits, card)
+    higher, lower = count(rivals & suit & above(card)), count(rivals & suit & below(card))
+    chance = (lower + _DOUBT) / (lower + _DOUBT + higher * seats_to_follow(game))
+    if rivals & game.trump & ~suit:
+        chance *= (higher + lower + 1) / (higher + lower + 1 + seats_to_follow(game))  # a short suit gets trumped
+    return chance
+
+
+@inlined
+def height(suits: Suits, card: int, rivals: Cards) -> float:
+    """The share of its suit's rivals that a card beats; 1 if it has none."""
+    others = rivals & suit_of(suits, card)
+    return count(others & below(card)) / count(others) if others else 1.0
 
 
 @inlined

@@ -33,7 +33,7 @@ ROW = np.dtype(
         ("seats", np.int8),
         ("cards", np.int8),
         ("hand_size", np.int8),
-        ("opening", np.int8),  # stock cards that are face up before the first trick
+        ("opening", np.int8),  # stock cards that start face up
         ("num_hands", np.int8),
         ("reward", np.int8),
         ("variant", np.int8, MAX_VARIANT_OPTIONS),  # for each of the game's options, the index of its value

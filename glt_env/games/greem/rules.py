@@ -50,6 +50,8 @@ def legal_cards(game: Game) -> Cards:
 
 @compiled
 def begin_hand(game: Game) -> None:
+    if reveals_trump(game):
+        turn_up(game)  # and so each later card is up one trick early
     begin_trick(game, left_of(game, game.dealer), trump_suit(game))
 
 

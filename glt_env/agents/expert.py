@@ -1,0 +1,117 @@
+"""`expert`: search on top of a policy.
+
+It draws many redeals, weighs each by how likely the others' past plays would be in it, and plays the policy's
+likeliest cards out on the same weighted redeals. It then plays the card with the best mean margin plus a multiple of
+its log-probability, so that only clear evidence overrules the policy.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._checks import whole_number
+from .._seeds import derive_seed
+from ..envs.worlds import batch_of, sample_worlds
+from ..games.core.bits import Bits
+from ..games.core.row import Games
+from ..games.table import Table
+from . import search_kernels
+from .base import Agent
+from .policy import Policy
+from .search import SearchAgent
+from .search_kernels import Floats
+
+MAX_WORLDS = 100_000
+DRAWS_PER_WORLD = 4
+"""Redeals that are weighed, for each one that is played out."""
+CANDIDATES = 4
+LEAST_PROBABILITY = 1e-3
+"""A less likely card is no candidate."""
+SURPRISE = 0.15
+"""The share of another player's cards that are taken to be random, so that no redeal is ruled out."""
+PRIOR_POINTS = 0.25
+"""What a unit of log-probability is worth, in points."""
+WORLDS_AT_ONCE = 2048
+
+
+class Expert(SearchAgent):
+    def __init__(self, env: Any, seed: int | None, guide: Agent, opponents: Agent, worlds: int) -> None:
+        self._guide, self._opponents = guide, opponents
+        super().__init__(env, seed)
+        if not isinstance(guide, Policy):
+            raise ValueError(f"expert searches on top of a policy, and {guide.name} is none")
+        self.worlds = whole_number("worlds", worlds, 1, MAX_WORLDS)
+        self.sha256 = guide.sha256
+        self._thread_safe = guide._thread_safe and opponents._thread_safe
+        self._table = Table(**self._table.identity)  # it plays for the margin, whatever the game pays
+
+    def reseed(self, seed: int | None) -> None:
+        super().reseed(seed)
+        plays_itself = self._opponents is self._guide
+        self._guide = self._guide._twin(derive_seed(seed, "guide"))
+        self._opponents = self._guide if plays_itself else self._opponents._twin(derive_seed(seed, "opponents"))
+
+    def _values(self, positions: Games, observations: Bits, masks: Bits) -> Floats:
+        priors = _chances(self._guide, observations, masks)
+        fourth = np.sort(priors, axis=1)[:, -CANDIDATES, None]
+        candidates = priors >= np.maximum(fourth, LEAST_PROBABILITY)
+        values = np.where(candidates, PRIOR_POINTS * np.log(priors, where=candidates, out=priors.copy()), -np.inf)
+        in_doubt = np.flatnonzero(candidates.sum(axis=1) > 1)
+        at_once = max(WORLDS_AT_ONCE // (DRAWS_PER_WORLD * self.worlds), 1)
+        for start in range(0, len(in_doubt), at_once):
+            rows = in_doubt[start : start + at_once]
+            values[rows] += self._mean_margins(positions[rows], candidates[rows])
+        return values
+
+    def _mean_margins(self, positions: Games, candidates: NDArray[np.bool_]) -> Floats:
+        draws = DRAWS_PER_WORLD * self.worlds
+        worlds = sample_worlds(positions, draws, int(self._key()))
+        weights = self._resampled(self._likelihoods(worlds).reshape(-1, draws))
+        position, draw, card = np.nonzero((weights > 0)[:, :, None] & candidates[:, None, :])
+        margins = self._play_out(worlds.take(position * draws + draw), card)
+        means = np.zeros(candidates.shape)
+        np.add.at(means, (position, card), weights[position, draw] * margins)
+        return means
+
+    def _likelihoods(self, worlds: Games) -> Floats:
+        """Replay each world's hand so far, and multiply the chances of the cards that the others played."""
+        replays = worlds.copy()
+        moves = np.full((len(worlds), self._table.setup.cards), -1, np.int64)
+        search_kernels.rewind(worlds, replays, self._table.rows(1), moves)
+        batch = batch_of(self._table, replays, copy=False)
+        step, likelihoods = batch.current(), np.ones(len(worlds))
+        for cards in moves.T[: (moves >= 0).sum(axis=1).max()]:
+            if (rows := np.flatnonzero((cards >= 0) & (step.player != 0))).size:
+                masks = step.action_mask[rows]
+                chances = _chances(self._opponents, step.observation[rows], masks)[np.arange(len(rows)), cards[rows]]
+                likelihoods[rows] *= (1 - SURPRISE) * chances + SURPRISE / masks.sum(axis=1)
+            step = batch.step(cards, active=cards >= 0)
+        return likelihoods
+
+    def _resampled(self, likelihoods: Floats) -> Floats:
+        """Weights that sum to 1 in each row, on at most `worlds` of its draws (systematic resampling)."""
+        ladder = likelihoods.cumsum(axis=1) / likelihoods.sum(axis=1, keepdims=True)
+        rungs = np.floor(ladder * self.worlds + self._random.random((len(ladder), 1)))
+        return np.diff(rungs, axis=1, prepend=0) / self.worlds
+
+    def _play_out(self, worlds: Games, cards: NDArray[np.int64]) -> Floats:
+        """Player 0's margin in each world, after that card and then everyone's usual play."""
+        batch = batch_of(self._table, worlds, copy=False)
+        margins, playing, cards = np.zeros(len(worlds)), np.ones(len(worlds), np.bool_), cards.copy()
+        while True:
+            step = batch.step(cards, active=playing, skip_forced=True)
+            margins += step.rewards[:, 0]
+            playing &= ~step.hand_done
+            if not playing.any():
+                return margins
+            own = playing if self._opponents is self._guide else playing & (step.player == 0)
+            for agent, rows in ((self._guide, own), (self._opponents, playing & ~own)):
+                if rows.any():
+                    cards[rows] = agent.act_batch(step.observation[rows], step.action_mask[rows])
+
+
+def _chances(agent: Agent, observations: Bits, masks: Bits) -> NDArray[np.floating]:
+    if isinstance(agent, Policy):
+        return agent.probabilities(observations, masks)
+    return np.eye(masks.shape[1])[agent.act_batch(observations, masks)]

@@ -1,0 +1,37 @@
+"""The scripted bots' calls into compiled code. Each returns -1, or the index of a row that it cannot play."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..games.catalog import heuristic_card
+from ..games.core.bits import Bits, read
+from ..games.core.cards import count, lowest, nth_lowest
+from ..games.core.chance import scaled, stream_for
+from ..games.core.jit import kernel
+from ..games.core.row import Games
+from ..games.views import rebuild
+
+
+@kernel
+def random_cards(masks: Bits, cards: int, key: np.uint64, actions: NDArray[np.int64]) -> int:
+    for index in range(len(actions)):
+        legal = read(masks, index * cards, cards)
+        if not legal:
+            return index
+        actions[index] = nth_lowest(legal, scaled(stream_for(key, index), count(legal)))
+    return -1
+
+
+@kernel
+def heuristic_cards(observations: Bits, masks: Bits, scratch: Games, actions: NDArray[np.int64]) -> int:
+    game = scratch[0]
+    for index in range(len(actions)):
+        legal = read(masks, index * game.cards, game.cards)
+        if count(legal) == 1:
+            actions[index] = lowest(legal)
+            continue
+        rebuild(observations[index], game, scratch[1])
+        if not legal or game.legal != legal:
+            return index
+        actions[index] = heuristic_card(game)
+    return -1

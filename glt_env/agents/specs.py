@@ -1,0 +1,141 @@
+"""From a name, a path or a user's object to an agent."""
+
+import inspect
+import os
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from .._checks import did_you_mean
+from ..envs.base import table_of
+from ..games.table import Table
+from .base import Agent
+from .custom import CustomAgent, imported
+from .expert import Expert
+from .policy import StoredPolicy
+from .policy_file import PolicyFile
+from .scripted import HeuristicAgent, RandomAgent
+from .search import Ismcts, Pimc
+from .shipped import shipped_policy
+
+_OPTIONS = re.compile(r"(?P<name>.+?):(?P<options>[\w-]+=.*)", re.DOTALL)
+
+
+def make_agent(spec: Any, env: Any, seed: int | None = None, **options: Any) -> Agent:
+    """An agent for the table of `env`, which may be an AEC or a batch environment and is used for its options only.
+
+    Args:
+        spec: "random", "heuristic", "pimc", "ismcts", "ppo" or "expert"; "py:module:name"; the path of a policy or a
+            run folder; or a function or object that maps an observation to a card.
+        seed: for the agent's own random choices.
+        **options: the agent's options, which may also follow a colon in the spec: "pimc:worlds=256".
+    """
+    if isinstance(spec, Agent):
+        if options:
+            raise ValueError(f"{spec.name} is made already, so it takes no options, but got {', '.join(options)}")
+        if spec._table.identity != table_of(env).identity:
+            raise ValueError(f"{spec.name} was made for {spec._table}, not for {table_of(env)}")
+        return spec if seed is None else spec._twin(seed)
+    if not isinstance(spec, str | os.PathLike):
+        return CustomAgent(env, seed, spec, options)
+    name, written = _split(spec)
+    options = written | options
+    if name in _NAMED:
+        agent = _call(name, _NAMED[name], env, seed, options)
+    elif isinstance(name, str) and name.startswith("py:"):
+        agent = make_agent(_not_text(imported(name), name), env, seed, **options)
+    else:
+        file = _stored(name)
+        agent = _call("a policy", lambda env, seed, sample=False: StoredPolicy(env, seed, file, sample), env, seed, options)
+    agent.name = os.fspath(spec)
+    return agent
+
+
+def game_options(*agents: Any, **options: Any) -> dict[str, Any]:
+    """Every game option, checked and with its default filled in. An option of None counts as not given.
+
+    The game, table size and variant default to those of the first of `agents` that is made for one table.
+    """
+    given = {name: value for name, value in options.items() if value is not None}
+    own = next((found for found in map(_own_options, agents) if found), {})
+    if given.get("game", own.get("game")) != own.get("game"):
+        own = {}  # its table size and variant mean nothing in another game
+    return Table(**own | given).options
+
+
+def _own_options(spec: Any) -> dict[str, Any]:
+    if isinstance(spec, Agent):
+        return spec._table.identity
+    if not isinstance(spec, str | os.PathLike):
+        return {}
+    name, options = _split(spec)
+    if name in _NAMED or str(name).startswith("py:"):
+        return _own_options(options.get("policy"))
+    return Table(**_stored(name).game_options).identity
+
+
+def _ppo(env: Any, seed: int | None, sample: bool = False) -> Agent:
+    return StoredPolicy(env, seed, shipped_policy(table_of(env)), sample)
+
+
+def _expert(env: Any, seed: int | None, policy: Any = "ppo", opponents: Any = None, worlds: int = 48) -> Agent:
+    guide = make_agent(policy, env, seed)
+    return Expert(env, seed, guide, guide if opponents is None else make_agent(opponents, env, seed), worlds)
+
+
+_NAMED: dict[Any, Callable[..., Agent]] = {
+    "random": RandomAgent,
+    "heuristic": HeuristicAgent,
+    "pimc": Pimc,
+    "ismcts": Ismcts,
+    "ppo": _ppo,
+    "expert": _expert,
+}
+
+
+def _call(name: Any, make: Callable[..., Agent], env: Any, seed: int | None, options: dict[str, Any]) -> Agent:
+    allowed = list(inspect.signature(make).parameters)[2:]
+    for option in options.keys() - set(allowed):
+        known = f"its options are {', '.join(allowed)}" if allowed else "it has none"
+        raise ValueError(f"{name} has no option {option!r}; {known}.{did_you_mean(option, allowed)}")
+    return make(env, seed, **options)
+
+
+def _split(spec: str | os.PathLike[str]) -> tuple[str | Path, dict[str, Any]]:
+    """The name or path, and the options that follow it."""
+    if not isinstance(spec, str):
+        return Path(spec), {}
+    found = _OPTIONS.fullmatch(spec)
+    if not found or (found["name"] not in _NAMED and os.path.exists(spec)):
+        if (name := spec.partition(":")[0]) in _NAMED and name != spec and not os.path.exists(spec):
+            raise ValueError(f"options are written as {name}:option=value,option=value, not as {spec!r}")
+        return spec, {}
+    pairs = (entry.partition("=") for entry in re.split(r",\s*(?=[\w-]+=)", found["options"]))
+    return found["name"], {key.replace("-", "_"): _value(text) for key, _, text in pairs}
+
+
+def _value(text: str) -> Any:
+    if text.lower() in ("true", "false"):
+        return text.lower() == "true"
+    for kind in (int, float):
+        try:
+            return kind(text)
+        except ValueError:
+            pass
+    return text
+
+
+def _stored(name: str | Path) -> PolicyFile:
+    if not name or not os.path.exists(os.path.expanduser(name)):
+        raise ValueError(
+            f"{os.fspath(name)!r} is no agent's name and no file. An agent is one of {', '.join(_NAMED)}, "
+            f"py:module:name, a policy file or a run folder.{did_you_mean(str(name), _NAMED)}"
+        )
+    return PolicyFile.load(name)
+
+
+def _not_text(found: Any, spec: str) -> Any:
+    if isinstance(found, str):
+        raise ValueError(f"{spec} is a string, not a function or an object with act()")
+    return found

@@ -1,0 +1,75 @@
+"""What the commands share: flags, and output that leaves users' text as it is."""
+
+import json
+import math
+from dataclasses import dataclass, fields
+from typing import Any, TypeVar
+
+import tyro
+from rich.console import Console
+
+import glt_env
+
+T = TypeVar("T")
+
+
+@dataclass(kw_only=True)
+class GameFlags:
+    game: str | None = None
+    """glt or greem. The game, table size and variant default to a named checkpoint's own."""
+    num_players: int | None = None
+    """2 to 5, and 3 by default; in GREEM 3 or 4, and 4 by default."""
+    num_hands: int | None = None
+    """1 to 100; by default, the game's own length."""
+    reveal_trump: bool | None = None
+    """GREEM: each trick's Scoring Deck card is turned up first, and names the trump."""
+    tie_rule: str | None = None
+    """GREEM: share or longest_suit."""
+
+    def game_options(self, *agents: Any) -> dict[str, Any]:
+        """Keyword arguments for `glt_env.env`."""
+        return glt_env.game_options(*agents, **{field.name: getattr(self, field.name) for field in fields(GameFlags)})
+
+
+def parse(options: type[T], argv: list[str], prog: str, default: T | None = None) -> T:
+    return tyro.cli(options, args=_with_values(argv), prog=prog, default=default or tyro.MISSING_NONPROP)
+
+
+def _with_values(argv: list[str]) -> list[str]:
+    """tyro wants `--flag True` for a switch that may be unset; people type `--flag`, `--no-flag` or `--flag true`."""
+    words: list[str] = []
+    for word in argv:
+        flag, _, value = word.partition("=")
+        if flag.replace("_", "-") in ("--reveal-trump", "--no-reveal-trump"):
+            words += ["--reveal-trump", value.title() or str(not flag.startswith("--no"))]
+        elif word.lower() in ("true", "false") and words[-2:-1] == ["--reveal-trump"]:
+            words[-1] = word.title()
+        else:
+            words.append(word)
+    return words
+
+
+def console(stderr: bool = False) -> Console:
+    """A console that reads no markup in names. Away from a terminal it never wraps, so nothing is cut."""
+    plain = Console(stderr=stderr, markup=False, highlight=False, emoji=False)
+    if not plain.is_terminal:
+        plain.width = 400
+    return plain
+
+
+def printable(text: str) -> str:
+    """The text with control characters spelled out, so that a name cannot steer the terminal."""
+    return "".join(letter if letter.isprintable() or letter == "\n" else ascii(letter)[1:-1] for letter in text)
+
+
+def to_json(report: Any) -> str:
+    """Strict JSON: an unbounded interval has null ends."""
+
+    def finite(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: finite(entry) for key, entry in value.items()}
+        if isinstance(value, list | tuple):
+            return [finite(entry) for entry in value]
+        return None if isinstance(value, float) and not math.isfinite(value) else value
+
+    return json.dumps(finite(report), indent=2)
