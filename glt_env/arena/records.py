@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._checks import as_integer, did_you_mean, whole_number
+from .._checks import MAX_SEED, as_integer, did_you_mean, whole_number
 from .._files import atomic_write
 from ..display.names import CardParser, checked_names
 from ..envs import kernels
@@ -67,7 +67,7 @@ class GameRecord:
     ) -> "GameRecord":
         """The game that `glt_env.env(**options).reset(seed=seed)` starts, played with these card ids."""
         table, moves = table_for(options), tuple(moves)
-        replay = Replay(table, seed=whole_number("seed", seed, 0, 2**64 - 1))
+        replay = Replay(table, seed=whole_number("seed", seed, 0, MAX_SEED))
         deals = [replay.deal()]
         for card in moves:
             if replay.play(card) and replay.games["hands_left"][0]:
@@ -199,13 +199,15 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 def _parsed(line: Any) -> GameRecord:
     if not isinstance(line, dict) or "version" not in line:
         raise ValueError(f"this is not a game record, which is an object with the keys {', '.join(_REQUIRED_KEYS)}")
-    if as_integer(line["version"]) != RECORD_VERSION:
-        raise ValueError(f"the record has version {line['version']!r:.40}; this glt-env reads version {RECORD_VERSION}")
+    if whole_number("version", line["version"], 1, 10**6) != RECORD_VERSION:
+        raise ValueError(f"the record has version {line['version']}; this glt-env reads version {RECORD_VERSION}")
     for key in sorted(line.keys() - set(_KEYS)):
         raise ValueError(f"a record has no key {key!r}.{did_you_mean(key, _KEYS)}")
     if missing := [key for key in _REQUIRED_KEYS if key not in line]:
         raise ValueError(f"the record lacks {', '.join(missing)}")
     table = table_for(line["options"])
+    for name in [name for name, value in line["options"].items() if value is None]:
+        raise ValueError(f"the option {name} is null; give it a value, or leave it out for the default")
     if not isinstance(line["deals"], list):
         raise ValueError("deals must be a list of deals")
     deals = [_deal(table, deal, f"deal {hand}") for hand, deal in enumerate(line["deals"], 1)]

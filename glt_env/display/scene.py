@@ -73,9 +73,12 @@ def scene_of(
     turn = int(game.turn) if playing else None
     tricks = _tricks(table, game, words)
     news = [trick.outcome for trick in tricks if trick.outcome][-1:]
+    if len(tricks) > 1 and not tricks[-1].outcome and tricks[-1].plays[0][0] >= game.players:
+        # The rules led at once, so the trick before never lay on the table.
+        news.insert(0, f"Last trick: {plays_text(tricks[-2], words)}.")
     if before is not None and hand_is_over(game):
         scores = (game.totals - _fields(before).totals) / table.description.score_unit
-        news.append(f"Scores for the hand: {', '.join(map('{} {}'.format, names, map(points, scores)))}.")
+        news.append(f"Scores for the hand: {', '.join(map('{} for {}'.format, map(points, scores), names))}.")
     trumps = [index for index, suit in enumerate(look.suits) if playing and suit.cards == game.trump]
     return Scene(
         progress=_progress(table, game),
@@ -88,6 +91,10 @@ def scene_of(
         news=" ".join(news),
         status=_result(table, game, names) if turn is None else f"{names[turn]} to {'play' if game.led else 'lead'}.",
     )
+
+
+def plays_text(trick: Trick, words: Words) -> str:
+    return ", ".join(f"{words.seats[seat]} {words.cards[card]}" for seat, card in trick.plays)
 
 
 def _fields(games: Games) -> Game:

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..games.core.row import Games
-from ..games.core.scene import counted
+from ..games.core.scene import Words, counted
 from ..games.table import Table
 from .names import seat_names
-from .scene import Scene, Seat, scene_of
+from .scene import Scene, Seat, plays_text, scene_of
 
 WIDTH = 79
 
@@ -47,7 +47,7 @@ def describe(table: Table, games: Games) -> str:
     if scene.tricks:
         lines.append("Tricks of this hand:")
     for number, trick in enumerate(scene.tricks, 1):
-        plays = ", ".join(f"{names[seat]} {description.card_names[card]}" for seat, card in trick.plays)
+        plays = plays_text(trick, Words(description.card_names, names))
         lines.append(f"{number}. {plays}. {trick.outcome or f'Winning so far: {names[trick.best_seat]}.'}")
     if scene.turn is not None:
         lines.append("There is no trump." if scene.trump is None else f"Trump is {look.suits[scene.trump].name}.")

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 import glt_env
-from tests.display.helpers import hand_of
+from tests.display.helpers import HighCards, hand_of, legal_cards
 from training.commands import play
 
 AGENTS = ["--against", "heuristic", "--hint", "heuristic", "--seed", "5"]
@@ -44,7 +44,7 @@ def test_a_whole_game_is_told_and_recorded(run, table, tmp_path):
     [record] = glt_env.load_records(tmp_path / "games.jsonl")
     assert record.finished
     assert record.agents.index("human") == (1 if "--seat" in table else 0)
-    scores = re.findall(r"Scores for the hand: .*?You (-?[\d.]*\d)", " ".join(text.split()))
+    scores = re.findall(r"(-?[\d.]+) for You", " ".join(text.split()))
     yours = {round(hand[record.agents.index("human")], 2) for hand in record.hand_scores}
     assert set(map(float, scores)) == yours
     assert re.search(r"(won|shared the win), with a total", text)
@@ -69,6 +69,13 @@ def test_the_hint_is_the_advisers_card(run):
     env = first_position()
     card = glt_env.make_agent("heuristic", env, glt_env.derive_seed(5, "hint")).act(env.last()[0])
     assert f"heuristic would play {env.card_names[card]}." in run(["hint", "quit"])
+
+
+def test_a_policys_hint_ranks_the_legal_cards(run, monkeypatch):
+    env = first_position()
+    monkeypatch.setattr("tests.display.helpers.policy", HighCards(env), raising=False)
+    text = " ".join(run(["hint", "quit"], "--hint", "py:tests.display.helpers:policy").split())
+    assert re.findall(r"(\w\d) \d+%", text) == [env.card_names[card] for card in reversed(legal_cards(env))]
 
 
 def test_undo_returns_to_the_same_position_and_leaves_no_trace_in_the_record(run, tmp_path):

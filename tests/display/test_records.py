@@ -67,6 +67,7 @@ def test_files_load_the_same_however_they_were_saved(saved, tmp_path):
         (FIRST | {"options": {"num_players": 2}, "moves": [*FIRST["moves"], "R1"]}, "hand 2, which has no deal"),
         (FIRST | {"options": {"num_players": 9}}, "num_players"),
         (FIRST | {"options": {"num_players": [2]}}, "num_players"),
+        (FIRST | {"options": {"num_players": None}}, "num_players is null"),
         (FIRST | {"options": None}, "options must map"),
         (FIRST | {"agents": ["one"]}, "2 names"),
         (FIRST | {"version": 2}, "has version 2"),

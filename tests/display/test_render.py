@@ -77,9 +77,13 @@ def test_a_new_hand_opens_with_the_last_ones_result_even_in_a_copy():
     for twin in (env, copy.deepcopy(env), pickle.loads(pickle.dumps(env))):
         text = " ".join(twin.render().split())
         assert "Hand 2 of 2, trick 1 of 9" in text
-        assert "Scores for the hand: player_0 23, player_1 4, Dummy 0." in text
+        assert "Scores for the hand: 23 for player_0, 4 for player_1, 0 for Dummy." in text
     env.reset()
     assert "Scores" not in env.render()
+
+
+def test_a_trick_that_the_dummys_lead_cleared_away_is_told():
+    assert "Last trick: Dummy R7, player_0 R1, player_1 R2." in worked_hand(moves=2, render_mode="ansi").render()
 
 
 def test_a_forfeit_names_no_winner():
@@ -135,6 +139,7 @@ def test_gymnasium_records_a_video(tmp_path):
         assert (clip.size, clip.n_frames) == ([1024, 576], 6)
 
 
+@pytest.mark.slow
 def test_the_animation_has_a_frame_for_each_card(tmp_path, monkeypatch):
     out = tmp_path / "hand.gif"
     monkeypatch.setattr(sys, "argv", ["make_animation.py", "heuristic", "--num-players", "2", "--out", str(out)])

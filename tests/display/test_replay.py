@@ -113,6 +113,7 @@ def test_every_frame_fits_a_phone(open_page, options):
     widths = page.evaluate("frames.map((_, index) => (show(index), document.documentElement.scrollWidth))")
     assert len(widths) > 18
     assert max(widths) == 320
+    assert page.locator("header").bounding_box()["height"] < 110
 
 
 @every_table
@@ -138,6 +139,16 @@ def test_the_command_plays_a_fresh_game_that_its_seed_fixes(tmp_path):
 
     assert data_of(page("1"))["agents"] == ["heuristic", "random"]
     assert page("1") == page("1") != page("2")
+
+
+@pytest.mark.parametrize("flag", ["--agents", "--policy"])
+def test_the_command_shows_a_named_policys_probabilities_at_every_move(flag, tmp_path, monkeypatch):
+    monkeypatch.setattr("tests.display.helpers.policy", HighCards(glt_env.env()), raising=False)
+    replay.main([flag, "py:tests.display.helpers:policy", "--num-hands", "1", "--out", str(tmp_path / "game.html")])
+    *moves, _ = data_of((tmp_path / "game.html").read_text(encoding="utf-8"))["frames"]
+    assert [max(frame["chances"], key=frame["chances"].get) for frame in moves] == [
+        str(max(frame["legal"])) for frame in moves
+    ]
 
 
 def test_the_command_shows_a_records_names_and_never_loads_them(tmp_path):

@@ -41,21 +41,12 @@ def test_the_worked_hand_is_narrated_trick_by_trick():
         "Dummy took trick 1. The Dummy turned up P5.",
         "Dummy led R5.",
     ]
-    assert [line.split()[0] for line in lines if " took " in line] == [
-        "Dummy",
-        "Bo",
-        "Ann",
-        "Bo",
-        "Bo",
-        "Bo",
-        "Ann",
-        "Ann",
-        "Ann",
-    ]
+    assert " ".join(line.split()[0] for line in lines if " took " in line) == "Dummy Bo Ann Bo Bo Bo Ann Ann Ann"
     assert [line for line in lines if "claimed" in line] == [
         "Bo took trick 6 and claimed Green (4 cards). The Dummy turned up M1.",
         "Ann took trick 8 and claimed Mauve and Red (10 cards).",
-        "Ann took trick 9 and claimed Orange, Pink and Blue (13 cards). Scores for the hand: Ann 23, Bo 4, Dummy 0.",
+        "Ann took trick 9 and claimed Orange, Pink and Blue (13 cards). Scores for the hand: "
+        "23 for Ann, 4 for Bo, 0 for Dummy.",
     ]
     assert lines[-1] == "Bo won, with a total of 4."
 

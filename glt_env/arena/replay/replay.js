@@ -174,5 +174,7 @@ game.agents.forEach((agent, player) => {
   byId("agents").append(make("li", "", agent));
   view.append(new Option(frames[0].seats.find((seat) => seat.index === player).name, player));
 });
+byId("seats").classList.toggle("long-hands", frames[0].seats[0].cards.length > 9);
+byId("seats").classList.toggle("many", frames[0].seats.length > 3);
 slider.max = frames.length - 1;
 show(0);
