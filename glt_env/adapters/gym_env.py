@@ -8,14 +8,13 @@ from numpy.typing import NDArray
 
 from .._checks import as_integer, checked_seed
 from ..envs.aec import Env, Observation
-from ..envs.base import TableEnv
 from ..envs.illegal import refusal
-from ..games.core.bits import Bits
 from ..games.table import Table
+from .base import AecAdapter
 from .seating import OPPONENT_FAILED, Seating
 
 
-class GymEnv(TableEnv, gymnasium.Env[Observation, Any]):
+class GymEnv(AecAdapter, gymnasium.Env[dict[str, Any], Any]):
     """The learner takes one seat, and the opponents move inside `reset` and `step`.
 
     Args:
@@ -39,10 +38,8 @@ class GymEnv(TableEnv, gymnasium.Env[Observation, Any]):
         render_mode: str | None = None,
         **game_options: Any,
     ) -> None:
-        TableEnv.__init__(self, Table(game, on_illegal=on_illegal, **game_options))
-        self._env = Env(self._table, render_mode)
+        AecAdapter.__init__(self, Env(Table(game, on_illegal=on_illegal, **game_options), render_mode))
         self._seating = Seating(self._env, seat, opponent)
-        self.metadata, self.render_mode = self._env.metadata, self._env.render_mode
         self.observation_space = self._new_observation_space()
         self.action_space = self._new_action_space()
         self._seat = 0
@@ -74,16 +71,6 @@ class GymEnv(TableEnv, gymnasium.Env[Observation, Any]):
     def action_masks(self) -> NDArray[np.bool_]:
         """The learner's legal cards, as sb3-contrib asks for them."""
         return self._env.observe(self._learner)["action_mask"].astype(np.bool_)
-
-    def state(self) -> Bits:
-        """The whole position with its history, hidden cards included."""
-        return self._env.state()
-
-    def render(self) -> Any:
-        return self._env.render()
-
-    def close(self) -> None:
-        self._env.close()
 
     @property
     def _learner(self) -> str:

@@ -10,8 +10,7 @@ from pettingzoo import ParallelEnv
 from .._checks import one_of
 from ..envs import factories
 from ..envs.aec import Env, Observation
-from ..envs.base import TableEnv, table_of
-from ..games.core.bits import Bits
+from .base import AecAdapter
 
 Observations = dict[str, Observation]
 Infos = dict[str, dict[str, Any]]
@@ -30,15 +29,13 @@ def parallel_env(*args: Any, pad_masks: bool = False, mask_in_info: bool = False
     return TurnByTurn(factories.env(*args, **options), pad_masks, mask_in_info)
 
 
-class TurnByTurn(TableEnv, ParallelEnv):  # type: ignore[misc]
+class TurnByTurn(AecAdapter, ParallelEnv):  # type: ignore[misc]
     """Made by `glt_env.parallel_env`."""
 
     def __init__(self, env: Env, pad_masks: bool, mask_in_info: bool) -> None:
-        TableEnv.__init__(self, table_of(env))
-        self._env = env
+        AecAdapter.__init__(self, env)
         self._pad_masks = one_of("pad_masks", pad_masks, (False, True))
         self._mask_in_info = one_of("mask_in_info", mask_in_info, (False, True))
-        self.metadata, self.render_mode = env.metadata, env.render_mode
         self.possible_agents = env.possible_agents
         self.observation_spaces, self.action_spaces = env.observation_spaces, env.action_spaces
         self.agents: list[str] = []
@@ -69,19 +66,9 @@ class TurnByTurn(TableEnv, ParallelEnv):  # type: ignore[misc]
             self.agents = []
         return observations, dict(env.rewards), dict(env.terminations), dict(env.truncations), infos
 
-    def state(self) -> Bits:
-        """The whole position with its history, hidden cards included."""
-        return self._env.state()
-
-    def render(self) -> Any:
-        return self._env.render()
-
-    def close(self) -> None:
-        self._env.close()
-
     def _views(self) -> tuple[Observations, Infos]:
         observations = {agent: self._env.observe(agent) for agent in self.agents}
-        infos = {}
+        infos: Infos = {}
         for agent, observation in observations.items():
             mask = observation["action_mask"]
             infos[agent] = {**self._env.infos[agent], "on_turn": int(mask.any())}

@@ -56,7 +56,7 @@ class SpielState(pyspiel.State):  # type: ignore[misc]
         return [(card, 1 / len(cards)) for card in cards]
 
     def resample_from_infostate(self, player_id: int, rng: Callable[[], float]) -> "SpielState":
-        """A state that the player cannot tell from this one, uniform over the ways in which the unseen cards can lie."""
+        """A state that the player cannot tell from this one, with the unseen cards redealt uniformly."""
         game, seed = self.get_game(), int(rng() * 2**53)
         player = whole_number("player_id", player_id, 0, game.num_players() - 1)
         history, twin = self.history(), SpielState(game, np.frombuffer(self._start, ROW))
