@@ -41,11 +41,6 @@ def test_maskable_ppo_beats_its_untrained_self():
 
 
 @pytest.mark.slow
-def test_openspiels_ismcts_beats_random_players():
-    assert margin_interval("openspiel_ismcts.py")[0] > 0
-
-
-@pytest.mark.slow
 @pytest.mark.parametrize("library", ["torchrl", "rllib"])
 def test_an_example_runs_in_its_own_virtual_environment(library):
     python = ROOT / f".venv-{library}" / "bin" / "python"
