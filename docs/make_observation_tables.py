@@ -19,7 +19,8 @@ def current_page() -> str:
 
 def _section(tables: Sequence[Table]) -> str:
     first = tables[0]
-    seen, hidden = [], []
+    seen: list[list[str]] = []
+    hidden: list[list[str]] = []
     for name, _, group, meaning in state_specs(first.description, first.setup):
         shapes = [_shape(table.state, name) for table in tables]
         if set(shapes) != {"-"}:

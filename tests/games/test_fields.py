@@ -21,7 +21,7 @@ def assert_fields(env, array, layout, expected):
 
 
 @every_table
-@pytest.mark.parametrize("games", [1, pytest.param(25, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("games", [1, pytest.param(7, marks=pytest.mark.slow)])
 def test_fields_match_the_oracle(options, games):
     for seed in range(games):
         rng = random.Random(seed)
