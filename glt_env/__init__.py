@@ -11,6 +11,7 @@ from .adapters.registration import register as _register
 __version__ = "0.1.0"
 
 __all__ = [
+    "AGENT_NAMES",
     "Agent",
     "BatchEnv",
     "Env",
@@ -55,7 +56,7 @@ if TYPE_CHECKING:
     from .agents.base import Agent
     from .agents.policy import Policy
     from .agents.policy_file import PolicyFile
-    from .agents.specs import game_options, make_agent
+    from .agents.specs import AGENT_NAMES, game_options, make_agent
     from .arena.matches import Match, evaluate, match
     from .arena.records import GameRecord, load_records, records_to_arrays, save_records
     from .arena.replay import replay_html
@@ -79,7 +80,7 @@ _HOMES = {
     ".agents.base": ("Agent",),
     ".agents.policy": ("Policy",),
     ".agents.policy_file": ("PolicyFile",),
-    ".agents.specs": ("game_options", "make_agent"),
+    ".agents.specs": ("AGENT_NAMES", "game_options", "make_agent"),
     ".arena.matches": ("Match", "evaluate", "match"),
     ".arena.records": ("GameRecord", "load_records", "records_to_arrays", "save_records"),
     ".arena.replay": ("replay_html",),

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from .._files import atomic_write
 from ..games.table import Table
 from ..games.views import OBSERVATION_VERSION
+from .shipped import shipped_path
 
 FORMAT, FORMAT_VERSION = "glt-env policy", 1
 NAME_IN_A_RUN = "policy.safetensors"
@@ -52,6 +53,11 @@ class PolicyFile:
             return cls(*_parse(data), path=file, sha256=hashlib.sha256(data).hexdigest())
         except (ValueError, OSError) as error:
             raise ValueError(f"cannot load the policy {file}: {error}") from error
+
+    @classmethod
+    def shipped(cls, **game_options: Any) -> "PolicyFile":
+        """The policy that `ppo` plays at this table."""
+        return cls.load(shipped_path(Table(**game_options)))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write atomically. The same policy always gives the same bytes."""

@@ -4,6 +4,7 @@ import inspect
 import os
 import re
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,6 @@ from .policy import StoredPolicy
 from .policy_file import PolicyFile
 from .scripted import HeuristicAgent, RandomAgent
 from .search import Ismcts, Pimc
-from .shipped import shipped_policy
 
 _OPTIONS = re.compile(r"(?P<name>.+?):(?P<options>[\w-]+=.*)", re.DOTALL)
 
@@ -27,7 +27,7 @@ def make_agent(spec: Any, env: Any, seed: int | None = None, **options: Any) -> 
 
     Args:
         spec: "random", "heuristic", "pimc", "ismcts", "ppo" or "expert"; "py:module:name"; the path of a policy or a
-            run folder; or a function or object that maps an observation to a card.
+            run folder; a `PolicyFile`; or a function or object that maps an observation to a card.
         seed: for the agent's own random choices.
         **options: the agent's options, which may also follow a colon in the spec: "pimc:worlds=256".
     """
@@ -37,6 +37,8 @@ def make_agent(spec: Any, env: Any, seed: int | None = None, **options: Any) -> 
         if spec._table.identity != table_of(env).identity:
             raise ValueError(f"{spec.name} was made for {spec._table}, not for {table_of(env)}")
         return spec if seed is None else spec._twin(seed)
+    if isinstance(spec, PolicyFile):
+        return _call("a policy", partial(StoredPolicy, file=spec), env, seed, options)
     if not isinstance(spec, str | os.PathLike):
         return CustomAgent(env, seed, spec, options)
     name, written = _split(spec)
@@ -46,8 +48,7 @@ def make_agent(spec: Any, env: Any, seed: int | None = None, **options: Any) -> 
     elif isinstance(name, str) and name.startswith("py:"):
         agent = make_agent(_not_text(imported(name), name), env, seed, **options)
     else:
-        file = _stored(name)
-        agent = _call("a policy", lambda env, seed, sample=False: StoredPolicy(env, seed, file, sample), env, seed, options)
+        agent = make_agent(_stored(name), env, seed, **options)
     agent.name = os.fspath(spec)
     return agent
 
@@ -67,16 +68,18 @@ def game_options(*agents: Any, **options: Any) -> dict[str, Any]:
 def _own_options(spec: Any) -> dict[str, Any]:
     if isinstance(spec, Agent):
         return spec._table.identity
+    if isinstance(spec, PolicyFile):
+        return Table(**spec.game_options).identity
     if not isinstance(spec, str | os.PathLike):
         return {}
     name, options = _split(spec)
     if name in _NAMED or str(name).startswith("py:"):
         return _own_options(options.get("policy"))
-    return Table(**_stored(name).game_options).identity
+    return _own_options(_stored(name))
 
 
 def _ppo(env: Any, seed: int | None, sample: bool = False) -> Agent:
-    return StoredPolicy(env, seed, shipped_policy(table_of(env)), sample)
+    return StoredPolicy(env, seed, PolicyFile.shipped(**table_of(env).identity), sample)
 
 
 def _expert(env: Any, seed: int | None, policy: Any = "ppo", opponents: Any = None, worlds: int = 48) -> Agent:
@@ -92,10 +95,11 @@ _NAMED: dict[Any, Callable[..., Agent]] = {
     "ppo": _ppo,
     "expert": _expert,
 }
+AGENT_NAMES: tuple[str, ...] = tuple(_NAMED)
 
 
 def _call(name: Any, make: Callable[..., Agent], env: Any, seed: int | None, options: dict[str, Any]) -> Agent:
-    allowed = list(inspect.signature(make).parameters)[2:]
+    allowed = [option for option in inspect.signature(make).parameters if option not in ("env", "seed", "file")]
     for option in options.keys() - set(allowed):
         known = f"its options are {', '.join(allowed)}" if allowed else "it has none"
         raise ValueError(f"{name} has no option {option!r}; {known}.{did_you_mean(option, allowed)}")

@@ -41,7 +41,9 @@ class Tournament:
 
         A ring of two means that each does well alone among the other. Each agent's shortest ring is listed.
         """
-        beaten = {i: [j for (k, j), s in self.results.items() if k == i and s.margin_ci[0] > 0] for i, _ in self.results}
+        beaten = {
+            i: [j for (k, j), s in self.results.items() if k == i and s.margin_ci[0] > 0] for i, _ in self.results
+        }
         rings = filter(None, (_shortest_ring(beaten, start) for start in beaten))
         return sorted({ring[ring.index(min(ring)) :] + ring[: ring.index(min(ring))] for ring in rings})
 

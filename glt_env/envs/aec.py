@@ -14,7 +14,7 @@ from .._checks import as_integer, checked_seed, one_of
 from ..display import words
 from ..display.names import seat_names
 from ..display.scene import Scene, scene_of
-from ..games.core.bits import Bits
+from ..games.core.bits import LANES, Bits
 from ..games.core.cards import members
 from ..games.core.row import Games
 from ..games.table import Table
@@ -51,7 +51,7 @@ class Env(TableEnv, AECEnv):  # type: ignore[misc]
         self._results = np.zeros((2, self.num_players))  # a finished hand's scores, and the rewards
         self._size = table.observation.size
         # The next player's observation and mask, which a step writes while it is in compiled code anyway.
-        self._view = np.zeros(self._size + len(self.card_names), np.int8)
+        self._view = np.zeros(self._size + len(self.card_names) + LANES, np.int8)  # with `write`'s spare bytes
         self._viewer: str | None = None
         # Kept only with a render mode: the row after the latest step, and the row and card that just ended a hand.
         self._watched: Games | None = None
@@ -121,7 +121,7 @@ class Env(TableEnv, AECEnv):  # type: ignore[misc]
     def observe(self, agent: str) -> Observation:
         if agent and agent == self._viewer:
             view = self._view.copy()
-            return {"observation": view[: self._size], "action_mask": view[self._size :]}
+            return {"observation": view[: self._size], "action_mask": view[self._size : -LANES]}
         observations, masks = self._observations(self._started(), np.array([self._player(agent)], np.int64))
         return {"observation": observations[0], "action_mask": masks[0]}
 

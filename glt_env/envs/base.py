@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from ..display import words
 from ..display.names import CardParser
-from ..games.core.bits import Bits
+from ..games.core.bits import Bits, flag_buffer
 from ..games.core.row import Games
 from ..games.table import Field, Table
 from ..games.views import OBSERVATION_VERSION
@@ -29,6 +29,9 @@ class TableEnv:
         self.on_illegal: str = table.on_illegal
         vars(self).update(table.variant)
         self.card_names: tuple[str, ...] = table.description.card_names
+        self.card_suits: tuple[int, ...] = tuple(
+            index for index, suit in enumerate(table.description.suits) for _ in range(suit.bit_count())
+        )
         self.observation_fields: dict[str, Field] = dict(table.observation.fields)
         self.observation_groups: dict[str, tuple[str, ...]] = dict(table.observation.groups)
         self.state_fields: dict[str, Field] = dict(table.state.fields)
@@ -74,13 +77,13 @@ class TableEnv:
         return spaces.Discrete(len(self.card_names))
 
     def _observations(self, games: Games, players: kernels.Integers) -> tuple[Bits, Bits]:
-        observations = np.empty((len(games), self._table.observation.size), np.int8)
-        masks = np.empty((len(games), len(self.card_names)), np.int8)
+        observations = flag_buffer(len(games), self._table.observation.size)
+        masks = flag_buffer(len(games), len(self.card_names))
         kernels.observe(games, players, observations.reshape(-1), masks.reshape(-1))
         return observations, masks
 
     def _states(self, games: Games) -> Bits:
-        states = np.empty((len(games), self._table.state.size), np.int8)
+        states = flag_buffer(len(games), self._table.state.size)
         kernels.states(games, states.reshape(-1))
         return states
 

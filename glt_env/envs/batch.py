@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .._checks import MAX_GAMES, checked_seed, integer_array, kernel_array, one_of, whole_number
-from ..games.core.bits import Bits
+from ..games.core.bits import Bits, flag_buffer
 from ..games.core.row import Games
 from ..games.flow import Deals
 from ..games.table import Table
@@ -62,6 +62,10 @@ class BatchEnv(TableEnv):
         batch = cls(table, len(games), autoreset, copy)
         batch._games, batch._deals = games, deals
         return batch
+
+    def __getstate__(self) -> dict[str, Any]:
+        # A copy of the reused arrays would lack the spare bytes of a `flag_buffer`.
+        return {**vars(self), "_reused": None}
 
     def __len__(self) -> int:
         return self.num_games
@@ -145,8 +149,8 @@ class BatchEnv(TableEnv):
     def _new_step(self) -> Step:
         games, players = self.num_games, self.num_players
         return Step(
-            observation=np.empty((games, self._table.observation.size), np.int8),
-            action_mask=np.empty((games, len(self.card_names)), np.int8),
+            observation=flag_buffer(games, self._table.observation.size),
+            action_mask=flag_buffer(games, len(self.card_names)),
             player=np.empty(games, np.int64),
             rewards=np.empty((games, players), np.float32),
             done=np.empty(games, np.bool_),

@@ -28,7 +28,7 @@ def redeal(
     dealt afresh, and finished games stay finished. `env` gives the game options only.
     """
     table = table_of(env)
-    array = observation["observation"] if isinstance(observation, Mapping) else observation
+    array = observation.get("observation") if isinstance(observation, Mapping) else observation
     copies = whole_number("num_worlds", num_worlds, 1, MAX_GAMES)
     return batch_of(table, sample_worlds(table.rebuild(np.asarray(array)[None]), copies, seed))
 

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from .._checks import did_you_mean, flag_array, one_of, whole_number
 from . import kernels
 from .catalog import GAMES
+from .core.bits import flag_buffer
 from .core.description import FieldSpec
 from .core.row import REWARDS, ROW, Games
 from .views import observation_specs, state_specs
@@ -61,7 +62,9 @@ class Table:
         )
         self.variant = self._checked_variant(variant)
         self.setup = description.setup(self.num_players, self.variant)
-        self.num_hands = self.setup.num_hands if num_hands is None else whole_number("num_hands", num_hands, 1, MAX_HANDS)
+        self.num_hands = (
+            self.setup.num_hands if num_hands is None else whole_number("num_hands", num_hands, 1, MAX_HANDS)
+        )
         self.reward = one_of("reward", reward, REWARDS)
         self.on_illegal = one_of("on_illegal", on_illegal, ("raise", "forfeit"))
         self.observation = Layout(observation_specs(description, self.setup))
@@ -92,7 +95,7 @@ class Table:
         """The public position of each observation, with the observer as player 0 and no other player's cards."""
         flags = flag_array("observations", observations, self.observation.size)
         games = self.rows(len(flags))
-        stray = kernels.rebuild_all(flags, games, self.rows(1), np.empty(self.observation.size, np.int8))
+        stray = kernels.rebuild_all(flags, games, self.rows(1), flag_buffer(self.observation.size))
         if stray >= 0:
             raise ValueError(f"observation {stray} is no position of {self}")
         return games

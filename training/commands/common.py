@@ -2,11 +2,14 @@
 
 import json
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from typing import Any, TypeVar
 
 import tyro
+from rich import box
 from rich.console import Console
+from rich.table import Table
 
 import glt_env
 
@@ -60,6 +63,32 @@ def console(stderr: bool = False) -> Console:
 def printable(text: str) -> str:
     """The text with control characters spelled out, so that a name cannot steer the terminal."""
     return "".join(letter if letter.isprintable() or letter == "\n" else ascii(letter)[1:-1] for letter in text)
+
+
+def new_table(first: str, *others: str) -> Table:
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+    table.add_column(first, overflow="fold")
+    for title in others:
+        table.add_column(title, justify="right", overflow="fold")
+    return table
+
+
+def interval(value: float, ends: Sequence[float], style: str) -> str:
+    return f"{value:{style}} ({ends[0]:{style}}, {ends[1]:{style}})"
+
+
+def heading(options: dict[str, Any], games: int) -> str:
+    table = ", ".join(f"{name}={value}" for name, value in options.items() if name not in ("reward", "on_illegal"))
+    return f"{table}\n{games:,} games, each from every seat. 95% intervals are in brackets."
+
+
+def about(agent: "glt_env.Agent", role: str) -> dict[str, Any]:
+    """Keys that say which agent played."""
+    return {
+        role: agent.name,
+        f"{role}_sha256": getattr(agent, "sha256", None),
+        f"{role}_sampled": getattr(agent, "sample", None),
+    }
 
 
 def to_json(report: Any) -> str:

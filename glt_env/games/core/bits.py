@@ -1,5 +1,6 @@
 """Processor instructions on bit masks, and the conversion between masks and arrays of zeros and ones."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -55,32 +56,35 @@ def _gather(typing_context: Any, bits: Any, at: Any) -> Any:
     return types.int64(bits, types.int64), emit
 
 
+def flag_buffer(*shape: int) -> Bits:
+    """An array for `write` to fill, with the spare bytes after its end that `write` needs."""
+    size = math.prod(shape)
+    return np.empty(size + LANES, np.int8)[:size].reshape(shape)
+
+
 @inlined
 def write(out: Bits, at: int, mask: int, width: int) -> int:
     """Write up to 64 bits at `out[at:]`, lowest first, and return where the next field starts.
 
-    It may also scribble on what follows, so an array must be written from start to end.
+    It may scribble on the next 32 bytes, so `out` must be a `flag_buffer`, and be written from start to end.
     """
-    if at + LANES * (1 + (width > LANES)) <= len(out):
-        _spread(out, at, mask)
-        if width > LANES:
-            _spread(out, at + LANES, mask >> LANES)
-    else:
-        _write_slowly(out, at, mask, width)
+    _spread(out, at, mask)
+    if width > LANES:
+        _spread(out, at + LANES, mask >> LANES)
     return at + width
 
 
-@compiled
-def _write_slowly(out: Bits, at: int, mask: int, width: int) -> None:
-    for bit in range(width):
-        out[at + bit] = (mask >> bit) & 1
-
-
-@compiled
+@inlined
 def read(bits: Bits, at: int, width: int) -> int:
-    """The mask that `write` wrote at `bits[at:]`."""
-    if at + 2 * LANES <= len(bits):
-        return int((_gather(bits, at) | _gather(bits, at + LANES) << LANES) & ones(width))
+    """The mask that `write` wrote at `bits[at:]`. Any array will do."""
+    if at + LANES * (1 + (width > LANES)) > len(bits):
+        return _read_slowly(bits, at, width)
+    high = _gather(bits, at + LANES) << LANES if width > LANES else 0
+    return int((_gather(bits, at) | high) & ones(width))
+
+
+@compiled
+def _read_slowly(bits: Bits, at: int, width: int) -> int:
     mask = 0
     for bit in range(width):
         mask |= np.int64(bits[np.uint64(at + bit)] & 1) << bit  # type: ignore[assignment]

@@ -68,33 +68,45 @@ def below(card: int) -> Cards:
 
 
 @inlined
-def suits_in(suits: Suits, cards: Cards) -> Cards:
-    """The whole of every suit of which the set has a card."""
-    touched = NO_CARDS
+def _lowest_cards(suits: Suits) -> Cards:
+    cards = NO_CARDS
     for suit in suits:
-        touched |= suit if cards & suit else NO_CARDS
-    return touched
-
-
-@inlined
-def suit_of(suits: Suits, card: int) -> Cards:
-    return suits_in(suits, just(card))
+        cards |= suit & -suit
+    return cards
 
 
 @inlined
 def outranked_by(suits: Suits, cards: Cards) -> Cards:
     """Every card that has a higher card of its own suit in the set."""
-    found = NO_CARDS
-    for suit in suits:
-        found |= suit & ones(highest(cards & suit | 1))
+    # Smear the set downwards by 1, 2, 4 and 8 ranks, in all suits at once. `inside` keeps it from the suit below.
+    inside = ~_lowest_cards(suits) >> 1
+    found = cards >> 1 & inside
+    for ranks in (1, 2, 4, 8):
+        found |= found >> ranks & inside
+        inside &= inside >> ranks
     return found
 
 
 @inlined
 def outranking(suits: Suits, cards: Cards) -> Cards:
     """Every card that has a lower card of its own suit in the set."""
+    inside = (suits[-1] | suits[-1] - 1) & ~_lowest_cards(suits)
+    found = cards << 1 & inside
+    for ranks in (1, 2, 4, 8):
+        found |= found << ranks & inside
+        inside &= inside << ranks
+    return found
+
+
+@inlined
+def suits_in(suits: Suits, cards: Cards) -> Cards:
+    """The whole of every suit of which the set has a card."""
+    return cards | outranked_by(suits, cards) | outranking(suits, cards)
+
+
+@inlined
+def suit_of(suits: Suits, card: int) -> Cards:
     found = NO_CARDS
     for suit in suits:
-        mine = cards & suit
-        found |= suit & (mine ^ -mine)
+        found = suit if holds(suit, card) else found
     return found

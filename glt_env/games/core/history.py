@@ -29,7 +29,9 @@ def history_fields(setup: Setup) -> list[FieldSpec]:
         ),
         FieldSpec("played_in", (tricks, cards), "order", "The cards of each trick"),
         FieldSpec("leaders", (tricks, seats), "order", "Who led each trick, or is about to"),
-        FieldSpec("turned_up", (reveals, cards), "order", "The stock cards that start face up, then each one turned up since"),
+        FieldSpec(
+            "turned_up", (reveals, cards), "order", "The stock cards that start face up, then each one turned up since"
+        ),
         FieldSpec("dealer", (setup.players,), "position", "Who dealt"),
         FieldSpec("hand", (cards,), "position", "The observer's cards"),
         FieldSpec("played_by", (seats, cards), "position", "The cards that each seat has played this hand"),

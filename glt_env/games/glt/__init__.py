@@ -1,7 +1,8 @@
 """Good Little Tricks, by Brett J. Gilbert and Matthew Dunstan."""
 
 from ..core.description import Description, Setup, Variant
-from .observation import feature_fields, hidden_fields
+from ..core.secrets import secret_fields
+from .observation import feature_fields
 from .rules import CARDS, SUIT_SIZES, SUITS
 from .scene import LOOK, SUIT_NAMES
 
@@ -39,7 +40,7 @@ DESCRIPTION = Description(
     score_unit=1,
     setup=_setup,
     features=feature_fields,
-    secrets=hidden_fields,
+    secrets=secret_fields,
     look=LOOK,
     lead_rule="a trump may be led only from a hand that holds nothing else",
     sweep_score=CARDS,

@@ -1,0 +1,30 @@
+"""Codes that tell a set of cards suit by suit. Each suit's code lies where that suit's cards would.
+
+A card's depth is the number of live cards above it in its suit, and its height the number below; the live cards are
+those still to be played. So a suit reads the same whichever of its cards are gone.
+"""
+
+from .bits import ones
+from .cards import NO_CARDS, Cards, Suits, above, below, count, lowest, suit_of, without_lowest
+from .jit import inlined
+
+
+@inlined
+def lengths(suits: Suits, cards: Cards) -> int:
+    """How many cards of each suit the set has, in unary."""
+    code = NO_CARDS
+    for suit in suits:
+        code |= ones(count(cards & suit)) << lowest(suit)
+    return code
+
+
+@inlined
+def depths_and_heights(suits: Suits, cards: Cards, live: Cards) -> tuple[int, int]:
+    """In each suit, flag k tells that the set has a card of depth k; and of height k."""
+    depths = heights = NO_CARDS
+    while cards:
+        card, cards = lowest(cards), without_lowest(cards)
+        suit = suit_of(suits, card)
+        depths |= (suit & -suit) << count(live & suit & above(card))
+        heights |= (suit & -suit) << count(live & suit & below(card))
+    return depths, heights

@@ -1,0 +1,8 @@
+"""`python -m training.evaluate`, which is also `glt evaluate`."""
+
+import sys
+
+from .cli import run
+
+if __name__ == "__main__":
+    run("evaluate", sys.argv[1:])

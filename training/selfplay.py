@@ -1,0 +1,8 @@
+"""`python -m training.selfplay`, which is also `glt train`."""
+
+import sys
+
+from .cli import run
+
+if __name__ == "__main__":
+    run("train", sys.argv[1:])
