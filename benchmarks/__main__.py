@@ -12,6 +12,7 @@ from rich.console import Console
 from .aec import aec
 from .batch import batch, scaling, threads
 from .figure import draw
+from .learning import training
 from .report import print_report
 from .results import Result
 from .startup import startup
@@ -19,7 +20,7 @@ from .timing import Effort
 from .vector import vector
 
 BENCHMARKS: dict[str, Callable[[Effort], Result]] = {
-    benchmark.__name__: benchmark for benchmark in (aec, batch, threads, scaling, vector, startup)
+    benchmark.__name__: benchmark for benchmark in (aec, batch, threads, scaling, vector, training, startup)
 }
 PEERS = {"aec": ["rlcard", "pygame"], "batch": ["pyspiel", "pgx"], "training": ["sb3_contrib"]}
 FULL, QUICK = Effort(rounds=7, seconds=0.8), Effort(rounds=2, seconds=0.1)
@@ -30,7 +31,7 @@ def main(only: tuple[str, ...] = (), quick: bool = False, figure: Path | None = 
     """Measure glt-env beside its peers. It takes about three minutes, and needs a quiet machine.
 
     Args:
-        only: run only these: aec, batch, threads, scaling, vector, training, arithmetic, startup.
+        only: run only these: aec, batch, threads, scaling, vector, training, startup.
         quick: two short rounds, to see that everything runs.
         figure: where to draw the PNG figure. By default, only a whole, full-length run draws docs/figures/speed.png.
     """

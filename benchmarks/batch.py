@@ -1,6 +1,7 @@
 """The batch environment: beside its peers, on two threads, and as it grows."""
 
 import tracemalloc
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
@@ -56,7 +57,7 @@ def scaling(effort: Effort) -> Result:
     return Result([Comparison(costs[-1], costs[0], under=FLAT)], notes, dict(zip(SIZES, costs, strict=True)))
 
 
-def _play(games: int = GAMES, rank: int = 0) -> Work:
+def _play(games: int = GAMES, rank: int = 0) -> Iterator[int]:
     env = glt_env.batch_env(games, copy=False)
     agent = glt_env.make_agent("random", env, seed=rank)
     step, steps = env.reset(seed=glt_env.derive_seed(0, "benchmark", rank)), STEPS_IN_A_CHUNK // games

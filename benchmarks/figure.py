@@ -11,21 +11,21 @@ from matplotlib.ticker import EngFormatter, NullLocator
 import glt_env
 
 from .report import figures, processor
-from .results import Reading, Result
+from .results import STEPS_A_SECOND, Reading, Result
 
 OURS, PEER = "#0072b2", "#8c8c8c"
 STYLE = {"font.size": 8.5, "axes.titlesize": 9, "axes.spines.top": False, "axes.spines.right": False}
 CAPTION = (
     "glt-env plays three-player Good Little Tricks; in (a), each peer plays its nearest game. Steps in (a) and (b)"
     " include the observation, the mask and a\nrandom legal action. Medians, with lines from the lowest round to the"
-    " highest. {}."
+    " highest. In (c), both train the same network. {}."
 )
 
 
 def draw(results: Mapping[str, Result], path: Path) -> None:
     """A panel whose benchmarks were not run stays empty."""
     with matplotlib.rc_context(STYLE):  # type: ignore[arg-type]
-        figure = Figure(figsize=(9, 3.5), layout="constrained")
+        figure = Figure(figsize=(9, 3.7), layout="constrained")
         panels = figure.subplot_mosaic("ab;ac", width_ratios=[1.5, 1], height_ratios=[1.5, 1])
         _rates(panels["a"], "(a) Environment speed, one core", _readings(results, "aec", "batch"))
         _costs(panels["b"], results["scaling"].by_batch_size if "scaling" in results else {})
@@ -37,6 +37,7 @@ def draw(results: Mapping[str, Result], path: Path) -> None:
 
 def _readings(results: Mapping[str, Result], *names: str) -> list[Reading]:
     rows = [row for name in names if name in results for row in results[name].comparisons]
+    rows = [row for row in rows if row.ours.unit == STEPS_A_SECOND]
     unique = {reading.label: reading for row in rows for reading in (row.ours, row.other)}
     return sorted(unique.values(), key=lambda reading: reading.median)
 
@@ -52,7 +53,11 @@ def _rates(axes: Axes, title: str, readings: list[Reading]) -> None:
         axes.plot([min(reading.values), max(reading.values)], [place, place], color="0.1", linewidth=1, zorder=3)
         axes.plot(reading.median, place, "o", color=colour, markersize=7)
         axes.annotate(
-            figures(reading.median), (max(reading.values), place), (7, 0), textcoords="offset points", va="center"
+            figures(reading.median),
+            (max(reading.values), place),
+            (7, 0),
+            textcoords="offset points",
+            va="center_baseline",
         )
     axes.set_yticks(range(len(readings)), [reading.label for reading in readings])
     axes.set(xscale="log", xlabel="Steps a second (log scale)", ylim=(-0.6, len(readings) - 0.4))

@@ -11,12 +11,21 @@ from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from threadpoolctl import threadpool_limits
 
-from .results import STEPS_A_SECOND, Reading
+from .results import Reading
 
-Work = Iterator[float]
+
+class Timed(NamedTuple):
+    """A chunk of work that kept its own clock, to leave out its set-up."""
+
+    amount: float
+    seconds: float
+
+
+Work = Iterator[float | Timed]
 """Does a chunk of work at each `next`, for ever, and yields how much that was."""
 
 CAN_PIN = hasattr(os, "sched_setaffinity")
@@ -35,9 +44,7 @@ def available_cores() -> int:
     return len(os.sched_getaffinity(0)) if CAN_PIN else os.cpu_count() or 1
 
 
-def race(
-    contenders: Mapping[str, Callable[[], Work]], effort: Effort, cores: int = 1, unit: str = STEPS_A_SECOND
-) -> list[Reading]:
+def race(contenders: Mapping[str, Callable[[], Work]], effort: Effort, cores: int = 1) -> list[Reading]:
     """Each contender's work a second, in each round."""
     spawn = multiprocessing.get_context("spawn")
     with ExitStack() as stack:
@@ -45,7 +52,7 @@ def race(
         for process, start in zip(processes, contenders.values(), strict=True):
             process.submit(_warm_up, start).result()
         rounds = [[p.submit(_rate, effort.seconds).result() for p in processes] for _ in range(effort.rounds)]
-    return [Reading(label, [rates[index] for rates in rounds], unit) for index, label in enumerate(contenders)]
+    return [Reading(label, [rates[index] for rates in rounds]) for index, label in enumerate(contenders)]
 
 
 def _pin(cores: int) -> None:
@@ -62,7 +69,9 @@ def _warm_up(start: Callable[[], Work]) -> None:
 
 
 def _rate(seconds: float) -> float:
-    done, began = 0.0, time.perf_counter()
-    while (elapsed := time.perf_counter() - began) < seconds:
-        done += next(_work)
+    done = elapsed = 0.0
+    while elapsed < seconds:
+        began, chunk = time.perf_counter(), next(_work)
+        amount, took = chunk if isinstance(chunk, Timed) else (chunk, time.perf_counter() - began)
+        done, elapsed = done + amount, elapsed + took
     return done / elapsed

@@ -59,6 +59,7 @@ def test_only_the_agent_on_turn_has_a_mask_and_all_fits_its_space(options):
         assert env.state() in env.state_space
     assert env.action_space("player_0").n == len(env.card_names)
     assert list(env.card_names) == oracle.hand.names
+    assert list(env.card_suits) == [oracle.hand.suit_of(card) for card in range(len(env.card_names))]
 
 
 @every_table

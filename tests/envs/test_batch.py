@@ -97,7 +97,15 @@ def test_one_start_serves_every_game_and_an_unseeded_reset_moves_each_on():
 @every_table
 def test_shapes_spaces_fields_and_options_are_those_of_the_single_game(options):
     env, batch = glt_env.env(**options), glt_env.batch_env(5, **options)
-    for name in ["options", *env.options, "card_names", "observation_fields", "state_fields", "state_space"]:
+    for name in [
+        "options",
+        *env.options,
+        "card_names",
+        "card_suits",
+        "observation_fields",
+        "state_fields",
+        "state_space",
+    ]:
         assert getattr(batch, name) == getattr(env, name)
     assert batch.options == {name: getattr(batch, name) for name in batch.options}
     assert (batch.observation_space, batch.action_space) == (

@@ -78,15 +78,14 @@ def test_the_greem_forecast_closes_in_on_the_truth(num_players):
     for seed in range(12):
         for env, oracle, _ in side_by_side({"game": "greem", "num_players": num_players}, seed=seed):
             observation = env.observe("player_1")["observation"]
-            forecast = field(env, observation, "likely_worth").sum(axis=1) / 2 - 1  # to within a quarter of a point
+            forecast = (
+                field(env, observation, "likely_worth").reshape(4, 13).sum(axis=1) / 3 - 1
+            )  # to the nearest third
             truth = np.array(fields_of(oracle, 1).true_worths(), float)
             errors.append((forecast - truth) ** 2)
             guesses.append((truth.mean() - truth) ** 2)
 
-            gaps = np.repeat(forecast, 13) - np.array([[0.5], [1.25], [1.75], [2.5]])
-            assert (field(env, observation, "worth_band") == (gaps > 0))[abs(gaps) > 0.25].all()
-
             stake, trick = field(env, observation, "stake"), [card // 13 for _, card in oracle.hand.trick]
-            assert abs(stake.sum() - min(forecast[trick].sum() + 3, len(stake))) <= 0.5 + len(trick) / 4
+            assert abs(stake.sum() - min(forecast[trick].sum() + 3, len(stake))) <= 0.5 + len(trick) / 6 + 1e-9
         assert abs(forecast - truth).max() <= 0.5
     assert np.mean(errors) < 0.75 * np.mean(guesses)

@@ -47,11 +47,20 @@ class Fields:
     def cards_where(self, test):
         return [test(card) for card in self.deck]
 
-    def one_suit(self, chosen):
-        return [suit == chosen for suit in range(len(self.suits))]
-
     def lengths(self, cards):
         return [flag for suit in self.suits for flag in unary(len(set(suit) & set(cards)), len(suit))]
+
+    def whole_suits(self, *suits):
+        return self.cards_where(lambda card: self.now.suit_of(card) in suits)
+
+    def ranked(self, cards, count):
+        """In each card's suit, the flag for its number of live cards above or below."""
+        return self.cards(
+            self.suits[self.now.suit_of(card)][count(card, self.own + self.live_rivals)] for card in cards
+        )
+
+    def ranks(self, cards):
+        return [self.ranked(cards, self.higher), self.ranked(cards, self.lower), self.lengths(cards)]
 
     def higher(self, card, cards):
         return sum(other > card for other in self.now.of_suit(cards, self.now.suit_of(card)))
@@ -124,40 +133,13 @@ class Fields:
     def best_seat(self, shape):
         return [bool(self.now.trick) and seat == self.now.best_play().seat for seat in self.seats]
 
-    def led_suit(self, shape):
-        return self.one_suit(self.now.led_suit)
-
-    def trump_suit(self, shape):
-        return self.one_suit(self.now.trump())
-
-    def lacks(self, shape):
-        return [[suit in lacked for suit in range(shape[1])] for lacked in map(self.suits_lacked, self.players)]
-
     def trick(self, shape):
         return self.cards(card for _, card in self.now.trick)
 
     def unseen(self, shape):
         return self.cards(self.hidden)
 
-    def hand_lengths(self, shape):
-        return self.lengths(self.own)
-
-    def unseen_lengths(self, shape):
-        return self.lengths(self.hidden)
-
-    def from_top(self, shape):
-        return self.ranked_by(self.higher)
-
-    def from_bottom(self, shape):
-        return self.ranked_by(self.lower)
-
-    def ranked_by(self, count):
-        return self.cards(self.suits[self.now.suit_of(card)][count(card, self.own + self.hidden)] for card in self.own)
-
     # Features of each card.
-
-    def legal(self, shape):
-        return self.cards(self.playable)
 
     def leading_cards(self):
         return [card for card in self.playable if not self.now.trick or self.beats(card, self.now.best_play().card)]
@@ -169,9 +151,6 @@ class Fields:
         done = [self.observer] + [seat for seat, _ in self.now.trick]
         threats = [card for seat in self.seats if seat not in done for card in self.may_hold(seat)]
         return self.cards(card for card in self.leading_cards() if not any(self.beats(x, card) for x in threats))
-
-    def is_trump(self, shape):
-        return self.cards(self.now.of_suit(self.deck, self.now.trump()))
 
     def rivals_above(self, shape):
         return np.transpose(self.cards_where(lambda card: unary(self.higher(card, self.live_rivals), shape[0])))
@@ -185,10 +164,31 @@ class Fields:
     def own_below(self, shape):
         return self.cards_where(lambda card: self.lower(card, self.own) > 0)
 
-    def lacked_by(self, shape):
-        return [
-            self.cards(card for suit in self.suits_lacked(p) for card in self.suits[suit]) for p in self.players[1:]
-        ]
+    # Features of each suit.
+
+    def led(self, shape):
+        return self.whole_suits(self.now.led_suit)
+
+    def trump(self, shape):
+        return self.whole_suits(self.now.trump())
+
+    def lacks(self, shape):
+        return [self.whole_suits(*self.suits_lacked(player)) for player in self.players[1:]]
+
+    def own_depths(self, shape):
+        return self.ranked(self.own, self.higher)
+
+    def own_heights(self, shape):
+        return self.ranked(self.own, self.lower)
+
+    def own_lengths(self, shape):
+        return self.lengths(self.own)
+
+    def rival_lengths(self, shape):
+        return self.lengths(self.live_rivals)
+
+    def best_depth(self, shape):
+        return self.ranked([self.now.best_play().card] if self.now.trick else [], self.higher)
 
     # The race over the whole game.
 
@@ -207,11 +207,14 @@ class Fields:
     def face_down(self, shape):
         return padded([self.cards([card]) for card in self.now.face_down()], *shape)
 
+    def stock_depths(self, shape):
+        return padded([self.ranked([card], self.higher) for card in self.now.face_down()[: shape[0]]], *shape)
+
+    def other_ranks(self, shape):
+        return [self.ranks(self.now.held[player]) for player in self.players[1:]]
+
     def other_hands(self, shape):
         return [self.cards(self.now.held[player]) for player in self.players[1:]]
-
-    def other_lengths(self, shape):
-        return [self.lengths(self.now.held[player]) for player in self.players[1:]]
 
 
 class GltFields(Fields):
@@ -228,7 +231,11 @@ class GltFields(Fields):
         return lacked
 
     def claims(self, shape):
-        return [[suit[0] in self.now.taken[seat] for suit in self.suits] for seat in self.seats]
+        return [self.cards(self.now.taken[seat]) for seat in self.seats]
+
+    def next_trump(self, shape):
+        unplayed = {self.now.suit_of(card) for card in self.own + self.live_rivals}
+        return self.whole_suits(min(unplayed - {self.now.trump()}, default=None))
 
     def can_sweep(self, shape):
         return [not any(self.now.taken[other] for other in self.seats if other != seat) for seat in self.seats]
@@ -240,11 +247,15 @@ class GltFields(Fields):
     def dummy_line(self, shape):
         return self.cards(self.now.held[DUMMY])
 
-    def all_own(self, shape):
-        return self.cards_where(lambda card: not self.now.of_suit(self.live_rivals, self.now.suit_of(card)))
+    def dummy_ends(self, shape):
+        suits = [self.now.suit_of(card) for card in self.now.held[DUMMY]]
+        return [self.whole_suits(*suits[:1]), self.whole_suits(*suits[-1:])]
 
-    def dummy_suits(self, shape):
-        return self.cards_where(lambda card: bool(self.now.of_suit(self.now.held[DUMMY], self.now.suit_of(card))))
+    def dummy_ranks(self, shape):
+        return self.ranks(self.now.held[DUMMY])
+
+    def dummy_on_left(self, shape):
+        return [self.observer == self.now.dealer]
 
     def dummy_higher(self, shape):
         return self.cards_where(lambda card: self.higher(card, self.now.held[DUMMY]) > 0)
@@ -252,7 +263,7 @@ class GltFields(Fields):
 
 class GreemFields(Fields):
     score_unit = 12
-    estimates = ("likely_worth", "stake", "worth_band")  # the rules do not fix these, so they have their own test
+    estimates = ("likely_worth", "stake")  # the rules do not fix these, so they have their own test
 
     def opening(self):
         return FACE_UP_AT_FIRST[self.game.num_players]
@@ -263,11 +274,11 @@ class GreemFields(Fields):
     def scoring_lengths(self, shape):
         return self.lengths(self.now.face_up())
 
+    def final_worth(self, shape):
+        return [flag for worth in self.true_worths() for flag in unary(int(3 * (worth + 1) + 0.5), 13)]
+
     def true_worths(self):
         return suit_values(self.now.suit_counts(self.now.rest))
-
-    def final_worth(self, shape):
-        return [unary(int(2 * (worth + 1) + 0.5), shape[1]) for worth in self.true_worths()]
 
 
 def fields_of(game, observer):

@@ -1,0 +1,93 @@
+"""The PPO trainer: beside another trainer, and beside the processor's best."""
+
+import json
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import glt_env
+from training import Config, train
+from training.config import resolved, rollout_options, steps_an_update
+
+from .results import Comparison, Reading, Result
+from .timing import Effort, Timed, Work, race
+
+CORES = 2
+UNTIMED_UPDATES, UPDATES = 9, 28
+MATRIX_SIZE = 2048
+
+
+def training(effort: Effort) -> Result:
+    """The default trainer beside sb3-contrib's MaskablePPO and beside a matrix product, all on two cores.
+
+    A step is one real player's move, on both sides. Ours is read from the log of a short run, once it has settled, so
+    it includes playing, learning, logging and monitoring. `maskable_ppo.py` has the peer's set-up.
+
+    The useful arithmetic is the network's matrix products, as torch counts them: one forward pass to play each
+    decision, and a forward and a backward pass for each epoch. Padding and the optimiser's own products do not count.
+    The yardstick is torch's product of two square matrices of side 2,048, in the trainer's precision.
+    """
+    config = resolved(Config(threads=CORES))
+    contenders = {"glt-env trainer": _ours, "MaskablePPO": _maskable_ppo, "Matrix product": _matrix_product}
+    ours, peer, product = race(contenders, effort, CORES)
+    operations = _operations_a_step(config)
+    useful = Reading("glt-env trainer, arithmetic", [rate * operations / 1e9 for rate in ours.values], "GFLOP/s")
+    yardstick = Reading(f"{product.label}, {config.precision}", [rate / 1e9 for rate in product.values], "GFLOP/s")
+    note = (
+        f"The trainer ran in {config.precision}, at {operations / 1e6:.2f} MFLOP a step. MaskablePPO has only float32."
+    )
+    return Result([Comparison(ours, peer, at_least=10), Comparison(useful, yardstick, at_least=0.6)], [note])
+
+
+def _short_run(updates: int) -> list[dict[str, Any]]:
+    steps = updates * steps_an_update(resolved(Config()))
+    with tempfile.TemporaryDirectory() as folder:
+        train(Config(steps=steps, save_every=steps, threads=CORES, out=folder), progress=False)
+        return [json.loads(line) for line in Path(folder, "metrics.jsonl").read_text().splitlines()]
+
+
+def _ours() -> Work:
+    yield _short_run(1)[0]["steps"]
+    while True:
+        first, *_, last = _short_run(UPDATES)[UNTIMED_UPDATES - 1 :]
+        yield Timed(last["steps"] - first["steps"], last["seconds"] - first["seconds"])
+
+
+def _maskable_ppo() -> Work:
+    from .maskable_ppo import learn
+
+    return learn(resolved(Config()))
+
+
+def _matrix_product() -> Work:
+    import torch
+
+    left, right, out = torch.randn(3, MATRIX_SIZE, MATRIX_SIZE).to(getattr(torch, resolved(Config()).precision))
+    while True:
+        torch.mm(left, right, out=out)
+        yield 2 * MATRIX_SIZE**3
+
+
+def _operations_a_step(config: Config) -> float:
+    """Counted on the decisions of random play, which stands in for the play of a short run."""
+    import torch
+    from torch.utils.flop_counter import FlopCounterMode
+
+    from training.model import SuitNetwork
+
+    env = glt_env.batch_env(512, **rollout_options(config))
+    agent, step, states, masks = glt_env.make_agent("random", env, seed=0), env.reset(seed=0), [], []
+    for _ in range(env.steps_per_hand):
+        deciding = step.action_mask.sum(axis=1) > 1
+        states.append(env.state()[deciding])
+        masks.append(step.action_mask[deciding])
+        step = env.step(agent.act_batch(step.observation, step.action_mask))
+    model = SuitNetwork(env, config.width or 0, config.depth or 0)
+    with FlopCounterMode(display=False) as forward:
+        logits, values = model(model.encode(torch.tensor(np.concatenate(states))), torch.tensor(np.concatenate(masks)))
+    with FlopCounterMode(display=False) as backward:
+        (logits.sum() + values.sum()).backward()
+    total = (1 + config.epochs) * forward.get_total_flops() + config.epochs * backward.get_total_flops()
+    return total / (len(env) * env.steps_per_hand)
