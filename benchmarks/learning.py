@@ -2,6 +2,7 @@
 
 import json
 import tempfile
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,8 @@ from .results import Comparison, Reading, Result
 from .timing import Effort, Timed, Work, race
 
 CORES = 2
-UNTIMED_UPDATES, UPDATES = 9, 28
+UNTIMED_UPDATES = 9
+UPDATES_A_SECOND = 24  # turns an effort into the length of a run
 MATRIX_SIZE = 2048
 
 
@@ -23,15 +25,18 @@ def training(effort: Effort) -> Result:
     """The default trainer beside sb3-contrib's MaskablePPO and beside a matrix product, all on two cores.
 
     A step is one real player's move, on both sides. Ours is read from the log of a short run, once it has settled, so
-    it includes playing, learning, logging and monitoring. `maskable_ppo.py` has the peer's set-up.
+    it includes playing, learning, logging and monitoring. The peer runs on one torch thread and on two, and the
+    faster counts. `maskable_ppo.py` has the rest of its set-up.
 
     The useful arithmetic is the network's matrix products, as torch counts them: one forward pass to play each
     decision, and a forward and a backward pass for each epoch. Padding and the optimiser's own products do not count.
     The yardstick is torch's product of two square matrices of side 2,048, in the trainer's precision.
     """
     config = resolved(Config(threads=CORES))
-    contenders = {"glt-env trainer": _ours, "MaskablePPO": _maskable_ppo, "Matrix product": _matrix_product}
-    ours, peer, product = race(contenders, effort, CORES)
+    peers = {f"MaskablePPO, threads={threads}": partial(_maskable_ppo, threads) for threads in (1, CORES)}
+    runs = partial(_ours, round(UPDATES_A_SECOND * effort.seconds))
+    ours, product, *tries = race({"glt-env trainer": runs, "Matrix product": _matrix_product, **peers}, effort, CORES)
+    peer = max(tries, key=lambda reading: reading.median)
     operations = _operations_a_step(config)
     useful = Reading("glt-env trainer, arithmetic", [rate * operations / 1e9 for rate in ours.values], "GFLOP/s")
     yardstick = Reading(f"{product.label}, {config.precision}", [rate / 1e9 for rate in product.values], "GFLOP/s")
@@ -48,17 +53,17 @@ def _short_run(updates: int) -> list[dict[str, Any]]:
         return [json.loads(line) for line in Path(folder, "metrics.jsonl").read_text().splitlines()]
 
 
-def _ours() -> Work:
+def _ours(timed_updates: int) -> Work:
     yield _short_run(1)[0]["steps"]
     while True:
-        first, *_, last = _short_run(UPDATES)[UNTIMED_UPDATES - 1 :]
+        first, *_, last = _short_run(UNTIMED_UPDATES + timed_updates)[UNTIMED_UPDATES - 1 :]
         yield Timed(last["steps"] - first["steps"], last["seconds"] - first["seconds"])
 
 
-def _maskable_ppo() -> Work:
+def _maskable_ppo(threads: int) -> Work:
     from .maskable_ppo import learn
 
-    return learn(resolved(Config()))
+    return learn(resolved(Config()), threads)
 
 
 def _matrix_product() -> Work:
@@ -90,4 +95,4 @@ def _operations_a_step(config: Config) -> float:
     with FlopCounterMode(display=False) as backward:
         (logits.sum() + values.sum()).backward()
     total = (1 + config.epochs) * forward.get_total_flops() + config.epochs * backward.get_total_flops()
-    return total / (len(env) * env.steps_per_hand)
+    return float(total / (len(env) * env.steps_per_hand))

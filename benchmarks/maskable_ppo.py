@@ -1,7 +1,7 @@
 """sb3-contrib's MaskablePPO, set up to do our trainer's job.
 
 It trains our own network on the same inputs, with the same minibatch size and epochs, on single hands. It plays 256
-`GymEnv`s in a `DummyVecEnv`, which is faster than subprocesses for steps this cheap. Its opponents are `random`, the
+`GymEnv`s in a `DummyVecEnv`, sb3's default. Its opponents are `random`, the
 cheapest, and their moves count as its steps too, although it neither chooses them nor learns from them.
 """
 
@@ -54,7 +54,8 @@ class OurNetwork(BaseFeaturesExtractor):
         return torch.cat([logits, values[:, :1]], dim=1)
 
 
-def learn(config: Config) -> Work:
+def learn(config: Config, threads: int) -> Work:
+    torch.set_num_threads(threads)
     model = MaskablePPO(
         "MlpPolicy",
         DummyVecEnv([partial(StateAndMask, rollout_options(config))] * ENVS),
