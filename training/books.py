@@ -19,7 +19,7 @@ from .snapshots import policy_weights, snapshot
 SECONDS_A_SAVE = 15
 CHECKPOINTS_A_RUN = 10
 MONITOR_HANDS = 512
-MONITOR_EVERY = 64
+MONITOR_EVERY = 32
 """Updates between readings of strength. Before the first of those, there is one at each power of two."""
 
 

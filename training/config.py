@@ -12,7 +12,7 @@ import glt_env
 
 from . import machine
 
-DEFAULT_STEPS = 20_000_000
+DEFAULT_STEPS = 14_000_000
 DEFAULT_WIDTH, DEFAULT_DEPTH = 128, 2
 MAX_STEPS_AN_UPDATE = 2**23
 GAME_OPTIONS = ("game", "num_players", "num_hands", "reward", "reveal_trump", "tie_rule")
@@ -82,15 +82,15 @@ class Config:
     depth: int | None = None
     """Layers in the trunk: 2, or the init policy's."""
 
-    games: int = 1024
+    games: int = 2048
     """Games played for each update, over all threads and ranks. Each is one hand, unless the reward is win."""
-    minibatch_size: int = 2048
+    minibatch_size: int = 4096
     """Decisions for each gradient step, over all threads and ranks."""
     epochs: int = 1
     """Passes over each update's decisions."""
     optimiser: str = "muon"
     """muon, which leaves biases and thin matrices to Adam; or adam for everything."""
-    learning_rate: float = 0.04
+    learning_rate: float = 0.03
     """Muon's peak rate. Both rates warm up briefly, then fall to zero."""
     adam_rate: float = 0.0025
     """Adam's peak rate."""
@@ -104,7 +104,7 @@ class Config:
     """PPO's limit on the change of a probability ratio."""
     gamma: float = 1.0
     """The discount for each decision at the table."""
-    gae_lambda: float = 0.85
+    gae_lambda: float = 0.9
     """The decay of advantages for each decision at the table."""
     value_weight: float = 1.0
     """The weight of the critic's loss."""
@@ -167,7 +167,8 @@ def resolved(config: Config, own_network: bool = False) -> Config:
     config = checked(config)
     options = glt_env.game_options(config.init, config.against, **config.game_options())
     env = glt_env.batch_env(1, **options)
-    values = {name: options.get(name) for name in GAME_OPTIONS}
+    table: dict[str, Any] = {name: options.get(name) for name in GAME_OPTIONS}
+    config, values = dataclasses.replace(config, **table), dict[str, Any]()
     if config.against is not None:
         glt_env.make_agent(config.against, env)
     if config.steps is None and config.minutes is None:
@@ -212,7 +213,7 @@ def _network_size(config: Config, env: glt_env.BatchEnv, own_network: bool) -> d
         if size["width"] ** 2 * (size["depth"] + 5) > 2**27:
             raise ValueError(f"a network of width {size['width']} and depth {size['depth']} is over the limit in size")
         return size
-    start = initial_policy(dataclasses.replace(config, **{name: env.options.get(name) for name in GAME_OPTIONS}))
+    start = initial_policy(config)
     glt_env.make_agent(start, env)
     if start.game_options.get("reward") == "win" and config.reward != "win":
         raise ValueError(f"{config.init} reads the totals, so it can only go on with the reward win")

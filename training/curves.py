@@ -14,11 +14,10 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter
 from numpy.typing import NDArray
 
-import glt_env
+from .pictures import picture_format, save_picture
 
 Values = NDArray[np.float64]
 
-FORMATS = ("png", "svg", "pdf")
 X_KEYS = {"steps": "steps", "time": "seconds", "seconds": "seconds"}
 MARGIN = "margin_vs_heuristic"
 COLOURS = ("#1f66cc", "#cc6a00", "#23863f", "#c8202b", "#8551bd", "#3a4150", "#d9489a")
@@ -37,12 +36,8 @@ class Run(NamedTuple):
 
 def plot_runs(runs: Sequence[Path], out: Path, x: str = "steps", metric: str = MARGIN) -> None:
     """Draw a metric against "steps" or "time". Runs whose configs differ only in seed and folder form one band."""
-    kind = Path(out).suffix.lower().removeprefix(".")
-    if kind not in FORMATS:
-        raise ValueError(f"the picture's name must end in one of .{', .'.join(FORMATS)}, not {out}")
-    figure = curves_figure(runs, x, metric)
-    with glt_env.atomic_write(out) as file:
-        figure.savefig(file, format=kind, dpi=160)
+    picture_format(out)
+    save_picture(curves_figure(runs, x, metric), out)
 
 
 def curves_figure(folders: Sequence[Path], x: str, metric: str) -> Figure:

@@ -64,12 +64,13 @@ class SuitNetwork(Model):
         self.register_buffer("gathered", torch.tensor(np.concatenate(parts)), persistent=False)
         self._part_sizes = [len(part) for part in parts]
 
-        self.suit = nn.Linear(inputs.suits.shape[1], suit_width)
+        # A bias would cost a pass over the largest tensors, and a suit's row has constant ones anyway.
+        self.suit = nn.Linear(inputs.suits.shape[1], suit_width, bias=False)
         trunk_inputs = [suit_width + len(inputs.table)] + [width] * (depth - 1)
         self.trunk = nn.ModuleList(nn.Linear(size, width) for size in trunk_inputs)
         self.context = nn.Linear(width, 2 * card_width)
-        self.card = nn.Linear(inputs.cards.shape[1] + suit_width, card_width)
-        self.critic_suit = nn.Linear(rows.shape[1], card_width)
+        self.card = nn.Linear(inputs.cards.shape[1] + suit_width, card_width, bias=False)
+        self.critic_suit = nn.Linear(rows.shape[1], card_width, bias=False)
         self.critic = nn.ModuleList([nn.Linear(width + card_width, width), nn.Linear(width, width)])
         self.value = nn.Linear(width, env.num_players)
         with torch.no_grad():  # start near a uniform policy and a value of zero
@@ -83,25 +84,43 @@ class SuitNetwork(Model):
         games, (num_suits, seen) = len(encoded), self.suit_inputs.shape
         rows, flags, table = encoded.split(self._part_sizes, dim=1)
         rows = rows.to(self.dtype).reshape(games * num_suits, -1)
-        suits = self.suit(rows[:, :seen]).relu_()
-        hidden = torch.cat([suits.view(games, num_suits, -1).sum(dim=1), table.to(self.dtype)], dim=1)
+        legal = masks.nonzero()
+        game, card = functional.pad(legal, (0, 0, 0, -len(legal) % CARDS_A_BLOCK)).unbind(dim=1)
+
+        summed, own_suit = _Pool.apply(self.suit(rows[:, :seen]), num_suits, game * num_suits + self.suit_of[card])
+        hidden = torch.cat([summed, table.to(self.dtype)], dim=1)
         for layer in self.trunk:
             hidden = layer(hidden).relu_()
 
-        critic = torch.cat([hidden, self.critic_suit(rows).relu_().view(games, num_suits, -1).sum(dim=1)], dim=1)
+        flags = flags.unflatten(1, self.card_inputs.shape)[game, card].to(self.dtype)
+        shift, readout = self.context(hidden).index_select(0, game).chunk(2, dim=1)
+        cards = self.card(torch.cat([flags, own_suit], dim=1)).add_(shift).relu_()
+        scores = (cards * readout).sum(dim=1)[: len(legal)]
+        logits = scores.new_zeros(masks.shape).index_put_(legal.unbind(dim=1), scores)
+
+        critic = torch.cat([hidden, _Pool.apply(self.critic_suit(rows), num_suits, game[:0])[0]], dim=1)
         for layer in self.critic:
             critic = layer(critic).relu_()
-        return self._card_logits(flags.unflatten(1, self.card_inputs.shape), suits, hidden, masks), self.value(critic)
+        return logits, self.value(critic)
 
-    def _card_logits(self, flags: Tensor, suits: Tensor, hidden: Tensor, masks: Tensor) -> Tensor:
-        legal = masks.nonzero()
-        game, card = functional.pad(legal, (0, 0, 0, -len(legal) % CARDS_A_BLOCK)).unbind(dim=1)
-        own_suits = suits.index_select(0, game * len(self.suit_inputs) + self.suit_of[card])
-        flags = flags.reshape(-1, flags.shape[2]).index_select(0, game * masks.shape[1] + card)
-        shift, readout = self.context(hidden).index_select(0, game).chunk(2, dim=1)
-        cards = self.card(torch.cat([flags.to(self.dtype), own_suits], dim=1)).add_(shift).relu_()
-        logits = (cards * readout).sum(dim=1)[: len(legal)]
-        return logits.new_zeros(masks.shape).index_put_(legal.unbind(dim=1), logits)
+
+class _Pool(torch.autograd.Function):
+    """ReLU in place, then each game's sum over its suits, and some chosen rows.
+
+    These are the network's largest tensors, and autograd's own backward makes twice as many passes over them.
+    """
+
+    @staticmethod
+    def forward(context: Any, rows: Tensor, num_suits: int, chosen: Tensor) -> tuple[Tensor, Tensor]:
+        by_game = rows.relu_().unflatten(0, (-1, num_suits))
+        context.save_for_backward(by_game, chosen)
+        return by_game.sum(dim=1), rows.index_select(0, chosen)
+
+    @staticmethod
+    def backward(context: Any, of_sums: Tensor, of_chosen: Tensor) -> tuple[Tensor, None, None]:
+        by_game, chosen = context.saved_tensors
+        gradient = of_sums[:, None].expand_as(by_game).flatten(0, 1).index_add_(0, chosen, of_chosen)
+        return torch.ops.aten.threshold_backward(gradient, by_game.flatten(0, 1), 0), None, None
 
 
 class OwnNetwork(Model):

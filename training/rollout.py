@@ -60,7 +60,7 @@ class Collector:
             if (games := np.flatnonzero(deciding)).size:
                 rows = padded(games)
                 masks = torch.from_numpy(step.action_mask[rows]).to(device)
-                encoded = model.encode(torch.from_numpy(env.state()).to(device).index_select(0, _tensor(rows, device)))
+                encoded = model.encode(_tensor(env.state()[rows], device))
                 log_policy, own_values = (output[: len(games)].cpu() for output in model.judge(encoded, masks))
                 cards = _sample(log_policy, torch.from_numpy(random.random((len(games), 1), np.float32)))
                 actions[games] = cards[:, 0].numpy()

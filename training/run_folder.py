@@ -127,9 +127,7 @@ class RunFolder:
                 metadata = state.metadata() or {}
                 if metadata["format_version"] != str(STATE_VERSION):
                     raise ValueError(f"its format_version is {metadata['format_version']}; it needs a newer glt-env")
-                return Position(**json.loads(metadata["position"])), {
-                    name: state.get_tensor(name) for name in state.keys()
-                }  # noqa: SIM118
+            return Position(**json.loads(metadata["position"])), safetensors.numpy.load(file.read_bytes())
         except (safetensors.SafetensorError, KeyError, TypeError, ValueError) as error:
             raise ValueError(f"cannot resume from {file}: it is damaged or unknown ({error})") from None
 

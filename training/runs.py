@@ -77,7 +77,7 @@ def require_same(saved: Config, wanted: Config, folder: Path) -> None:
     for name, value in vars(dataclasses.replace(wanted, out=None, **undecided)).items():
         if value is not None and value != getattr(saved, name):
             raise ValueError(
-                f"the run in {folder} has {name} = {getattr(saved, name)!r}, not {value!r}, and a run's settings cannot "
+                f"the run in {folder} has {name} = {getattr(saved, name)!r}, not {value!r}, and its settings cannot "
                 "change. To go on with others, start a new run with --init."
             )
 

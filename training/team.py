@@ -15,7 +15,7 @@ T = TypeVar("T")
 
 
 class Team:
-    """Small networks keep cores busier as one thread each on a share of the games than as threads within an operation."""
+    """Each thread takes a share of the games, since the network's operations are too small to split well."""
 
     def __init__(self, shards: int, torch_threads: int = 1) -> None:
         self.shards, self.ranks, self.rank = shards, machine.ranks(), machine.rank()

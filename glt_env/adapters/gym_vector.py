@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from .._checks import MAX_GAMES, checked_seed, integer_array, whole_number
 from ..envs.aec import Observation
-from ..envs.base import TableEnv
+from ..envs.base import TableEnv, observations_of
 from ..envs.batch import BatchEnv
 from ..envs.illegal import refusal
 from ..games.core.bits import Bits
@@ -94,7 +94,7 @@ class GymVectorEnv(TableEnv, VectorEnv[Observation, Any, Any]):
         return self._batch.state()
 
     def _observation(self) -> Observation:
-        observations, masks = self._observations(self._batch._started(), self._seats)
+        observations, masks = observations_of(self._table, self._batch._started(), self._seats)
         return {"observation": observations, "action_mask": masks}
 
     def _infos(self) -> dict[str, Any]:
@@ -121,7 +121,7 @@ class GymVectorEnv(TableEnv, VectorEnv[Observation, Any, Any]):
 
     def _opponent_cards(self, place: int, waiting: NDArray[np.intp]) -> NDArray[np.int64]:
         games = self._batch._started().take(waiting)
-        observations, masks = self._observations(games, games["turn"].astype(np.int64))
+        observations, masks = observations_of(self._table, games, games["turn"].astype(np.int64))
         chosen = self._seating.opponents[place].act_batch(observations, masks)
         cards = integer_array("an opponent's cards", chosen, len(games))
         legal = (games["legal"] >> cards) & 1  # NumPy shifts by any other number to zero

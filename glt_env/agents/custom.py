@@ -15,7 +15,7 @@ from .base import Actions, Agent, require_legal_cards
 
 class CustomAgent(Agent):
     def __init__(self, env: Any, seed: int | None, player: Any, options: dict[str, Any]) -> None:
-        self._player = None
+        self._player: Any = None
         super().__init__(env, seed)
         self.name = getattr(player, "__name__", type(player).__name__)
         if isinstance(player, type):

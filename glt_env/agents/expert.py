@@ -93,7 +93,7 @@ class Expert(SearchAgent):
         """Weights that sum to 1 in each row, on at most `worlds` of its draws (systematic resampling)."""
         ladder = likelihoods.cumsum(axis=1) / likelihoods.sum(axis=1, keepdims=True)
         rungs = np.floor(ladder * self.worlds + self._random.random((len(ladder), 1)))
-        return np.diff(rungs, axis=1, prepend=0) / self.worlds
+        return np.asarray(np.diff(rungs, axis=1, prepend=0) / self.worlds)
 
     def _play_out(self, worlds: Games, cards: NDArray[np.int64]) -> Floats:
         """Player 0's margin in each world, after that card and then everyone's usual play."""

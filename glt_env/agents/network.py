@@ -34,21 +34,21 @@ class Network:
         self._suit_inputs = self._indices("suit_inputs", (suits, None), features)
         self._card_inputs = self._indices("card_inputs", (cards, None), features)
         self._table_inputs = self._indices("table_inputs", (None,), features)
-        self._suit = self._layer("suit", self._suit_inputs.shape[1], suit_width)
+        self._suit = self._matrix("suit", self._suit_inputs.shape[1], suit_width)
         inputs = [suit_width + len(self._table_inputs)] + [width] * (depth - 1)
         self._trunk = [self._layer(f"trunk.{index}", size, width) for index, size in enumerate(inputs)]
         self._context = self._layer("context", width, 2 * card_width)
-        self._card = self._layer("card", self._card_inputs.shape[1] + suit_width, card_width)
+        self._card = self._matrix("card", self._card_inputs.shape[1] + suit_width, card_width)
 
     def logits(self, observations: Bits, masks: Bits) -> Floats:
         rows = observations.take(self._suit_inputs.ravel(), axis=1).reshape(-1, self._suit_inputs.shape[1])
-        suits = _relu(_apply(self._suit, rows)).reshape(len(observations), len(self._suit_inputs), -1)
-        hidden = np.concatenate([suits.sum(axis=1), observations.take(self._table_inputs, axis=1)], axis=1)
+        suits = _relu(rows.astype(np.float32) @ self._suit).reshape(len(observations), len(self._suit_inputs), -1)
+        hidden: Floats = np.concatenate([suits.sum(axis=1), observations.take(self._table_inputs, axis=1)], axis=1)
         for layer in self._trunk:
             hidden = _relu(_apply(layer, hidden))
         game, card = masks.nonzero()
         flags = observations.ravel().take(self._card_inputs[card] + (game * observations.shape[1])[:, None])
-        cards = _apply(self._card, np.concatenate([flags, suits[game, self._suit_of[card]]], axis=1))
+        cards = np.concatenate([flags, suits[game, self._suit_of[card]]], axis=1) @ self._card
         shift, readout = np.split(_apply(self._context, hidden)[game], 2, axis=1)
         cards += shift
         logits = np.zeros(masks.shape, np.float32)
@@ -73,16 +73,15 @@ class Network:
             raise ValueError(f"{name!r} points outside the observation")
         return indices
 
+    def _matrix(self, name: str, inputs: int, outputs: int) -> Floats:
+        return np.array(self._array(f"{name}.weight", (outputs, inputs), "f").T, np.float32, order="C")
+
     def _layer(self, name: str, inputs: int, outputs: int) -> tuple[Floats, Floats]:
-        weight, bias = (
-            self._array(f"{name}.weight", (outputs, inputs), "f"),
-            self._array(f"{name}.bias", (outputs,), "f"),
-        )
-        return np.array(weight.T, np.float32, order="C"), bias.astype(np.float32)
+        return self._matrix(name, inputs, outputs), self._array(f"{name}.bias", (outputs,), "f").astype(np.float32)
 
 
-def _apply(layer: tuple[Floats, Floats], inputs: NDArray[Any]) -> Floats:
-    outputs: Floats = inputs.astype(np.float32, copy=False) @ layer[0]
+def _apply(layer: tuple[Floats, Floats], inputs: Floats) -> Floats:
+    outputs: Floats = inputs @ layer[0]
     outputs += layer[1]
     return outputs
 

@@ -17,8 +17,10 @@ from .._checks import MAX_SEED, as_integer, did_you_mean, whole_number
 from .._files import atomic_write
 from ..display.names import CardParser, checked_names
 from ..envs import kernels
+from ..envs.base import observations_of
 from ..envs.illegal import refusal
 from ..envs.starts import start_games
+from ..games.core.bits import flag_buffer
 from ..games.core.row import Games
 from ..games.table import Table
 
@@ -96,7 +98,7 @@ class Replay:
             table, np.array([seed], np.uint64), 0, [{"deals": deals, "dealer": dealer}]
         )
         self._results = np.zeros((2, table.num_players))
-        self._view = np.empty(table.observation.size + table.setup.cards, np.int8)
+        self._view = flag_buffer(table.observation.size + table.setup.cards)
 
     def deal(self) -> list[int]:
         return list(self.games["deal"][0, : self.table.setup.cards].tolist())
@@ -104,7 +106,7 @@ class Replay:
     def observe(self, observation: NDArray[np.int8], mask: NDArray[np.int8]) -> int:
         """Write what the player on turn sees, and return that player."""
         players = self.games["turn"].astype(np.int64)
-        kernels.observe(self.games, players, observation, mask)
+        observation[:], mask[:] = (array[0] for array in observations_of(self.table, self.games, players))
         return int(players[0])
 
     def play(self, action: Any) -> Paid | None:

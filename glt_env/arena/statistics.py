@@ -70,8 +70,10 @@ class Tally:
         )
 
     def _rate_interval(self, rate: float, reach: float) -> Interval:
-        if rate in (0.0, 1.0):  # never seen is not never: this is the exact binomial bound
-            reach = 1 - 0.025 ** (1 / self._games)
+        # Games that all agree show no spread, yet the share `unseen` could still go any other way.
+        if reach < 1e-6:
+            unseen = 1 - 0.025 ** (1 / self._games)
+            return rate * (1 - unseen), rate + (1 - rate) * unseen
         return max(rate - reach, 0.0), min(rate + reach, 1.0)
 
 

@@ -14,12 +14,12 @@ from .._checks import as_integer, checked_seed, one_of
 from ..display import words
 from ..display.names import seat_names
 from ..display.scene import Scene, scene_of
-from ..games.core.bits import LANES, Bits
+from ..games.core.bits import Bits, flag_buffer
 from ..games.core.cards import members
 from ..games.core.row import Games
 from ..games.table import Table
 from . import kernels
-from .base import TableEnv
+from .base import TableEnv, observations_of
 from .batch import BatchEnv
 from .illegal import IllegalActionError, refusal
 from .starts import no_deals, start_games
@@ -49,13 +49,20 @@ class Env(TableEnv, AECEnv):  # type: ignore[misc]
         self._deals = no_deals(table)
         self._strict = self.on_illegal == "raise"
         self._results = np.zeros((2, self.num_players))  # a finished hand's scores, and the rewards
-        self._size = table.observation.size
-        # The next player's observation and mask, which a step writes while it is in compiled code anyway.
-        self._view = np.zeros(self._size + len(self.card_names) + LANES, np.int8)  # with `write`'s spare bytes
-        self._viewer: str | None = None
+        self._new_view()
         # Kept only with a render mode: the row after the latest step, and the row and card that just ended a hand.
         self._watched: Games | None = None
         self._hand_end: tuple[Games, int] | None = None
+
+    def _new_view(self) -> None:
+        """Room for the next player's observation and mask, which a step writes while it is in compiled code anyway."""
+        self._view = flag_buffer(self._table.observation.size + len(self.card_names))
+        self._next_observation, self._next_mask = np.split(self._view, [self._table.observation.size])
+        self._viewer: str | None = None
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._new_view()  # a copy's views would come loose from its buffer
 
     def observation_space(self, agent: str) -> spaces.Dict:
         return self.observation_spaces[agent]
@@ -120,9 +127,8 @@ class Env(TableEnv, AECEnv):  # type: ignore[misc]
 
     def observe(self, agent: str) -> Observation:
         if agent and agent == self._viewer:
-            view = self._view.copy()
-            return {"observation": view[: self._size], "action_mask": view[self._size : -LANES]}
-        observations, masks = self._observations(self._started(), np.array([self._player(agent)], np.int64))
+            return {"observation": self._next_observation.copy(), "action_mask": self._next_mask.copy()}
+        observations, masks = observations_of(self._table, self._started(), np.array([self._player(agent)], np.int64))
         return {"observation": observations[0], "action_mask": masks[0]}
 
     def agent_iter(self, max_iter: int = 2**63) -> Iterator[str]:

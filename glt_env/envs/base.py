@@ -76,16 +76,17 @@ class TableEnv:
     def _new_action_space(self) -> "spaces.Discrete[np.int64]":
         return spaces.Discrete(len(self.card_names))
 
-    def _observations(self, games: Games, players: kernels.Integers) -> tuple[Bits, Bits]:
-        observations = flag_buffer(len(games), self._table.observation.size)
-        masks = flag_buffer(len(games), len(self.card_names))
-        kernels.observe(games, players, observations.reshape(-1), masks.reshape(-1))
-        return observations, masks
-
     def _states(self, games: Games) -> Bits:
         states = flag_buffer(len(games), self._table.state.size)
         kernels.states(games, states.reshape(-1))
         return states
+
+
+def observations_of(table: Table, games: Games, players: kernels.Integers) -> tuple[Bits, Bits]:
+    """What `players[i]` sees in game i, and their mask."""
+    observations, masks = flag_buffer(len(games), table.observation.size), flag_buffer(len(games), table.setup.cards)
+    kernels.observe(games, players, observations.reshape(-1), masks.reshape(-1))
+    return observations, masks
 
 
 def _flags(size: int) -> spaces.Box:

@@ -13,7 +13,7 @@ from ..games.core.row import Games
 from ..games.flow import Deals
 from ..games.table import Table
 from . import kernels
-from .base import TableEnv
+from .base import TableEnv, observations_of
 from .illegal import refusal
 from .starts import no_deals, start_games
 
@@ -114,7 +114,7 @@ class BatchEnv(TableEnv):
         seats = integer_array("players", [players] * len(self) if np.ndim(players) == 0 else players, len(self))
         if seats.min() < 0 or seats.max() >= self.num_players:
             raise ValueError(f"players must be from 0 to {self.num_players - 1}, not {seats.min()} to {seats.max()}")
-        return self._observations(self._started(), seats)[0]
+        return observations_of(self._table, self._started(), seats)[0]
 
     def state(self) -> Bits:
         """[games, state features]: the whole positions, hidden cards included."""

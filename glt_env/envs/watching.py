@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ..games.core.bits import flag_buffer
 from ..games.core.row import Games
 from ..games.flow import Deals
 from ..games.table import Table
@@ -14,7 +15,7 @@ def after_move(table: Table, games: Games, card: int, deals: Deals | None = None
     after, hands_left = games.copy(), games["hands_left"][0]
     if deals is None:
         after["hands_left"] = 1  # so that no new hand is dealt
-    view = np.empty(table.observation.size + table.setup.cards, np.int8)
+    view = flag_buffer(table.observation.size + table.setup.cards)
     chosen = no_deals(table) if deals is None else deals
     kernels.step_one(after, chosen, card, True, np.zeros((2, table.num_players)), view)
     if deals is None and hands_left > 1:

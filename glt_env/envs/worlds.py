@@ -22,7 +22,7 @@ NO_DEAL_FITS = "no deal of the unseen cards fits this observation"
 def redeal(
     observation: Mapping[str, ArrayLike] | ArrayLike, env: Any, num_worlds: int, seed: int | None = None
 ) -> BatchEnv:
-    """A batch in which the unseen cards lie in `num_worlds` ways, drawn uniformly from those that fit all that was seen.
+    """A batch in which the unseen cards lie in `num_worlds` ways, drawn uniformly from those that fit what was seen.
 
     An observation does not say which seat it came from, so the observer is player 0 in every world. Later hands are
     dealt afresh, and finished games stay finished. `env` gives the game options only.

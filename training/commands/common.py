@@ -2,8 +2,10 @@
 
 import json
 import math
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
+from pathlib import Path
 from typing import Any, TypeVar
 
 import tyro
@@ -77,9 +79,9 @@ def interval(value: float, ends: Sequence[float], style: str) -> str:
     return f"{value:{style}} ({ends[0]:{style}}, {ends[1]:{style}})"
 
 
-def heading(options: dict[str, Any], games: int) -> str:
+def heading(options: dict[str, Any], games: int, brackets: str = "95% intervals") -> str:
     table = ", ".join(f"{name}={value}" for name, value in options.items() if name not in ("reward", "on_illegal"))
-    return f"{table}\n{games:,} games, each from every seat. 95% intervals are in brackets."
+    return f"{table}\n{games:,} games, each from every seat. {brackets} are in brackets."
 
 
 def about(agent: "glt_env.Agent", role: str) -> dict[str, Any]:
@@ -102,3 +104,12 @@ def to_json(report: Any) -> str:
         return None if isinstance(value, float) and not math.isfinite(value) else value
 
     return json.dumps(finite(report), indent=2)
+
+
+def check_writable(path: Path) -> None:
+    """Fail before a game is played, not after."""
+    folder = path.resolve().parent
+    if not folder.is_dir():
+        raise ValueError(f"cannot write to {path}: there is no folder {path.parent}")
+    if (path.exists() and not path.is_file()) or not os.access(folder, os.W_OK):
+        raise ValueError(f"cannot write to {path}: it must be a file in a writable folder")

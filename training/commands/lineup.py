@@ -1,8 +1,6 @@
-"""Agents and files for the commands that show a single game."""
+"""Agents for the commands that show a single game."""
 
-import os
 from collections.abc import Sequence
-from pathlib import Path
 
 import glt_env
 
@@ -29,12 +27,3 @@ def seat_agents(specs: Sequence[str], seats: int, env: glt_env.Env, seed: int, f
         glt_env.make_agent(specs[seat % len(specs)], env, glt_env.derive_seed(seed, "agent", seat))
         for seat in range(seats)
     ]
-
-
-def check_writable(path: Path) -> None:
-    """Fail before a game is played, not after."""
-    folder = path.resolve().parent
-    if not folder.is_dir():
-        raise ValueError(f"cannot write to {path}: there is no folder {path.parent}")
-    if (path.exists() and not path.is_file()) or not os.access(folder, os.W_OK):
-        raise ValueError(f"cannot write to {path}: it must be a file in a writable folder")

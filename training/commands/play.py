@@ -9,8 +9,8 @@ from pathlib import Path
 
 import glt_env
 
-from .common import GameFlags, parse
-from .lineup import check_writable, default_agent, seat_agents
+from .common import GameFlags, check_writable, parse
+from .lineup import default_agent, seat_agents
 from .terminal_game import TerminalGame
 
 

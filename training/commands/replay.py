@@ -8,8 +8,8 @@ import tyro
 
 import glt_env
 
-from .common import GameFlags, console, parse, printable
-from .lineup import check_writable, default_agent, seat_agents
+from .common import GameFlags, check_writable, console, parse, printable
+from .lineup import default_agent, seat_agents
 
 
 @dataclass(kw_only=True)

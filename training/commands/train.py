@@ -1,8 +1,9 @@
 """`glt train`, which is also `python -m training.selfplay`."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -45,7 +46,7 @@ def main(argv: list[str]) -> None:
         require_same(saved, Config(**_overridden(vars(saved), settings)), run.path)
         folder = resume(run.path)
     else:
-        folder = train(Config(**settings | {"out": options.resume}))
+        folder = train(replace(Config(**settings), out=options.resume))
     _conclude(folder)
 
 
@@ -64,8 +65,8 @@ def _overridden(settings: dict[str, Any], changes: dict[str, Any]) -> dict[str, 
 
 def _with_whole_numbers(argv: list[str]) -> list[str]:
     """Let a count be typed as 2e6."""
-    words = [part for word in argv for part in (word.split("=") if word.startswith("--steps=") else [word])]
-    for index, (flag, word) in enumerate(zip(words, words[1:], strict=False), start=1):
+    words = [part for word in argv for part in (word.split("=") if word.startswith(("--steps=", "--save")) else [word])]
+    for index, (flag, word) in enumerate(pairwise(words), start=1):
         if flag in ("--steps", "--save-every", "--save_every") and re.fullmatch(r"\d+(\.\d+)?[eE]\+?\d\d?", word):
             words[index] = f"{Decimal(word):f}"
     return words

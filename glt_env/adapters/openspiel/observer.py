@@ -7,6 +7,7 @@ import pyspiel
 
 from ..._checks import whole_number
 from ...envs.aec import Env
+from ...envs.base import observations_of
 from ...games.core.bits import Bits
 from ...games.core.cards import members
 from .state import CHANCE, SpielState
@@ -48,7 +49,7 @@ class Observer:
         earlier = state._finished_rows()
         earlier = earlier[earlier["hands_left"] > 1]  # the last hand stays in the observation itself
         if len(earlier):
-            observations, _ = self._env._observations(earlier, np.full(len(earlier), player, np.int64))
+            observations, _ = observations_of(self._env._table, earlier, np.full(len(earlier), player, np.int64))
             self.dict["earlier_hands"][earlier["hands_done"]] = observations[:, : self._history_size]
 
     def string_from(self, state: SpielState, player: int) -> str:
@@ -63,7 +64,7 @@ class Observer:
         return self._env.describe(self._observation(state, player))
 
     def _observation(self, state: SpielState, player: int) -> Bits:
-        observation: Bits = self._env._observations(state._games, np.array([player], np.int64))[0][0]
+        observation: Bits = observations_of(self._env._table, state._games, np.array([player], np.int64))[0][0]
         return observation
 
     def _checked(self, player: int) -> int:

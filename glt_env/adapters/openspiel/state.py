@@ -8,6 +8,7 @@ import pyspiel
 
 from ..._checks import whole_number
 from ...envs.aec import Observation
+from ...envs.base import observations_of
 from ...envs.illegal import refusal
 from ...envs.starts import no_deals
 from ...envs.worlds import redeal
@@ -67,7 +68,7 @@ class SpielState(pyspiel.State):  # type: ignore[misc]
         elif self._player != TERMINAL:
             row = self._games[0]
             moves = sum(len(members(cards)) for cards in row["played_by"][: row["players"]])
-            observations, _ = game._env._observations(self._games, np.array([player], np.int64))
+            observations, _ = observations_of(game._env._table, self._games, np.array([player], np.int64))
             world = _world(game, observations[0], seed)
             deal, stock = _deal_of(world, player), game._env.steps_per_hand
             shown = slice(stock, stock + len(members(row["face_up"])))

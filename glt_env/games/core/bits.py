@@ -6,13 +6,14 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.extending import intrinsic
+from numba import extending
 from numpy.typing import NDArray
 
 from .jit import compiled, inlined
 
 Bits = NDArray[np.int8]
 LANES = 32
+intrinsic: Any = extending.intrinsic  # its result takes fewer arguments than its type hints say
 
 
 def _instruction(emit: Any) -> Any:

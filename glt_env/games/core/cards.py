@@ -68,7 +68,7 @@ def below(card: int) -> Cards:
 
 
 @inlined
-def _lowest_cards(suits: Suits) -> Cards:
+def lowest_cards(suits: Suits) -> Cards:
     cards = NO_CARDS
     for suit in suits:
         cards |= suit & -suit
@@ -79,7 +79,7 @@ def _lowest_cards(suits: Suits) -> Cards:
 def outranked_by(suits: Suits, cards: Cards) -> Cards:
     """Every card that has a higher card of its own suit in the set."""
     # Smear the set downwards by 1, 2, 4 and 8 ranks, in all suits at once. `inside` keeps it from the suit below.
-    inside = ~_lowest_cards(suits) >> 1
+    inside = ~lowest_cards(suits) >> 1
     found = cards >> 1 & inside
     for ranks in (1, 2, 4, 8):
         found |= found >> ranks & inside
@@ -90,7 +90,7 @@ def outranked_by(suits: Suits, cards: Cards) -> Cards:
 @inlined
 def outranking(suits: Suits, cards: Cards) -> Cards:
     """Every card that has a lower card of its own suit in the set."""
-    inside = (suits[-1] | suits[-1] - 1) & ~_lowest_cards(suits)
+    inside = (suits[-1] | suits[-1] - 1) & ~lowest_cards(suits)
     found = cards << 1 & inside
     for ranks in (1, 2, 4, 8):
         found |= found << ranks & inside

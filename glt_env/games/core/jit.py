@@ -3,12 +3,14 @@
 import hashlib
 import os
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core.compiler_lock import global_compiler_lock
 from numba.extending import register_jitable
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -21,24 +23,44 @@ OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrap
 
 def compiled(function: F) -> F:
     """A function that only other compiled code calls."""
-    return cast(F, register_jitable(**OPTIONS)(function))
+    register_jitable(**OPTIONS)(function)
+    return function
 
 
 def inlined(function: F) -> F:
     """A compiled function that is small, or that folds away once its arguments are known."""
-    return cast(F, register_jitable(forceinline=True, **OPTIONS)(function))
+    register_jitable(forceinline=True, **OPTIONS)(function)
+    return function
 
 
 def kernel(function: F) -> F:
     """A compiled function that Python calls. It releases the GIL, and checks no bounds."""
     folder = cache_folder()
-    # Numba picks a function's cache folder when the function is decorated.
-    config: Any = numba.config
-    previous, config.CACHE_DIR = config.CACHE_DIR, str(folder or "")
+    with _numba_setting("CACHE_DIR", str(folder or "")):  # which Numba reads when a function is decorated
+        dispatcher: Any = numba.njit(nogil=True, cache=folder is not None, **OPTIONS)(function)
+    compile_for = dispatcher.compile
+
+    def compile_plainly(signature: Any) -> Any:
+        # The loops here run over a few seats or suits. Vectorising them makes slower code, and takes longer.
+        with global_compiler_lock, _numba_setting("LOOP_VECTORIZE", 0):
+            return compile_for(signature)
+
+    dispatcher.compile = compile_plainly
+    # Numba imports its whole compiler before it reads the cache, which doubles the start-up time for nothing.
+    if hasattr(dispatcher._cache, "_load_overload"):
+        dispatcher._cache.load_overload = dispatcher._cache._load_overload
+    return cast(F, dispatcher)
+
+
+@contextmanager
+def _numba_setting(name: str, value: Any) -> Iterator[None]:
+    """Change a setting for our own kernels, and leave it as it was for the user's."""
+    previous = getattr(numba.config, name)
+    setattr(numba.config, name, value)
     try:
-        return cast(F, numba.njit(nogil=True, cache=folder is not None, **OPTIONS)(function))
+        yield
     finally:
-        config.CACHE_DIR = previous
+        setattr(numba.config, name, previous)
 
 
 @cache

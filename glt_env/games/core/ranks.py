@@ -5,7 +5,7 @@ those still to be played. So a suit reads the same whichever of its cards are go
 """
 
 from .bits import ones
-from .cards import NO_CARDS, Cards, Suits, above, below, count, lowest, suit_of, without_lowest
+from .cards import NO_CARDS, Cards, Suits, count, highest, just, lowest, lowest_cards, without_lowest
 from .jit import inlined
 
 
@@ -23,8 +23,16 @@ def depths_and_heights(suits: Suits, cards: Cards, live: Cards) -> tuple[int, in
     """In each suit, flag k tells that the set has a card of depth k; and of height k."""
     depths = heights = NO_CARDS
     while cards:
-        card, cards = lowest(cards), without_lowest(cards)
-        suit = suit_of(suits, card)
-        depths |= (suit & -suit) << count(live & suit & above(card))
-        heights |= (suit & -suit) << count(live & suit & below(card))
+        card, cards = cards & -cards, without_lowest(cards)
+        first, higher, lower = _around(suits, card)
+        depths |= first << count(live & higher)
+        heights |= first << count(live & lower)
     return depths, heights
+
+
+@inlined
+def _around(suits: Suits, card: Cards) -> tuple[Cards, Cards, Cards]:
+    """The lowest card of a card's suit, and that suit's cards above and below it."""
+    starts = lowest_cards(suits) | suits[-1] << 1 & ~suits[-1]  # and where one more suit would start
+    first, later = just(highest(starts & (2 * card - 1))), starts & -2 * card
+    return first, (later & -later) - 2 * card, card - first

@@ -26,10 +26,8 @@ def heuristic_card(game: Game) -> int:
         led = game.led or suit_of(SUITS, card)
         trick = on_the_table + card_worth(worths, card) + seats_to_follow(game) * card_worth(worths, lowest(led))
         chance = chance_to_hold(game, SUITS, card, to_come)
-        if not holds(led, card) and not chance:
-            now = -card_worth(worths, card) / (game.players - 1)  # a discard is a gift to a rival
-        else:
-            now = chance * trick
+        gift = card_worth(worths, card) / (game.players - 1)  # what a discard hands to the trick's winner
+        now = chance * trick if chance or holds(led, card) else -gift
         later = KEEPING * height(SUITS, card, unseen) ** game.players * game.players * card_worth(worths, card)
         value = now - later - LOW_RANK_FIRST * (card % RANKS)
         if value > best_value:

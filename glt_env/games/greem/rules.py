@@ -23,7 +23,7 @@ PLACE_POINTS = (3, 2, 1, -1)
 # The mean of any one to four places is a whole number of twelfths.
 TWELFTHS = 12
 
-VARIANTS = {"reveal_trump": (False, True), "tie_rule": ("share", "longest_suit")}
+VARIANTS: dict[str, tuple[bool | str, ...]] = {"reveal_trump": (False, True), "tie_rule": ("share", "longest_suit")}
 _REVEAL_TRUMP, _TIE_RULE = range(2)
 
 

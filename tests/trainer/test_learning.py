@@ -1,0 +1,161 @@
+"""PPO's arithmetic, and that it learns."""
+
+import numpy as np
+import pytest
+import torch
+
+import glt_env
+from tests.tables import every_table
+from tests.trainer.helpers import rows, small_config
+from training import train
+from training.advantages import lambda_returns
+from training.model import SuitNetwork, _Pool
+from training.optimiser import Optimiser, orthogonalised
+from training.policies import TorchPolicy
+from training.rollout import Collector, _sample
+
+
+def test_returns_of_a_hand_worked_by_hand():
+    # Players 0, 1, 1 and 0 move. Player 1's card at step 2 is forced, and player 0's last card pays both.
+    rewards = np.array([[0, 0], [0, 0], [0, 0], [-4, 4]], np.float32)[:, None]
+    values = np.array([[1, -1], [2, -2], [99, 99], [-2, 2]], np.float32)[:, None]
+    decided = np.array([[True], [True], [False], [True]])
+    returns = lambda_returns(rewards, values, decided, gamma=1.0, gae_lambda=0.5)[:, 0]
+    # Step 1 gets (4 + 2) / 2 = 3 for player 1, and step 0 gets (-3 + 2) / 2 for player 0.
+    assert returns[[0, 1, 3]].tolist() == [[-0.5, 0.5], [-3, 3], [-4, 4]]
+    discounted = lambda_returns(rewards, values, decided, gamma=0.5, gae_lambda=1.0)[:, 0]
+    assert discounted[[0, 1, 3], 0].tolist() == [-1, -2, -4]
+
+
+@pytest.mark.parametrize("num_players", [2, 4])
+def test_each_decision_is_credited_with_its_own_movers_margin(num_players):
+    env = glt_env.batch_env(1, num_players=num_players, num_hands=1, autoreset=False)
+    model, moves, step = SuitNetwork(env, 16, 1), [], env.step
+
+    def watched(actions, **options):
+        before, after = env.current(), step(actions, **options)
+        moves.append((before.player[0], before.action_mask.sum() > 1, after.rewards[0]))
+        return after
+
+    env.step = watched
+    played = Collector(env, 10.0).collect(model, 5, gamma=1.0, gae_lambda=1.0, give_up=bool)
+    margins = np.array([moves[-1][2][player] / 10 for player, had_choice, _ in moves if had_choice])
+    assert margins.any()
+    assert played.returns[:, 0].numpy() == pytest.approx(margins)
+    values = model.judge(played.encoded, played.masks)[1][:, 0].detach().numpy()
+    assert played.advantages.numpy() == pytest.approx(margins - values, abs=1e-5)
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
+def test_masking_makes_no_nan_and_leaves_illegal_cards_no_probability(dtype):
+    env = glt_env.batch_env(64)
+    masks, model = torch.tensor(env.reset(seed=0).action_mask), SuitNetwork(env, 16, 1).to(dtype)
+    with torch.no_grad():
+        model.context.bias *= 1e4
+    log_policy, _ = model.judge(model.encode(torch.tensor(env.state())), masks)
+    assert not log_policy.exp()[masks == 0].any()
+    (log_policy.exp() * log_policy).sum().backward()
+    assert all(weight.grad.isfinite().all() for weight in model.parameters() if weight.grad is not None)
+    for extreme in (0.0, 1 - 2**-24):
+        assert masks.gather(1, _sample(log_policy.detach(), torch.full((64, 1), extreme))).all()
+
+
+@every_table
+def test_a_saved_policy_plays_as_the_one_in_memory_and_neither_sees_a_hidden_card(options, tmp_path):
+    env = glt_env.batch_env(16, reward="win", **options)
+    torch.manual_seed(0)
+    model = SuitNetwork(env, 24, 2)
+    with torch.no_grad():
+        model.context.weight *= 300
+    weights = {name: tensor.numpy() for name, tensor in model.state_dict().items()}
+    glt_env.PolicyFile(weights, env.options, model.architecture).save(tmp_path / "policy.safetensors")
+    stored, step = glt_env.make_agent(tmp_path, env), env.reset(seed=0)
+    for _ in range(env.steps_per_hand + 3):
+        with torch.no_grad():
+            with_state = model.judge(model.encode(torch.tensor(env.state())), torch.tensor(step.action_mask))[0].exp()
+        for policy in (stored, TorchPolicy(env, model)):
+            assert policy.probabilities(step.observation, step.action_mask) == pytest.approx(with_state, abs=1e-4)
+        step = env.step(stored.act_batch(step.observation, step.action_mask))
+
+
+def test_the_pooling_has_the_right_gradient():
+    inputs = torch.randn(12, 5, dtype=torch.float64, generator=torch.Generator().manual_seed(0), requires_grad=True)
+    assert torch.autograd.gradcheck(lambda rows: _Pool.apply(rows.clone(), 4, torch.tensor([0, 7, 7])), inputs)
+
+
+def test_our_adam_is_torchs():
+    ours, theirs = torch.nn.Linear(9, 9), torch.nn.Linear(9, 9)
+    theirs.load_state_dict(ours.state_dict())
+    optimiser, reference = (
+        Optimiser(ours, torch.float32, False, 0),
+        torch.optim.Adam(theirs.parameters(), 0.1, (0.9, 0.99)),
+    )
+    for _ in range(3):
+        for weight in theirs.parameters():
+            weight.grad = torch.randn_like(weight)
+        gradient = torch.cat([weight.grad.flatten() for weight in theirs.parameters()])
+        optimiser.step(gradient, 0, 0.1, lambda jobs: [job() for job in jobs])
+        reference.step()
+    torch.testing.assert_close(ours.state_dict(), theirs.state_dict())
+
+
+def test_muon_evens_out_singular_values():
+    matrix = torch.randn(64, 16, generator=torch.Generator().manual_seed(0)) * torch.linspace(1, 6, 16)
+    values = torch.linalg.svdvals(orthogonalised(matrix))
+    assert 0.5 < values.min() < values.max() < 1.5
+
+
+@pytest.mark.parametrize("changes", [{}, {"game": "greem"}, {"against": "heuristic"}], ids=str)
+def test_a_short_run_beats_its_own_untrained_start(changes, tmp_path):
+    settings = {"games": 256, "minibatch_size": 512, "width": 32, "threads": 1, **changes}
+    untrained = train(
+        small_config(**settings, steps=1, learning_rate=0, adam_rate=0, out=tmp_path / "a"), progress=False
+    )
+    trained = train(small_config(**settings, steps=250_000, out=tmp_path / "b"), progress=False)
+    assert glt_env.evaluate(trained, untrained, games=1000, num_hands=1).margin_ci[0] > 1.5
+
+
+def test_a_win_run_starts_as_its_margin_policy_and_then_reads_the_totals(small_run, tmp_path):
+    def chances(policy):
+        env = glt_env.batch_env(32)
+        step = env.reset(seed=0)
+        for _ in range(2 * env.steps_per_hand):
+            step = env.step(step.action_mask.argmax(axis=1))
+        level = step.observation.copy()
+        level[:, env.observation_fields["lead"].slice] = 0
+        agent = glt_env.make_agent(policy, env)
+        return np.array([agent.probabilities(seen, step.action_mask) for seen in (step.observation, level)])
+
+    still = small_config(reward="win", init=small_run, steps=1, learning_rate=0, adam_rate=0, out=tmp_path / "a")
+    assert (chances(small_run)[0] == chances(small_run)[1]).all()
+    assert chances(train(still, progress=False)) == pytest.approx(chances(small_run), abs=1e-6)
+    moved = train(small_config(reward="win", init=small_run, out=tmp_path / "b"), progress=False)
+    assert (chances(moved)[0] != chances(moved)[1]).any()
+
+
+def test_training_never_deals_the_same_game_twice_or_one_that_a_match_deals(monkeypatch, tmp_path):
+    dealt, reset = [], glt_env.BatchEnv.reset
+
+    def watched(batch, seed=None, options=None):
+        step = reset(batch, seed, options)
+        if len(batch) == 16 and np.ndim(seed) == 0 and seed:
+            dealt.extend(state.tobytes() for state in batch.state())
+        return step
+
+    monkeypatch.setattr(glt_env.BatchEnv, "reset", watched)
+    runs = [train(small_config(seed=seed, out=tmp_path / str(seed)), progress=False) for seed in (0, 1)]
+    assert len(dealt) == 32 * sum(len(rows(run)) for run in runs)
+    for seed in (0, 1):
+        env = glt_env.batch_env(200, num_hands=1)
+        env.reset(seed=glt_env.match(["random"] * 3, games=200, seed=seed, num_hands=1).seeds)
+        dealt.extend(state.tobytes() for state in env.state())
+    assert len(set(dealt)) == len(dealt)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("game", "opponent", "margin"), [("glt", "random", 3.5), ("greem", "heuristic", 0)])
+def test_a_fifth_of_the_default_run_is_strong_already(game, opponent, margin, tmp_path):
+    from training import Config
+
+    run = train(Config(game=game, steps=2_000_000, out=tmp_path), progress=False)
+    assert glt_env.evaluate(run, opponent).margin_ci[0] > margin
