@@ -29,6 +29,7 @@ class Books:
     ) -> None:
         self._folder, self._config, self._position = folder, config, position
         self._learner, self._progress = learner, progress
+        self._monitor_hands = min(MONITOR_HANDS, config.games)
         self._tensorboard: Any = None
 
     def __enter__(self) -> "Books":
@@ -55,7 +56,7 @@ class Books:
         position, every = self._position, self._config.save_every
         due = done == 1 or position.update % MONITOR_EVERY == 0 or position.update.bit_count() == 1
         counters = {"update": position.update, "steps": position.steps, "seconds": round(position.seconds, 3)}
-        row = counters | metrics | {"margin_vs_heuristic": self._strength(MONITOR_HANDS) if due else None}
+        row = counters | metrics | {"margin_vs_heuristic": self._strength(self._monitor_hands) if due else None}
         self._folder.log(row)
         self._progress.update(row | {"seconds": position.seconds}, done)
         if self._tensorboard:

@@ -55,7 +55,9 @@ class Optimiser:
         """`run` carries out independent jobs, perhaps side by side."""
         self._steps += 1
         triples = zip(*map(self._views, (self._weights, self._momentum, gradient)), strict=True)
-        jobs = [partial(self._muon, weight, momentum, own, muon_rate) for weight, momentum, own in triples][: self._matrices]
+        jobs = [partial(self._muon, weight, momentum, own, muon_rate) for weight, momentum, own in triples][
+            : self._matrices
+        ]
         run([*jobs, partial(self._adam, gradient[self._adam_from :], adam_rate)])
         self.publish()
 

@@ -19,8 +19,6 @@ from .policy_file import PolicyFile
 from .scripted import HeuristicAgent, RandomAgent
 from .search import Ismcts, Pimc
 
-_OPTIONS = re.compile(r"(?P<name>.+?):(?P<options>[\w-]+=.*)", re.DOTALL)
-
 
 def make_agent(spec: Any, env: Any, seed: int | None = None, **options: Any) -> Agent:
     """An agent for the table of `env`, which may be an AEC or a batch environment and is used for its options only.
@@ -110,13 +108,15 @@ def _split(spec: str | os.PathLike[str]) -> tuple[str | Path, dict[str, Any]]:
     """The name or path, and the options that follow it."""
     if not isinstance(spec, str):
         return Path(spec), {}
-    found = _OPTIONS.fullmatch(spec)
-    if not found or (found["name"] not in _NAMED and os.path.exists(spec)):
-        if (name := spec.partition(":")[0]) in _NAMED and name != spec and not os.path.exists(spec):
-            raise ValueError(f"options are written as {name}:option=value,option=value, not as {spec!r}")
-        return spec, {}
-    pairs = (entry.partition("=") for entry in re.split(r",\s*(?=[\w-]+=)", found["options"]))
-    return found["name"], {key.replace("-", "_"): _value(text) for key, _, text in pairs}
+    colons = [found.start() for found in re.finditer(r":[\w-]+=", spec)]
+    # A path may look like options itself, as `sweep:rate=0.1` does.
+    paths = [end for end in [*colons, len(spec)] if os.path.exists(os.path.expanduser(spec[:end]))]
+    end = colons[0] if colons and (spec[: colons[0]] in _NAMED or not paths) else max(paths, default=len(spec))
+    name, first_word = spec[:end], spec.partition(":")[0]
+    if first_word in _NAMED and name != first_word and not paths:
+        raise ValueError(f"options are written as {first_word}:option=value,option=value, not as {spec!r}")
+    pairs = (entry.partition("=") for entry in re.split(r",\s*(?=[\w-]+=)", spec[end + 1 :]) if entry)
+    return name, {key.replace("-", "_"): _value(text) for key, _, text in pairs}
 
 
 def _value(text: str) -> Any:

@@ -47,16 +47,17 @@ class Duplicate:
         self._agent_at = np.array([list(distinct).index(key) for key in keys])
         self.names = tuple(self._agents[index].name for index in self._agent_at)
         threads = _cores() if threads is None else whole_number("threads", threads, 1, MAX_THREADS)
-        self._threads = threads if all(agent._thread_safe for agent in self._agents) else 1
+        shareable = all(agent._thread_safe for agent in self._agents)
+        self._threads, self._least_parts = (threads, LEAST_PARTS) if shareable else (1, 1)
+        self._abandoned = False
 
     def parts(self) -> Iterator[Part]:
         """The games in order. How they are split does not depend on the threads, so nor does any result."""
-        size = min(-(-self.games // LEAST_PARTS), GAMES_AT_ONCE)
+        size = min(-(-self.games // self._least_parts), GAMES_AT_ONCE)
         spans = (range(start, min(start + size, self.games)) for start in range(0, self.games, size))
         if self._threads == 1:
             yield from map(self._play, spans)
             return
-        self._abandoned = False
         with threadpool_limits(1, "blas"), ThreadPoolExecutor(self._threads) as pool:
             pending: deque[Future[Part]] = deque()
             try:
@@ -67,8 +68,6 @@ class Duplicate:
                 yield from (future.result() for future in pending)
             finally:
                 self._abandoned = True  # so that Ctrl-C need not wait for the parts in progress
-
-    _abandoned = False
 
     def _play(self, span: range) -> Part:
         players, hands = self.table.num_players, self.table.num_hands

@@ -1,5 +1,6 @@
 """The same PPO on a game that we did not write, judged by OpenSpiel's exact exploitability."""
 
+from itertools import permutations
 from types import SimpleNamespace
 
 import numpy as np
@@ -21,41 +22,45 @@ SEEN = GAME.information_state_tensor_size()
 
 
 class KuhnBatch:
-    """As much of a batch environment as the trainer uses. A state is the mover's view, then the other's."""
+    """As much of a batch environment as the trainer uses, on a table of OpenSpiel's game tree."""
 
     num_players = 2
 
     def __init__(self, games):
         self.games, self.observation_fields = games, {"all": glt_env.Field(slice(0, SEEN), (SEEN,))}
+        nodes = [GAME.new_initial_state().child(mine).child(yours) for mine, yours in permutations(range(3), 2)]
+        self.deals, children = len(nodes), []
+        for index, node in enumerate(nodes):
+            children.append([index, index] if node.is_terminal() else [len(nodes), len(nodes) + 1])
+            nodes.extend(map(node.child, node.legal_actions()))
+        self.children, self.returns = np.array(children), np.array([node.returns() for node in nodes], np.float32)
+        self.over = np.array([node.is_terminal() for node in nodes])
+        self.movers = np.array([max(node.current_player(), 0) for node in nodes])
+        views = np.array([[node.information_state_tensor(player) for player in (0, 1)] for node in nodes], np.int8)
+        self.states = np.array(
+            [[*view[mover], *view[1 - mover]] for view, mover in zip(views, self.movers, strict=True)]
+        )
 
     def __len__(self):
         return self.games
 
     def reset(self, seed):
-        random = np.random.default_rng(seed)
-        self.states = [GAME.new_initial_state() for _ in range(self.games)]
-        for state, cards in zip(self.states, random.random((self.games, 3)).argsort(axis=1).tolist(), strict=True):
-            state.apply_action(cards[0])
-            state.apply_action(cards[1])
-        return self.shown(np.zeros((self.games, 2), np.float32))
+        self.at = np.random.default_rng(seed).integers(self.deals, size=self.games)
+        return self.shown(paid=False)
 
     def step(self, actions, skip_forced):
-        rewards = np.zeros((self.games, 2), np.float32)
-        for index, state in enumerate(self.states):
-            if not state.is_terminal():
-                state.apply_action(actions[index])
-                rewards[index] = state.returns()
-        return self.shown(rewards)
+        was_over, self.at = self.over[self.at], self.children[self.at, actions]
+        return self.shown(paid=~was_over[:, None])
 
-    def shown(self, rewards):
-        done = np.array([state.is_terminal() for state in self.states])
-        self.players = [max(state.current_player(), 0) for state in self.states]
+    def shown(self, paid):
+        done = self.over[self.at]
         masks = np.repeat(~done[:, None], 2, axis=1).astype(np.int8)
-        return SimpleNamespace(action_mask=masks, player=np.array(self.players), rewards=rewards, done=done)
+        return SimpleNamespace(
+            action_mask=masks, player=self.movers[self.at], rewards=self.returns[self.at] * paid, done=done
+        )
 
     def state(self):
-        pairs = zip(self.states, self.players, strict=True)
-        return np.array([s.information_state_tensor(p) + s.information_state_tensor(1 - p) for s, p in pairs], np.int8)
+        return self.states[self.at]
 
 
 class Network(torch.nn.Module):
@@ -73,17 +78,15 @@ class Network(torch.nn.Module):
 @pytest.mark.parametrize("seed", [0, pytest.param(1, marks=pytest.mark.slow), pytest.param(2, marks=pytest.mark.slow)])
 def test_ppo_nears_equilibrium(seed):
     torch.manual_seed(seed)
-    table, env, network, updates = TabularPolicy(GAME), KuhnBatch(512), Network(), 250
+    table, env, network, updates = TabularPolicy(GAME), KuhnBatch(512), Network(), 2500
     assert exploitability(GAME, table) == pytest.approx(0.458, abs=0.001)
-    config = Config(
-        seed=seed, minibatch_size=512, learning_rate=0.02, entropy=0.2, final_entropy=0.05, precision="float32"
-    )
+    # Self-play circles a mixed equilibrium. Small steps and a lasting entropy bonus make it spiral in.
+    rates = {"learning_rate": 0.004, "adam_rate": 0.002, "entropy": 0.2, "final_entropy": 0.1}
+    config = Config(seed=seed, gae_lambda=1.0, precision="float32", **rates)
     with Team(1) as team:
         learner = Learner(config, OwnNetwork(env, network), [Collector(env, 1.0)], team)
         for update in range(updates):
             learner.update(update, update / updates)
     with torch.no_grad():
         table.action_probability_array[:] = network(torch.tensor(table.state_in, dtype=torch.float32)).softmax(dim=1)
-    found = exploitability(GAME, table)
-    print(f"exploitability {found:.4f}")
-    assert found < 0.05
+    assert exploitability(GAME, table) < 0.05

@@ -112,7 +112,9 @@ def test_a_short_run_beats_its_own_untrained_start(changes, tmp_path):
         small_config(**settings, steps=1, learning_rate=0, adam_rate=0, out=tmp_path / "a"), progress=False
     )
     trained = train(small_config(**settings, steps=250_000, out=tmp_path / "b"), progress=False)
-    assert glt_env.evaluate(trained, untrained, games=1000, num_hands=1).margin_ci[0] > 1.5
+    opponent = changes.get("against", untrained)
+    before, after = (glt_env.evaluate(run, opponent, games=1000, num_hands=1) for run in (untrained, trained))
+    assert after.margin_ci[0] > before.margin_ci[1] + 1
 
 
 def test_a_win_run_starts_as_its_margin_policy_and_then_reads_the_totals(small_run, tmp_path):

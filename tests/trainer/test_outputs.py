@@ -71,7 +71,7 @@ def test_a_network_of_ones_own_trains_resumes_and_loads_with_its_factory(monkeyp
     assert outcome(resume(tmp_path / "b", Noisy, progress=False)) == outcome(straight)
 
     monitor = glt_env.derive_seed(0, "monitor")
-    loaded = glt_env.evaluate(load_policy(straight, Noisy), games=512, seed=monitor, num_hands=1)
+    loaded = glt_env.evaluate(load_policy(straight, Noisy), games=32, seed=monitor, num_hands=1)
     assert loaded.margin == rows(straight)[-1]["margin_vs_heuristic"]
     assert b"Noisy" not in (straight / "policy.safetensors").read_bytes()
     with pytest.raises(ValueError, match="load_policy"):

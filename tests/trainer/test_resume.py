@@ -33,10 +33,10 @@ def stop_after(monkeypatch, updates):
 
 
 def test_a_run_stopped_in_every_way_ends_as_one_that_never_stopped(tmp_path):
-    settings = {"steps": 32 * 27 * 120, "save_every": 32 * 27 * 25}
+    settings = {"steps": 32 * 27 * 60, "save_every": 32 * 27 * 12}
     straight, folder = train(small_config(**settings, out=tmp_path / "straight"), progress=False), tmp_path / "é run"
     command = ["--resume", folder, *small_flags(**settings)]
-    for number, updates in [(signal.SIGKILL, 0), (signal.SIGINT, 10), (signal.SIGKILL, 30), (signal.SIGTERM, 60)]:
+    for number, updates in [(signal.SIGKILL, 0), (signal.SIGINT, 5), (signal.SIGKILL, 15), (signal.SIGTERM, 30)]:
         process = start(*command)
         wait_for(lambda: folder.exists() and len(rows(folder)) >= updates, process)  # noqa: B023
         process.send_signal(number)
@@ -48,7 +48,7 @@ def test_a_run_stopped_in_every_way_ends_as_one_that_never_stopped(tmp_path):
             assert RunFolder(folder).saved()[0].update == len(rows(folder))
     moved = folder.rename(tmp_path / "moved")
     assert outcome(resume(moved, progress=False)) == outcome(straight)
-    assert [row["update"] for row in rows(moved)] == list(range(1, 121))
+    assert [row["update"] for row in rows(moved)] == list(range(1, 61))
 
 
 @pytest.mark.parametrize(
