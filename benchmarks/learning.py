@@ -16,8 +16,8 @@ from .results import Comparison, Reading, Result
 from .timing import Effort, Timed, Work, race
 
 CORES = 2
-UNTIMED_UPDATES = 9
-UPDATES_A_SECOND = 24  # turns an effort into the length of a run
+UNTIMED_UPDATES = 5
+UPDATES_A_SECOND = 12  # turns an effort into the length of a run
 MATRIX_SIZE = 2048
 
 
@@ -43,7 +43,11 @@ def training(effort: Effort) -> Result:
     note = (
         f"The trainer ran in {config.precision}, at {operations / 1e6:.2f} MFLOP a step. MaskablePPO has only float32."
     )
-    return Result([Comparison(ours, peer, at_least=10), Comparison(useful, yardstick, at_least=0.6)], [note])
+    own_moves = (
+        "Counting only the moves that MaskablePPO makes and learns from, as sb3 does, "
+        f"the ratio is {(config.num_players or 0) * ours.median / peer.median:.1f}x."
+    )
+    return Result([Comparison(ours, peer, at_least=10), Comparison(useful, yardstick, at_least=0.6)], [note, own_moves])
 
 
 def _short_run(updates: int) -> list[dict[str, Any]]:

@@ -34,9 +34,13 @@ class Books:
 
     def __enter__(self) -> "Books":
         position = self._position
-        if position.update and position.ranks != machine.ranks():
-            print(f"warning: the run had {position.ranks} rank(s), so this resume is not exact", file=sys.stderr)
-        position.ranks = machine.ranks()
+        setting = (machine.ranks(), self._learner.opponent_sha256)
+        if position.update and (position.ranks, position.opponent_sha256) != setting:
+            changed = "number of ranks" if position.ranks != machine.ranks() else "opponent's policy file"
+            print(
+                f"warning: the {changed} has changed since the last save, so this resume is not exact", file=sys.stderr
+            )
+        position.ranks, position.opponent_sha256 = setting
         self._folder.rewind(position)
         if self._config.tensorboard:
             from torch.utils.tensorboard import SummaryWriter

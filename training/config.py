@@ -145,6 +145,8 @@ def typed(name: str, value: Any) -> Any:
         raise ValueError(f"{name} must be {wanted}, not {value!r}")
     if name in CHOICES and value not in CHOICES[name]:
         raise ValueError(f"{name} must be one of {', '.join(CHOICES[name])}, not {value!r}")
+    if isinstance(value, str) and any(letter < " " for letter in value):
+        raise ValueError(f"{name} holds a control character: {value!r}. In a file, put a path in single quotes.")
     if value == "":
         raise ValueError(f"{name} is empty")
     return value
@@ -176,15 +178,23 @@ def resolved(config: Config, own_network: bool = False) -> Config:
     values |= _network_size(config, env, own_network)
     values |= machine.settings(config.threads, config.precision, config.device, own_network)
     config = dataclasses.replace(config, **values)
+    require_within_limits(config)
+    return config
+
+
+def require_within_limits(config: Config) -> None:
+    """The limits that bind several settings together."""
+    width, depth = config.width or 1, config.depth or 1
     if config.games < machine.ranks() * (config.threads or 1):
         raise ValueError(f"games={config.games} is too few to share among {machine.ranks()} x {config.threads} threads")
     if (steps := steps_an_update(config)) > MAX_STEPS_AN_UPDATE * machine.ranks():
         raise ValueError(
             f"games={config.games:,} makes an update of {steps:,} steps; the limit is {MAX_STEPS_AN_UPDATE:,}"
         )
-    if config.minibatch_size * (config.width or 1) * (config.depth or 1) > 2**29:
+    if width**2 * (depth + 5) > 2**27:
+        raise ValueError(f"a network of width {width} and depth {depth} is over the limit in size")
+    if config.minibatch_size * width * depth > 2**29:
         raise ValueError(f"minibatch_size x width x depth is over the limit of {2**29:,}")
-    return config
 
 
 def rollout_options(config: Config) -> dict[str, Any]:
@@ -209,12 +219,11 @@ def _network_size(config: Config, env: glt_env.BatchEnv, own_network: bool) -> d
             raise ValueError("width and depth size the standard network, not one of your own")
         return {}
     if config.init is None:
-        size = {"width": config.width or DEFAULT_WIDTH, "depth": config.depth or DEFAULT_DEPTH}
-        if size["width"] ** 2 * (size["depth"] + 5) > 2**27:
-            raise ValueError(f"a network of width {size['width']} and depth {size['depth']} is over the limit in size")
-        return size
+        return {"width": config.width or DEFAULT_WIDTH, "depth": config.depth or DEFAULT_DEPTH}
     start = initial_policy(config)
     glt_env.make_agent(start, env)
+    if "value.weight" not in start.weights:
+        raise ValueError(f"{config.init} has no critic, so it can be played but not trained further")
     if start.game_options.get("reward") == "win" and config.reward != "win":
         raise ValueError(f"{config.init} reads the totals, so it can only go on with the reward win")
     size = {name: start.architecture[name] for name in ("width", "depth")}

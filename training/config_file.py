@@ -52,8 +52,6 @@ def parse(data: bytes) -> dict[str, Any]:
             raise ValueError(f"there is no setting {key!r}. Did you mean {nearest!r}?")
         if name in settings:
             raise ValueError(f"{name} is set twice")
-        if isinstance(value, str) and not value.replace("\N{NO-BREAK SPACE}", " ").isprintable():
-            raise ValueError(f"{name} holds a control character: {value!r}. Put a path in single quotes.")
         settings[name] = typed(name, value)
     return settings
 

@@ -119,7 +119,7 @@ class _Pool(torch.autograd.Function):
     @staticmethod
     def backward(context: Any, of_sums: Tensor, of_chosen: Tensor) -> tuple[Tensor, None, None]:
         by_game, chosen = context.saved_tensors
-        gradient = of_sums[:, None].expand_as(by_game).flatten(0, 1).index_add_(0, chosen, of_chosen)
+        gradient = of_sums[:, None].expand_as(by_game).contiguous().flatten(0, 1).index_add_(0, chosen, of_chosen)
         return torch.ops.aten.threshold_backward(gradient, by_game.flatten(0, 1), 0), None, None
 
 

@@ -18,12 +18,14 @@ from .team import Team
 
 WARM_UP = 0.02
 """The share of the run over which the learning rates rise."""
+MOST_LEFT_OUT = 0.1
 LOSS_METRICS = ("policy_loss", "value_loss", "entropy", "approx_kl", "clip_fraction")
 
 
 class Learner:
     def __init__(self, config: Config, model: Model, collectors: list[Collector], team: Team) -> None:
         self._config, self.model, self._collectors, self._team = config, model, collectors, team
+        self.opponent_sha256: str | None = getattr(collectors[0].opponent, "sha256", None)
         self.optimiser = Optimiser(
             model, getattr(torch, config.precision), config.optimiser == "muon", config.weight_decay
         )
@@ -60,7 +62,8 @@ class Learner:
     def _learn(self, shards: list[Decisions], seeds: list[int], decisions: int, done: float) -> dict[str, float]:
         config, team = self._config, self._team
         # Counted from the total, so that every rank takes the same number of steps.
-        minibatches, everyone = max(round(decisions / config.minibatch_size), 1), team.shards * team.ranks
+        exact, everyone = decisions / config.minibatch_size, team.shards * team.ranks
+        minibatches = max(round(exact), math.ceil((1 - MOST_LEFT_OUT) * exact))
         size = -(-min(config.minibatch_size, decisions) // everyone)
         orders = [self._order(shard, seed, minibatches, size) for shard, seed in zip(shards, seeds, strict=True)]
         rate = min(0.1 + done / WARM_UP, 1 - done)
@@ -81,7 +84,7 @@ class Learner:
         return means | {"rate_scale": rate, "entropy_bonus": bonus}
 
     def _order(self, shard: Decisions, seed: int, minibatches: int, size: int) -> Tensor:
-        """[steps, size]: shuffled rows, a few repeated or left out so that all minibatches have one shape."""
+        """[steps, size]: shuffled rows, some repeated or left out so that all minibatches have one shape."""
         random = np.random.default_rng(glt_env.derive_seed(seed, "minibatches"))
         epochs = [
             np.resize(random.permutation(len(shard.actions)), (minibatches, size)) for _ in range(self._config.epochs)

@@ -35,7 +35,7 @@ class Collector:
     """One thread's games. With an opponent, the network takes one seat in each game, and the seats take turns."""
 
     def __init__(self, env: Any, reward_scale: float, opponent: glt_env.Agent | None = None) -> None:
-        self._env, self._reward_scale, self._opponent = env, reward_scale, opponent
+        self._env, self._reward_scale, self.opponent = env, reward_scale, opponent
 
     @torch.no_grad()
     def collect(
@@ -45,16 +45,16 @@ class Collector:
         env, device, players = self._env, next(model.parameters()).device, self._env.num_players
         random = np.random.default_rng(glt_env.derive_seed(seed, "choices"))
         seats = (np.arange(len(env)) + random.integers(players)) % players
-        if self._opponent:
-            self._opponent.reseed(glt_env.derive_seed(seed, "opponent"))
+        if self.opponent:
+            self.opponent.reseed(glt_env.derive_seed(seed, "opponent"))
         step, turns, chosen = env.reset(seed=glt_env.derive_seed(seed, "deals")), [], []
         while not step.done.all():
             if give_up():
                 return None
             actions, deciding = step.action_mask.argmax(axis=1), np.count_nonzero(step.action_mask, axis=1) > 1
-            if self._opponent:
+            if self.opponent:
                 theirs = deciding & (step.player != seats)
-                actions[theirs] = self._opponent.act_batch(step.observation[theirs], step.action_mask[theirs])
+                actions[theirs] = self.opponent.act_batch(step.observation[theirs], step.action_mask[theirs])
                 deciding &= ~theirs
             values, movers = np.zeros((len(env), players), np.float32), step.player.copy()
             if (games := np.flatnonzero(deciding)).size:

@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 
 import glt_env
 
-from .config import Config
+from .config import Config, require_within_limits
 from .config_file import read_settings, to_toml
 
 STATE_VERSION = 1
@@ -45,6 +45,7 @@ class Position:
     seconds: float = 0.0
     finished: bool = False
     ranks: int = 1
+    opponent_sha256: str | None = None
     metrics_bytes: int = 0
 
 
@@ -113,7 +114,13 @@ class RunFolder:
     def config(self) -> Config:
         if not self.holds_a_run:
             raise ValueError(f"{self.path} is no run folder: it has no {CONFIG}")
-        return Config(**read_settings(self.path / CONFIG))
+        config = Config(**read_settings(self.path / CONFIG))
+        if not (config.game and config.threads and (config.steps or config.minutes)) or config.precision == "auto":
+            raise ValueError(
+                f"no trainer wrote {self.path / CONFIG}; start a run from it with --config and a new folder"
+            )
+        require_within_limits(config)
+        return config
 
     def saved(self) -> tuple[Position, Arrays]:
         """The last save; or the start and no arrays, if there has been none."""

@@ -3,6 +3,7 @@
 import dataclasses
 import os
 import shlex
+import sys
 from collections.abc import Callable
 from importlib.util import find_spec
 from pathlib import Path
@@ -30,7 +31,7 @@ def train(config: Config, network: NetworkFactory | None = None, *, progress: bo
         progress: show progress on standard output.
     """
     if machine.rank():
-        return _follow(config.rank_timeout, network)
+        return _follow(network)
     config = resolved(config, own_network=network is not None)
     _require_extras(config)
     if network is not None:
@@ -43,7 +44,7 @@ def train(config: Config, network: NetworkFactory | None = None, *, progress: bo
 def resume(folder: str | os.PathLike[str], network: NetworkFactory | None = None, *, progress: bool = True) -> Path:
     """Continue a run from its last save, and return its folder. A finished run is left as it is."""
     if machine.rank():
-        return _follow(Config.rank_timeout, network)
+        return _follow(network)
     run = RunFolder(folder)
     config = run.config()
     if (config.width is None) != (network is not None):
@@ -75,7 +76,9 @@ def require_same(saved: Config, wanted: Config, folder: Path) -> None:
     wanted = checked(wanted)
     undecided = {name: getattr(saved, name) for name in ("precision", "device") if getattr(wanted, name) == "auto"}
     for name, value in vars(dataclasses.replace(wanted, out=None, **undecided)).items():
-        if value is not None and value != getattr(saved, name):
+        # A path that is gone by now was not made absolute.
+        same = [value, os.path.abspath(value)] if name in ("init", "against") and value else [value]
+        if value is not None and getattr(saved, name) not in same:
             raise ValueError(
                 f"the run in {folder} has {name} = {getattr(saved, name)!r}, not {value!r}, and its settings cannot "
                 "change. To go on with others, start a new run with --init."
@@ -101,17 +104,18 @@ def _lead(open_folder: Callable[[], RunFolder], network: NetworkFactory | None, 
             how = f"python -m training.selfplay --resume {shlex.quote(str(folder.path))}"
             if network is not None:
                 how = f"training.resume({str(folder.path)!r}, network)"
-            print(f"Stopped. To continue{', under torchrun' if machine.ranks() > 1 else ''}:\n  {how}", flush=True)
+            where = ", under torchrun" if machine.ranks() > 1 else ""
+            print(f"Stopped. To continue{where}:\n  {how}", file=sys.stdout if show else sys.stderr, flush=True)
             stop.leave()
     return folder.path
 
 
-def _follow(timeout: float, network: NetworkFactory | None) -> Path:
+def _follow(network: NetworkFactory | None) -> Path:
     """Every rank but the first gets the run's settings and state from the first, and touches no file."""
     with stop_requests() as stop:
         from .trainer import follow
 
-        path = follow(timeout, network, stop)
+        path = follow(network, stop)
         if stop:
             stop.leave()
     return path

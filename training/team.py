@@ -12,13 +12,17 @@ from torch import Tensor, distributed
 from . import machine
 
 T = TypeVar("T")
+TIME_TO_JOIN = datetime.timedelta(minutes=5)
 
 
 class Team:
     """Each thread takes a share of the games, since the network's operations are too small to split well."""
 
-    def __init__(self, shards: int, torch_threads: int = 1) -> None:
+    def __init__(self, shards: int, torch_threads: int = 1, timeout: float = 120) -> None:
         self.shards, self.ranks, self.rank = shards, machine.ranks(), machine.rank()
+        if self.ranks > 1:
+            with _talking():
+                self._group = distributed.new_group(timeout=datetime.timedelta(seconds=timeout))
         self._previous_threads = torch.get_num_threads()
         torch.set_num_threads(torch_threads)
         self._pool = ThreadPoolExecutor(
@@ -57,18 +61,18 @@ class Team:
             return total
         shared = total.cpu()
         with _talking():
-            distributed.all_reduce(shared)
+            distributed.all_reduce(shared, group=self._group)
         return shared.to(total.device)
 
 
 @contextmanager
-def connected(timeout: float) -> Iterator[None]:
+def connected() -> Iterator[None]:
     """Join the other ranks, if torchrun started any."""
     if machine.ranks() == 1 or distributed.is_initialized():
         yield
         return
     with _talking():
-        distributed.init_process_group("gloo", timeout=datetime.timedelta(seconds=timeout))
+        distributed.init_process_group("gloo", timeout=TIME_TO_JOIN)
     try:
         yield
     finally:

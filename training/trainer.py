@@ -32,7 +32,7 @@ REWARD_SCALES = {"margin": 10.0, "points": 10.0, "win": 0.5}
 
 def lead(folder: RunFolder, network: Any, progress: Silence, stop: StopRequest) -> None:
     config, (position, arrays) = folder.config(), folder.saved()
-    with connected(config.rank_timeout):
+    with connected():
         broadcast(json.dumps([str(folder.path), config_file.to_toml(config).decode(), asdict(position)]).encode())
         if position.finished:
             return
@@ -44,8 +44,8 @@ def lead(folder: RunFolder, network: Any, progress: Silence, stop: StopRequest) 
                 _loop(config, position, learner, team, stop, books)
 
 
-def follow(timeout: float, network: Any, stop: StopRequest) -> Path:
-    with connected(timeout):
+def follow(network: Any, stop: StopRequest) -> Path:
+    with connected():
         path, settings, counters = json.loads(broadcast(b""))
         config, position = Config(**config_file.parse(settings.encode())), Position(**counters)
         if not position.finished:
@@ -101,8 +101,9 @@ def _learner(config: Config, network: Any, from_init: bool) -> Iterator[tuple[Le
     machine.keep_freed_memory()
     threads = config.threads or 1
     # A user's module or agent may keep state, and a GPU has threads of its own: those get one shard.
-    alone = network is not None or config.device != "cpu" or (config.against or "").startswith("py:")
-    with Team(*((1, threads) if alone else (threads, 1))) as team, torch.random.fork_rng(devices=[]):
+    alone = network is not None or config.device != "cpu" or "py:" in (config.against or "")
+    shards = 1 if alone else threads
+    with Team(shards, threads // shards, config.rank_timeout) as team, torch.random.fork_rng(devices=[]):
         everyone, first = team.shards * team.ranks, team.rank * team.shards
         envs = [
             glt_env.batch_env(
@@ -112,10 +113,11 @@ def _learner(config: Config, network: Any, from_init: bool) -> Iterator[tuple[Le
         ]
         envs[0].reset(seed=0)
         envs[0].state()  # a first start compiles here, before the clock runs
+        # Made once, so that every shard meets the same opponent even if its file is changing.
+        seed = glt_env.derive_seed(config.seed, "opponent", team.rank)
+        opponent = config.against and glt_env.make_agent(config.against, envs[0], seed)
         collectors = [
-            Collector(
-                env, REWARD_SCALES[config.reward], glt_env.make_agent(config.against, env) if config.against else None
-            )
+            Collector(env, REWARD_SCALES[config.reward], glt_env.make_agent(opponent, env, seed) if opponent else None)
             for env in envs
         ]
         yield Learner(config, _model(config, envs[0], network, from_init).to(config.device), collectors, team), team

@@ -41,7 +41,8 @@ class Agent(ABC):
 
     def act_batch(self, observations: ArrayLike, masks: ArrayLike) -> Actions:
         """A card id for each row of [games, features] and [games, cards]."""
-        return self._choose(*self._checked(observations, masks))
+        arrays, flags = self._checked(observations, masks)
+        return self._choose(arrays, flags) if len(flags) else np.empty(0, np.int64)
 
     def __repr__(self) -> str:
         return f"<{self.name} for {self._table}>"

@@ -8,30 +8,37 @@ import numpy as np
 
 from .._checks import as_integer, integer_array
 from ..envs.aec import Env
+from ..envs.base import table_of
 from ..envs.illegal import IllegalActionError
 from ..games.core.bits import Bits
 from .base import Actions, Agent, require_legal_cards
 
 
-class CustomAgent(Agent):
-    def __init__(self, env: Any, seed: int | None, player: Any, options: dict[str, Any]) -> None:
-        self._player: Any = None
+def custom_agent(player: Any, env: Any, seed: int | None, options: dict[str, Any]) -> Agent:
+    name = getattr(player, "__name__", type(player).__name__)
+    if isinstance(player, type):
+        # The class gets an environment of its own, so that it cannot look into the game being played.
+        offered, signature = {"env": Env(table_of(env)), "seed": seed}, inspect.signature(player)
+        arguments = {key: value for key, value in offered.items() if key in signature.parameters} | options
+        try:
+            signature.bind(**arguments)
+        except TypeError as error:
+            raise ValueError(f"cannot make a {name}: {error}") from None
+        player = player(**arguments)
+    elif options:
+        raise ValueError(f"{name} is no class, so it takes no options, but got {', '.join(options)}")
+    if isinstance(player, Agent):
+        return player
+    if not (callable(player) or hasattr(player, "act") or hasattr(player, "act_batch")):
+        raise ValueError(f"an agent is a name, a path, a function or an object with act(), not {player!r}")
+    return _Wrapped(env, seed, player, name)
+
+
+class _Wrapped(Agent):
+    def __init__(self, env: Any, seed: int | None, player: Any, name: str) -> None:
+        self._player: Any = None  # making an agent leaves the user's own seeding alone
         super().__init__(env, seed)
-        self.name = getattr(player, "__name__", type(player).__name__)
-        if isinstance(player, type):
-            # The class gets an environment of its own, so that it cannot look into the game being played.
-            offered, signature = {"env": Env(self._table), "seed": seed}, inspect.signature(player)
-            arguments = {name: value for name, value in offered.items() if name in signature.parameters} | options
-            try:
-                signature.bind(**arguments)
-            except TypeError as error:
-                raise ValueError(f"cannot make a {self.name}: {error}") from None
-            player = player(**arguments)
-        elif options:
-            raise ValueError(f"{self.name} is no class, so it takes no options, but got {', '.join(options)}")
-        if not (callable(player) or hasattr(player, "act") or hasattr(player, "act_batch")):
-            raise ValueError(f"an agent is a name, a path, a function or an object with act(), not {player!r}")
-        self._player = player
+        self._player, self.name = player, name
 
     def reseed(self, seed: int | None) -> None:
         super().reseed(seed)

@@ -12,7 +12,7 @@ from .._checks import did_you_mean
 from ..envs.base import table_of
 from ..games.table import Table
 from .base import Agent
-from .custom import CustomAgent, imported
+from .custom import custom_agent, imported
 from .expert import Expert
 from .policy import StoredPolicy
 from .policy_file import PolicyFile
@@ -38,8 +38,10 @@ def make_agent(spec: Any, env: Any, seed: int | None = None, **options: Any) -> 
     if isinstance(spec, PolicyFile):
         return _call("a policy", partial(StoredPolicy, file=spec), env, seed, options)
     if not isinstance(spec, str | os.PathLike):
-        return CustomAgent(env, seed, spec, options)
+        return custom_agent(spec, env, seed, options)
     name, written = _split(spec)
+    for reserved in written.keys() & {"spec", "env", "seed"}:
+        raise ValueError(f"{reserved} is no option of an agent, in {spec!r}; it comes from the command or the caller")
     options = written | options
     if name in _NAMED:
         agent = _call(name, _NAMED[name], env, seed, options)
@@ -72,7 +74,7 @@ def _own_options(spec: Any) -> dict[str, Any]:
         return {}
     name, options = _split(spec)
     if name in _NAMED or str(name).startswith("py:"):
-        return _own_options(options.get("policy"))
+        return _own_options(options.get("policy")) if name == "expert" else {}
     return _own_options(_stored(name))
 
 

@@ -61,7 +61,7 @@ class Env(TableEnv, AECEnv):  # type: ignore[misc]
         self._viewer: str | None = None
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
+        self.__dict__ = dict(state)
         self._new_view()  # a copy's views would come loose from its buffer
 
     def observation_space(self, agent: str) -> spaces.Dict:

@@ -164,7 +164,8 @@ def test_your_own_agents_bad_card_is_never_repaired(card):
         ("pimc:world=3", "Did you mean 'worlds'"),
         ("pimc:256", "option=value"),
         ("pimc:worlds=0", "worlds must be a whole number from 1"),
-        ("random:seed=1", "it has none"),
+        ("random:size=1", "it has none"),
+        ("py:math:sin:seed=1", "seed is no option"),
         ("ppo:sample=maybe", "sample must be one of"),
         ("expert:policy=heuristic", "on top of a policy"),
         ("py:no_such_module:bot", "No module named"),
@@ -192,3 +193,14 @@ def test_a_name_comes_before_a_folder_and_a_path_may_look_like_options(small_run
     assert not isinstance(glt_env.make_agent("random", glt_env.env()), glt_env.Policy)
     assert not glt_env.make_agent("sweep:lr=0.1", glt_env.env()).sample
     assert glt_env.make_agent("sweep:lr=0.1:sample=true", glt_env.env()).sample
+
+
+class Uniform(glt_env.Policy):
+    def logits(self, observations, masks):
+        return np.zeros(masks.shape)
+
+
+def test_a_policy_class_of_your_own_stays_a_policy():
+    env, seen = first_observation()
+    assert glt_env.make_agent(f"py:{__name__}:Uniform:sample=true", env).sample
+    assert seen["action_mask"][glt_env.make_agent("expert", env, policy=Uniform, worlds=1).act(seen)]

@@ -163,8 +163,8 @@ def test_only_cycles_that_are_clear_of_their_intervals_are_pointed_out():
     assert (cycles(0.5), cycles(2)) == ([(0, 1, 2)], [])
 
 
-def test_exploit_exposes_the_heuristic(capsys):
-    flags = ["--steps", 1, "--worlds", 4, "--games", 40, "--num-hands", 1, "--json"]
+def test_exploit_exposes_the_heuristic(capsys, tmp_path):
+    flags = ["--steps", 1, "--worlds", 4, "--games", 40, "--num-hands", 1, "--json", "--out", tmp_path]
     report = json.loads(glt(capsys, "exploit", "heuristic", *flags)[1])
     assert [result["attack"] for result in report["results"]] == ["best response", "search"]
     assert report["lower_bound"]["margin"] == max(result["margin"] for result in report["results"])

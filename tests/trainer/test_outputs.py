@@ -4,6 +4,7 @@ import json
 import re
 from pathlib import Path
 
+import numpy as np
 import pandas
 import pytest
 import torch
@@ -90,3 +91,17 @@ def test_a_network_that_breaks_the_contract_leaves_no_folder(tmp_path):
         with pytest.raises(ValueError, match=words):
             train(small_config(width=None, out=tmp_path / "run"), factory)
     assert not list(tmp_path.iterdir())
+
+
+class Dice:
+    def __init__(self, seed):
+        self.random = np.random.default_rng(seed)
+
+    def act_batch(self, observations, masks):
+        return np.apply_along_axis(lambda mask: self.random.choice(mask.nonzero()[0]), 1, masks)
+
+
+def test_the_smallest_run_against_an_agent_of_ones_own_is_repeatable(tmp_path):
+    settings = {"games": 2, "minibatch_size": 1, "steps": 150, "against": f"py:{__name__}:Dice"}
+    first, second = (train(small_config(**settings, out=tmp_path / name), progress=False) for name in "ab")
+    assert outcome(first) == outcome(second)

@@ -153,6 +153,7 @@ def test_resuming_a_finished_run_says_so_and_changes_nothing(small_run, capsys):
         ("state.safetensors", b"junk", "damaged"),
         ("metrics.jsonl", b"", "lost rows"),
         ("config.toml", b"version = 2", "newer glt-env"),
+        ("config.toml", b"steps = 100", "no trainer wrote"),
     ],
 )
 def test_a_damaged_folder_is_refused(file, content, words, tmp_path):
@@ -168,3 +169,15 @@ def test_a_run_folder_of_version_1_resumes(tmp_path):
     folder = resume(shutil.copytree(FIXTURE, tmp_path / "run"), progress=False)
     assert rows(folder)[:2] == rows(FIXTURE)
     assert [row["update"] for row in rows(folder)] == [1, 2, 3, 4]
+
+
+def test_a_changed_opponent_is_pointed_out_and_a_finished_run_needs_none(small_run, monkeypatch, capsys, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(small_run, "other")
+    command = ["train", "--resume", "run", *small_flags(against="other", init="other")]
+    stop_after(monkeypatch, [1])
+    assert glt(capsys, *command)[0] == 130
+    shutil.copy(FIXTURE / "policy.safetensors", "other")
+    assert "opponent's policy file has changed" in glt(capsys, *command)[2]
+    shutil.rmtree("other")
+    assert glt(capsys, *command)[::2] == (0, "")

@@ -34,7 +34,7 @@ def main(argv: list[str]) -> None:
     argv = _with_whole_numbers(argv)
     options = parse(Options, argv, PROGRAM)
     if machine.rank():
-        train(Config(rank_timeout=options.rank_timeout))
+        train(Config())  # rank 0 sends the real settings
         return
     settings = _given_settings(options, argv)
     if options.resume is None:
@@ -78,8 +78,7 @@ def _conclude(folder: Path) -> None:
     config = RunFolder(folder).config()
     if not (folder / "curve.png").exists():
         plot_runs([folder], folder / "curve.png")
-    against = tuple(dict.fromkeys(["random", "heuristic", config.against or "random"]))
     games = -(-FINAL_HANDS // (config.num_hands or 1))
     print()
-    show(report(Evaluation(agent=str(folder / POLICY), against=against, games=games, num_hands=config.num_hands)))
+    show(report(Evaluation(agent=str(folder / POLICY), games=games, num_hands=config.num_hands)))
     print(f"Policy: {printable(str(folder / POLICY))}")

@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
-from numba import extending
+from numba import extending, types
 from numpy.typing import NDArray
 
 from .jit import compiled, inlined
