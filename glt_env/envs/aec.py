@@ -1,7 +1,7 @@
 """One game, as a PettingZoo AEC environment."""
 
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -59,6 +59,16 @@ class Env(TableEnv, AECEnv):  # type: ignore[misc]
         self._view = flag_buffer(self._table.observation.size + len(self.card_names))
         self._next_observation, self._next_mask = np.split(self._view, [self._table.observation.size])
         self._viewer: str | None = None
+        self._step_one: Callable[..., int] = self._first_step
+
+    def _first_step(self, *arguments: Any) -> int:
+        """The arguments' types never change, so later steps skip Numba's check, which costs more than a move."""
+        dispatcher: Any = kernels.step_one
+        self._step_one = dispatcher.compile(tuple(map(dispatcher.typeof_pyval, arguments)))
+        return self._step_one(*arguments)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_step_one": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__ = dict(state)
@@ -101,7 +111,7 @@ class Env(TableEnv, AECEnv):  # type: ignore[misc]
         card = action if type(action) is int else as_integer(action)
         if card is None or not 0 <= card < len(self.card_names):
             raise refusal(self._table, self._started()[0], action)
-        outcome = kernels.step_one(self._games, self._deals, card, self._strict, self._results, self._view)
+        outcome = self._step_one(self._games, self._deals, card, self._strict, self._results, self._view)
         if outcome == kernels.REFUSED:
             raise refusal(self._table, self._started()[0], action)
         self._cumulative_rewards[agent] = 0.0
@@ -115,15 +125,27 @@ class Env(TableEnv, AECEnv):  # type: ignore[misc]
 
     def _pay(self) -> int:
         """Hand out the rewards of a finished hand or a forfeit, and return the player on turn."""
-        game = self._started()[0]
-        self.rewards, self._paid = dict(zip(self.agents, self._results[1].tolist(), strict=True)), True
-        self._results[:] = 0
-        self._accumulate_rewards()
-        totals = (game["totals"] / self._table.description.score_unit).tolist()
-        self.infos = {agent: {"score": total} for agent, total in zip(self.agents, totals, strict=False)}
-        if not game["hands_left"]:
+        games, unit = self._started(), self._table.description.score_unit
+        self.rewards, self.infos, self._paid = {}, {}, True
+        for agent, reward, total in zip(
+            self.agents, self._results[1].tolist(), games["totals"][0].tolist(), strict=False
+        ):
+            self.rewards[agent], self.infos[agent] = reward, {"score": total / unit}
+            self._cumulative_rewards[agent] += reward
+        self._results.fill(0)
+        if not games["hands_left"].item():
             self.terminations = dict.fromkeys(self.agents, True)
-        return int(game["turn"])
+        return int(games["turn"].item())
+
+    def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, float]]:
+        """As PettingZoo's, with a call less on the usual path."""
+        agent = self.agent_selection
+        observation: Observation | None
+        if observe and agent is self._viewer:
+            observation = {"observation": self._next_observation.copy(), "action_mask": self._next_mask.copy()}
+        else:
+            observation = self.observe(agent) if observe else None
+        return observation, self._cumulative_rewards[agent], self.terminations[agent], False, self.infos[agent]
 
     def observe(self, agent: str) -> Observation:
         if agent and agent == self._viewer:
