@@ -26,8 +26,8 @@ bench: .venv-bench/installed
 # The README's animation and learning curve. `make bench` draws its speed figure.
 figures: $(INSTALLED)
 	$(PYTHON) docs/figures/make_animation.py
-	for seed in 1 2 3; do $(PYTHON) -m training.selfplay --minutes 1 --seed $$seed --resume runs/curve-$$seed || exit; done
-	.venv/bin/glt plot runs/curve-1 runs/curve-2 runs/curve-3 --x time --out docs/figures/learning.png
+	for minutes in 1 2 5; do .venv/bin/glt train --minutes $$minutes --resume runs/minutes-$$minutes || exit; done
+	.venv/bin/glt plot runs/minutes-1 runs/minutes-2 runs/minutes-5 --x time --out docs/figures/learning.png
 
 $(INSTALLED): pyproject.toml constraints.txt
 	test -x $(PYTHON) || $(SYSTEM_PYTHON) -m venv .venv

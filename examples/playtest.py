@@ -34,9 +34,9 @@ class Options:
 
     out: Path = Path("runs/playtest")
     """The folder for the runs, playtest.json and playtest.png."""
-    steps: int = 3_000_000
+    steps: int = 1_500_000
     """The training budget of each variant."""
-    hands: int = 100_000
+    hands: int = 40_000
     """Hands of self-play for each variant. The skill matches get a tenth as many, from each seat."""
     seed: int = 0
     threads: int | None = None
@@ -65,9 +65,9 @@ def trained(table: Figures, options: Options) -> Path:
     folder = options.out / "-".join(map(str, [*table.values(), options.steps, options.seed]))
     if folder.exists():
         return training.resume(folder, progress=False)
-    settings: Figures = (
-        table | {"reward": "win" if table["game"] == "greem" else "margin"} | ({"games": 64} if options.quick else {})
-    )
+    games = 64 if options.quick else 768  # a short run learns more from many small updates
+    reward = "win" if table["game"] == "greem" else "margin"
+    settings: Figures = {**table, "reward": reward, "games": games, "minibatch_size": 2048, "learning_rate": 0.04}
     config = training.Config(steps=options.steps, seed=options.seed, threads=options.threads, out=folder, **settings)
     return training.train(config, progress=False)
 

@@ -30,7 +30,7 @@ LEAST_PROBABILITY = 1e-3
 """A less likely card is no candidate."""
 SURPRISE = 0.15
 """The share of another player's cards that are taken to be random, so that no redeal is ruled out."""
-PRIOR_POINTS = 0.25
+PRIOR_POINTS = 0.5
 """What a unit of log-probability is worth, in points."""
 WORLDS_AT_ONCE = 2048
 

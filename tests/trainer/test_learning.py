@@ -156,7 +156,7 @@ def test_training_never_deals_the_same_game_twice_or_one_that_a_match_deals(monk
 
 @pytest.mark.slow
 @pytest.mark.parametrize(("game", "opponent", "margin"), [("glt", "random", 3.5), ("greem", "heuristic", 0)])
-def test_a_fifth_of_the_default_run_is_strong_already(game, opponent, margin, tmp_path):
+def test_a_seventh_of_the_default_run_is_strong_already(game, opponent, margin, tmp_path):
     from training import Config
 
     run = train(Config(game=game, steps=2_000_000, out=tmp_path), progress=False)
