@@ -1,5 +1,6 @@
 """The `glt` command, and how every command ends."""
 
+import io
 import os
 import signal
 import sys
@@ -36,6 +37,8 @@ def main() -> None:
 def run(name: str, argv: list[str]) -> None:
     # For py:module:name. It comes last, so that a folder's own `training` cannot shadow ours.
     sys.path.append(os.getcwd())
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a path that the terminal cannot spell must not end a run
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         import_module(f".commands.{name}", __package__).main(argv)
         sys.stdout.flush()

@@ -132,3 +132,22 @@ def test_the_language_model_example_plays_retries_and_never_picks_for_the_model(
     assert "O1 is not one of the legal cards" in prompts[2]
     with pytest.raises(ValueError, match="no legal card in 3 tries"):
         example["choose_card"](lambda prompt: "pass", env, env.last()[0])
+
+
+@pytest.mark.parametrize(
+    ("num_players", "reveal_trump", "start", "first"),
+    [(4, False, "2 cards", "6S"), (4, True, "3 cards", "5S"), (3, False, "none", "2S"), (3, True, "1 card", "AS")],
+)
+def test_the_words_name_the_scoring_deck_cards_that_are_really_up(num_players, reveal_trump, start, first):
+    env = glt_env.env("greem", num_players, reveal_trump=reveal_trump)
+    scoring_deck = ["AS", "KS", "6S", "5S"] if num_players == 4 else ["2S", "AS"]
+    dealt = 40 if num_players == 4 else 39
+    top = [env.parse_card(name) for name in scoring_deck]
+    rest = [card for card in range(52) if card not in top]
+    env.reset(options={"deals": [rest[:dealt] + top + rest[dealt:]]})
+    for _ in range(num_players):
+        card = env.last()[0]["action_mask"].argmax()
+        words = env.narrate(card)
+        env.step(card)
+    assert f"The Scoring Deck turned up {first}." in words
+    assert f"Play starts with {start} of it face up" in " ".join(env.rules_text().split())

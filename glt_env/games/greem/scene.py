@@ -24,7 +24,8 @@ SUIT_NAMES = tuple(suit.name for suit in _SUITS)
 
 
 def _rules(game: Game) -> list[str]:
-    start = f"{counted(game.opening, 'card')} of it" if game.opening else "none of it"
+    shown = int(game.opening) + reveals_trump(game)
+    start = f"{counted(shown, 'card')} of it" if shown else "none of it"
     if reveals_trump(game):
         trump = (
             "The Scoring Deck card turned up last gives the trump suit for the trick. Trumps may be led. The best"
@@ -69,7 +70,7 @@ def _board(game: Game, words: Words) -> Board:
 
 
 def _outcome(game: Game, trick: int, words: Words) -> str:
-    card = turned_up_after(game, trick)
+    card = turned_up_after(game, trick + reveals_trump(game))  # the first trump took one card already
     return f". The Scoring Deck turned up {words.listed(card)}." if card else "."
 
 
