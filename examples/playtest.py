@@ -215,7 +215,7 @@ def picture(variants: list[Figures]) -> Figure:
         for row in range(0, len(variants), 2):
             axes.axhspan(row - 0.5, row + 0.5, color="#f2f2f2", zorder=0)
         axes.axvline(0, color="#777777", linewidth=1)
-        axes.set(title=title, xlabel="% of hands or games, with 95% intervals")
+        axes.set(title=title, xlabel="%, with 95% intervals")
         axes.spines[["top", "right", "left"]].set_visible(False)
         axes.tick_params(left=False)
         axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.11), ncols=3, frameon=False, columnspacing=0.8)
