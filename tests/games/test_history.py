@@ -5,7 +5,7 @@ import random
 import numpy as np
 
 import glt_env
-from glt_env.envs.base import table_of
+from glt_env.envs.base import observations_of, table_of
 from tests.oracle import DUMMY
 from tests.oracle.decoder import decode
 from tests.oracle.fields import fields_of
@@ -18,7 +18,8 @@ def relative(seat, observer, players):
 
 
 def observe_rebuilt(batch, observations):
-    return batch._observations(table_of(batch).rebuild(observations), np.zeros(len(observations), np.int64))[0]
+    table = table_of(batch)
+    return observations_of(table, table.rebuild(observations), np.zeros(len(observations), np.int64))[0]
 
 
 @every_table
