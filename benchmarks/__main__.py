@@ -23,7 +23,7 @@ BENCHMARKS: dict[str, Callable[[Effort], Result]] = {
     benchmark.__name__: benchmark for benchmark in (aec, batch, threads, scaling, vector, training, startup)
 }
 PEERS = {"aec": ["rlcard", "pygame"], "batch": ["pyspiel", "pgx"], "training": ["sb3_contrib"]}
-FULL, QUICK = Effort(rounds=7, seconds=0.8), Effort(rounds=2, seconds=0.1)
+FULL, QUICK = Effort(rounds=5, seconds=0.6), Effort(rounds=2, seconds=0.1)
 FIGURE = Path(__file__).parents[1] / "docs/figures/speed.png"
 
 

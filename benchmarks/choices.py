@@ -22,7 +22,7 @@ CHANGES: dict[str, dict[str, Any]] = {
 }
 
 
-def main(seconds: float = 20, seeds: int = 2, hands: int = 4000) -> None:
+def main(seconds: float = 10, seeds: int = 2, hands: int = 2000) -> None:
     """Train three-player Good Little Tricks with one change at a time, for equal time, and play the shipped policy."""
     print("| Change | Margin against `ppo` | Each seed | Steps a second |\n|---|---|---|---|")
     for name, change in CHANGES.items():
