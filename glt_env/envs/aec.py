@@ -65,7 +65,7 @@ class Env(TableEnv, AECEnv):  # type: ignore[misc]
         """The arguments' types never change, so later steps skip Numba's check, which costs more than a move."""
         dispatcher: Any = kernels.step_one
         self._step_one = dispatcher.compile(tuple(map(dispatcher.typeof_pyval, arguments)))
-        return self._step_one(*arguments)
+        return int(self._step_one(*arguments))
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_step_one": None}
