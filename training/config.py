@@ -12,7 +12,7 @@ import glt_env
 
 from . import machine
 
-DEFAULT_STEPS = 14_000_000
+DEFAULT_STEPS = 8_000_000
 DEFAULT_WIDTH, DEFAULT_DEPTH = 128, 2
 MAX_STEPS_AN_UPDATE = 2**23
 GAME_OPTIONS = ("game", "num_players", "num_hands", "reward", "reveal_trump", "tie_rule")

@@ -12,6 +12,7 @@ import glt_env
 
 from .advantages import lambda_returns
 from .model import Model
+from .shaping import WinShaping
 
 ROWS_A_BLOCK = 64
 
@@ -48,6 +49,7 @@ class Collector:
         if self.opponent:
             self.opponent.reseed(glt_env.derive_seed(seed, "opponent"))
         step, turns, chosen = env.reset(seed=glt_env.derive_seed(seed, "deals")), [], []
+        shaping = WinShaping(env) if env.reward == "win" else None
         while not step.done.all():
             if give_up():
                 return None
@@ -69,7 +71,8 @@ class Collector:
                     (encoded[: len(games)], masks[: len(games)], cards[:, 0], log_policy.gather(1, cards)[:, 0])
                 )
             step = env.step(actions, skip_forced=True)
-            turns.append((step.rewards / np.float32(self._reward_scale), values, deciding, movers))
+            rewards = step.rewards + shaping.bonus(step) if shaping else step.rewards
+            turns.append((rewards / np.float32(self._reward_scale), values, deciding, movers))
         return _decisions(turns, chosen, gamma, gae_lambda, device)
 
 

@@ -27,7 +27,7 @@ from .stopping import StopRequest
 from .team import Team, broadcast, connected
 
 # Brings returns near the size of 1.
-REWARD_SCALES = {"margin": 10.0, "points": 10.0, "win": 0.5}
+REWARD_SCALES = {"margin": 10.0, "points": 10.0, "win": 0.2}
 
 
 def lead(folder: RunFolder, network: Any, progress: Silence, stop: StopRequest) -> None:

@@ -28,6 +28,7 @@ class TableEnv:
         self.reward: str = table.reward
         self.on_illegal: str = table.on_illegal
         vars(self).update(table.variant)
+        self.low_score_wins: bool = table.description.low_score_wins
         self.card_names: tuple[str, ...] = table.description.card_names
         self.card_suits: tuple[int, ...] = tuple(
             index for index, suit in enumerate(table.description.suits) for _ in range(suit.bit_count())

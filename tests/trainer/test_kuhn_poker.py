@@ -24,7 +24,7 @@ SEEN = GAME.information_state_tensor_size()
 class KuhnBatch:
     """As much of a batch environment as the trainer uses, on a table of OpenSpiel's game tree."""
 
-    num_players = 2
+    num_players, reward = 2, "points"
 
     def __init__(self, games):
         self.games, self.observation_fields = games, {"all": glt_env.Field(slice(0, SEEN), (SEEN,))}

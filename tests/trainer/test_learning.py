@@ -13,6 +13,7 @@ from training.model import SuitNetwork, _Pool
 from training.optimiser import Optimiser, orthogonalised
 from training.policies import TorchPolicy
 from training.rollout import Collector, _sample
+from training.shaping import WinShaping
 
 
 def test_returns_of_a_hand_worked_by_hand():
@@ -44,6 +45,22 @@ def test_each_decision_is_credited_with_its_own_movers_margin(num_players):
     assert played.returns[:, 0].numpy() == pytest.approx(margins)
     values = model.judge(played.encoded, played.masks)[1][:, 0].detach().numpy()
     assert played.advantages.numpy() == pytest.approx(margins - values, abs=1e-5)
+
+
+@pytest.mark.parametrize("game", ["glt", "greem"])
+def test_shaping_pays_for_a_good_hand_and_adds_the_same_to_every_whole_game(game):
+    env, twin = (glt_env.batch_env(50, game, num_hands=3, reward=reward) for reward in ("win", "points"))
+    step, shaping, bonuses, points = env.reset(seed=0), WinShaping(env), [], []
+    twin.reset(seed=0)
+    for _ in range(3 * env.steps_per_hand):
+        cards = step.action_mask.argmax(axis=1)
+        step = env.step(cards)
+        bonuses.append(shaping.bonus(step))
+        points.append(twin.step(cards).rewards)
+    first_end = env.steps_per_hand - 1
+    assert np.allclose(bonuses[:first_end], 0)
+    assert (bonuses[first_end].argmax(axis=1) == points[first_end].argmax(axis=1)).all()
+    assert np.allclose(np.sum(bonuses, axis=0), -1 / env.num_players, atol=1e-6)
 
 
 @pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
@@ -156,7 +173,7 @@ def test_training_never_deals_the_same_game_twice_or_one_that_a_match_deals(monk
 
 @pytest.mark.slow
 @pytest.mark.parametrize(("game", "opponent", "margin"), [("glt", "random", 3.5), ("greem", "heuristic", 0)])
-def test_a_seventh_of_the_default_run_is_strong_already(game, opponent, margin, tmp_path):
+def test_a_quarter_of_the_default_run_is_strong_already(game, opponent, margin, tmp_path):
     from training import Config
 
     run = train(Config(game=game, steps=2_000_000, out=tmp_path), progress=False)
