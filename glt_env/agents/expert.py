@@ -1,8 +1,8 @@
 """`expert`: search on top of a policy.
 
-It draws many redeals, weighs each by how likely the others' past plays would be in it, and plays the policy's
-likeliest cards out on the same weighted redeals. It then plays the card with the best mean margin plus a multiple of
-its log-probability, so that only clear evidence overrules the policy.
+It draws redeals in proportion to how likely the others' past plays would be in them, and plays the policy's likeliest
+cards out on the same redeals. It then plays the card with the best mean margin plus a multiple of its log-probability,
+so that only clear evidence overrules the policy.
 """
 
 from typing import Any
@@ -14,6 +14,7 @@ from .._checks import whole_number
 from .._seeds import derive_seed
 from ..envs.worlds import batch_of, sample_worlds
 from ..games.core.bits import Bits
+from ..games.core.redealing import new_ways
 from ..games.core.row import Games
 from ..games.table import Table
 from . import search_kernels
@@ -23,14 +24,14 @@ from .search import SearchAgent
 from .search_kernels import Floats
 
 MAX_WORLDS = 100_000
-DRAWS_PER_WORLD = 4
+DRAWS_PER_WORLD = 2
 """Redeals that are weighed, for each one that is played out."""
 CANDIDATES = 4
-LEAST_PROBABILITY = 1e-3
-"""A less likely card is no candidate."""
+LEAST_PROBABILITY = 1e-8
+"""A less likely card is no candidate. Much of the gain comes from cards that the policy all but rules out."""
 SURPRISE = 0.15
 """The share of another player's cards that are taken to be random, so that no redeal is ruled out."""
-PRIOR_POINTS = 0.5
+PRIOR_POINTS = 0.2
 """What a unit of log-probability is worth, in points."""
 WORLDS_AT_ONCE = 2048
 
@@ -65,35 +66,46 @@ class Expert(SearchAgent):
         return values
 
     def _mean_margins(self, positions: Games, candidates: NDArray[np.bool_]) -> Floats:
-        draws = DRAWS_PER_WORLD * self.worlds
-        worlds = sample_worlds(positions, draws, int(self._key()))
-        weights = self._resampled(self._likelihoods(worlds).reshape(-1, draws))
-        position, draw, card = np.nonzero((weights > 0)[:, :, None] & candidates[:, None, :])
-        margins = self._play_out(worlds.take(position * draws + draw), card)
+        worlds = self._likely_worlds(positions)
+        world, card = np.nonzero(np.repeat(candidates, self.worlds, axis=0))
         means = np.zeros(candidates.shape)
-        np.add.at(means, (position, card), weights[position, draw] * margins)
+        np.add.at(means, (world // self.worlds, card), self._play_out(worlds.take(world), card) / self.worlds)
         return means
 
-    def _likelihoods(self, worlds: Games) -> Floats:
-        """Replay each world's hand so far, and multiply the chances of the cards that the others played."""
+    def _likely_worlds(self, positions: Games) -> Games:
+        """`worlds` redeals in a row for each position, drawn in proportion to how well they explain the others' plays.
+
+        Few redeals fit every player at once. But a player's plays depend on no other hand, so it settles one hand at
+        a time: weigh by that player's plays, resample, and deal the rest again.
+        """
+        draws, last = DRAWS_PER_WORLD * self.worlds, self._table.setup.players - 1
+        worlds = sample_worlds(positions, draws, int(self._key()))
+        for player in range(1, last + 1):
+            likelihoods = self._likelihoods(worlds, player).reshape(-1, draws)
+            worlds = np.repeat(worlds, self._copies(likelihoods, self.worlds if player == last else draws).ravel())
+            search_kernels.redeal_after(worlds, player, self._key(), new_ways(), self._table.rows(1))
+        return worlds
+
+    def _likelihoods(self, worlds: Games, player: int) -> Floats:
+        """Replay each world's hand so far, and multiply the chances of the cards that this player played."""
         replays = worlds.copy()
         moves = np.full((len(worlds), self._table.setup.cards), -1, np.int64)
         search_kernels.rewind(worlds, replays, self._table.rows(1), moves)
         batch = batch_of(self._table, replays, copy=False)
         step, likelihoods = batch.current(), np.ones(len(worlds))
         for cards in moves.T[: (moves >= 0).sum(axis=1).max()]:
-            if (rows := np.flatnonzero((cards >= 0) & (step.player != 0))).size:
+            if (rows := np.flatnonzero((cards >= 0) & (step.player == player))).size:
                 masks = step.action_mask[rows]
                 chances = _chances(self._opponents, step.observation[rows], masks)[np.arange(len(rows)), cards[rows]]
                 likelihoods[rows] *= (1 - SURPRISE) * chances + SURPRISE / masks.sum(axis=1)
             step = batch.step(cards, active=cards >= 0)
         return likelihoods
 
-    def _resampled(self, likelihoods: Floats) -> Floats:
-        """Weights that sum to 1 in each row, on at most `worlds` of its draws (systematic resampling)."""
-        ladder = likelihoods.cumsum(axis=1) / likelihoods.sum(axis=1, keepdims=True)
-        rungs = np.floor(ladder * self.worlds + self._random.random((len(ladder), 1)))
-        return np.asarray(np.diff(rungs, axis=1, prepend=0) / self.worlds)
+    def _copies(self, likelihoods: Floats, total: int) -> NDArray[np.int64]:
+        """Whole numbers in proportion to each row, which sum to `total` (systematic resampling)."""
+        ladder = likelihoods.cumsum(axis=1)
+        rungs = np.floor(ladder / ladder[:, -1:] * total + self._random.random((len(ladder), 1)))
+        return np.diff(np.minimum(rungs, total).astype(np.int64), axis=1, prepend=0)
 
     def _play_out(self, worlds: Games, cards: NDArray[np.int64]) -> Floats:
         """Player 0's margin in each world, after that card and then everyone's usual play."""

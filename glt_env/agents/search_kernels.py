@@ -10,7 +10,7 @@ from ..games.catalog import heuristic_card
 from ..games.core.cards import NO_CARDS, count, holds, just, lowest, without_lowest
 from ..games.core.chance import random_card, random_fraction, stream_for
 from ..games.core.jit import compiled, inlined, kernel
-from ..games.core.redealing import Ways, count_ways
+from ..games.core.redealing import Ways, count_ways, record_deal, redeal
 from ..games.core.row import Game, Games
 from ..games.core.tricks import hand_is_over
 from ..games.flow import margin, play, start_hand, suppose
@@ -140,3 +140,22 @@ def rewind(worlds: Games, starts: Games, scratch: Games, moves: NDArray[np.int64
             moves[index, made] = lowest(next_card_seen(scratch[0], worlds[index]))
             play(scratch[0], moves[index, made])
             made += 1
+
+
+@kernel
+def redeal_after(worlds: Games, last_kept: int, key: np.uint64, ways: Ways, scratch: Games) -> None:
+    """Keep the hands of the players up to `last_kept`, and deal the other unseen cards again, uniformly."""
+    for index in range(len(worlds)):
+        scratch[0] = worlds[index]
+        world, rest = worlds[index], scratch[0]
+        for player in range(1, last_kept + 1):  # a hand that counts as played out takes no part in the deal
+            rest.played |= rest.hands[player]
+            rest.played_by[player] |= rest.hands[player]
+        rest.stream = stream_for(key, index)
+        count_ways(rest, ways)
+        redeal(rest, ways)
+        for player in range(last_kept + 1, world.players):
+            world.hands[player] = rest.hands[player]
+        for place in range(world.cards):
+            world.deal[place] = rest.deal[place]
+        record_deal(world)

@@ -82,7 +82,7 @@ def _ppo(env: Any, seed: int | None, sample: bool = False) -> Agent:
     return StoredPolicy(env, seed, PolicyFile.shipped(**table_of(env).identity), sample)
 
 
-def _expert(env: Any, seed: int | None, policy: Any = "ppo", opponents: Any = None, worlds: int = 48) -> Agent:
+def _expert(env: Any, seed: int | None, policy: Any = "ppo", opponents: Any = None, worlds: int = 64) -> Agent:
     guide = make_agent(policy, env, seed)
     return Expert(env, seed, guide, guide if opponents is None else make_agent(opponents, env, seed), worlds)
 

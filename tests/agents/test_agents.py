@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import glt_env
+from glt_env.envs.worlds import batch_of
 from tests.tables import TABLES, every_table, table_id
 
 SHIPPED = [
@@ -79,21 +80,30 @@ def test_more_budget_plays_better(more, less):
 
 @pytest.mark.slow
 def test_the_expert_beats_its_policy():
-    assert glt_env.evaluate("expert", "ppo", games=800, num_hands=1, num_players=2).margin_ci[0] > 0
+    assert glt_env.evaluate("expert", "ppo", games=200, num_hands=1, num_players=2).margin_ci[0] > 0
 
 
-def test_the_expert_weighs_a_redeal_by_how_the_others_have_played():
-    env = glt_env.env()
+@pytest.mark.parametrize(
+    ("options", "moves"), [({"num_players": 3}, 11), ({"num_players": 4}, 14), ({"game": "greem"}, 30)]
+)
+def test_the_experts_worlds_are_uniform_redeals_weighed_by_how_the_others_have_played(options, moves):
+    env = glt_env.env(**options)
     env.reset(seed=3)
     bot = glt_env.make_agent("heuristic", env)
-    for _ in range(11):
+    for _ in range(moves):
         env.step(bot.act(env.last()[0]))
-    expert = glt_env.make_agent("expert", env, opponents="heuristic")
-    worlds = glt_env.redeal(env.last()[0], env, 500, seed=0)
-    likelihoods = expert._likelihoods(worlds._games)
-    hidden = env.state_fields["other_hands"].slice
-    nearness = (worlds.state()[:, hidden] * env.state()[hidden]).sum(axis=1)
-    assert np.average(nearness, weights=likelihoods) > nearness.mean() + 0.5
+    seen, hidden = env.last()[0]["observation"], env.state_fields["other_hands"].slice
+    expert = glt_env.make_agent("expert", env, seed=0, opponents="heuristic", worlds=4000)
+    drawn = batch_of(env._table, expert._likely_worlds(env._table.rebuild(seen[None])))
+    assert len(drawn) == 4000
+    assert (drawn.observe(0) == seen).all()
+
+    uniform = glt_env.redeal(seen, env, 40_000, seed=0)
+    weights = np.prod([expert._likelihoods(uniform._games, player) for player in range(1, env.num_players)], axis=0)
+    held = uniform.state()[:, hidden]
+    weighed = np.average(held, axis=0, weights=weights)
+    assert np.abs(drawn.state()[:, hidden].mean(axis=0) - weighed).max() < 0.1
+    assert (weighed - held.mean(axis=0)) @ env.state()[hidden] > 0.3  # nearer to the true hands
 
 
 @pytest.mark.parametrize("spec", ["random", "pimc:worlds=1", "ismcts:simulations=5", "ppo:sample=true"])
