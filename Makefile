@@ -25,7 +25,7 @@ bench: .venv-bench/installed
 
 # The README's animation and learning curve. `make bench` draws its speed figure.
 figures: $(INSTALLED)
-	$(PYTHON) docs/figures/make_animation.py
+	$(PYTHON) docs/figures/make_animation.py --seed 3
 	for minutes in 1 2 5; do .venv/bin/glt train --minutes $$minutes --resume runs/minutes-$$minutes || exit; done
 	.venv/bin/glt plot runs/minutes-1 runs/minutes-2 runs/minutes-5 --x time --out docs/figures/learning.png
 

@@ -49,7 +49,7 @@ class Collector:
         if self.opponent:
             self.opponent.reseed(glt_env.derive_seed(seed, "opponent"))
         step, turns, chosen = env.reset(seed=glt_env.derive_seed(seed, "deals")), [], []
-        shaping = WinShaping(env) if env.reward == "win" else None
+        shaping = WinShaping(env) if env.reward == "win" and env.num_hands > 1 else None
         while not step.done.all():
             if give_up():
                 return None

@@ -26,9 +26,6 @@ from .snapshots import restore, snapshot
 from .stopping import StopRequest
 from .team import Team, broadcast, connected
 
-# Brings returns near the size of 1.
-REWARD_SCALES = {"margin": 10.0, "points": 10.0, "win": 0.2}
-
 
 def lead(folder: RunFolder, network: Any, progress: Silence, stop: StopRequest) -> None:
     config, (position, arrays) = folder.config(), folder.saved()
@@ -117,10 +114,17 @@ def _learner(config: Config, network: Any, from_init: bool) -> Iterator[tuple[Le
         seed = glt_env.derive_seed(config.seed, "opponent", team.rank)
         opponent = config.against and glt_env.make_agent(config.against, envs[0], seed)
         collectors = [
-            Collector(env, REWARD_SCALES[config.reward], glt_env.make_agent(opponent, env, seed) if opponent else None)
+            Collector(env, _reward_scale(env), glt_env.make_agent(opponent, env, seed) if opponent else None)
             for env in envs
         ]
         yield Learner(config, _model(config, envs[0], network, from_init).to(config.device), collectors, team), team
+
+
+def _reward_scale(env: glt_env.BatchEnv) -> float:
+    """Brings a hand's return near the size of 1. One hand of a long game moves the chance of winning less."""
+    if env.reward == "win":
+        return 0.5 if env.num_hands == 1 else 0.2
+    return 10.0
 
 
 def _model(config: Config, env: glt_env.BatchEnv, network: Any, from_init: bool) -> Model:
