@@ -4,6 +4,7 @@ import dataclasses
 import math
 import os
 import typing
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -197,6 +198,11 @@ def require_within_limits(config: Config) -> None:
         raise ValueError(f"minibatch_size x width x depth is over the limit of {2**29:,}")
 
 
+def reads_totals(options: Mapping[str, Any]) -> bool:
+    """Only `win` over several hands has a use for the totals. A policy that never saw them vary must not look."""
+    return options.get("reward") == "win" and options.get("num_hands") != 1
+
+
 def rollout_options(config: Config) -> dict[str, Any]:
     """The table to train at. Only `win` ties one hand to the next, so other rewards train on single hands."""
     return config.game_options() | ({} if config.reward == "win" else {"num_hands": 1})
@@ -224,8 +230,8 @@ def _network_size(config: Config, env: glt_env.BatchEnv, own_network: bool) -> d
     glt_env.make_agent(start, env)
     if "value.weight" not in start.weights:
         raise ValueError(f"{config.init} has no critic, so it can be played but not trained further")
-    if start.game_options.get("reward") == "win" and config.reward != "win":
-        raise ValueError(f"{config.init} reads the totals, so it can only go on with the reward win")
+    if reads_totals(start.game_options) and not reads_totals(env.options):
+        raise ValueError(f"{config.init} reads the totals, so it can only go on with the reward win and several hands")
     size = {name: start.architecture[name] for name in ("width", "depth")}
     for name, value in size.items():
         if getattr(config, name) not in (None, value):

@@ -5,6 +5,8 @@ from numpy.typing import NDArray
 
 import glt_env
 
+from .config import reads_totals
+
 Indices = NDArray[np.int64]
 
 
@@ -25,8 +27,7 @@ class Inputs:
         self.suits = np.concatenate([self._by_suit(np.concatenate([by_rank, ones])), whole_suits], axis=1)
         self.hidden = self._by_suit(self._planes(*groups["hidden_ranks"]))
         self.cards = self._planes(*groups["cards"]).T
-        # Only `win` has a use for the totals. A policy that never saw them vary must not read them.
-        self.table = self._entries(*groups["progress"], *(groups["race"] if env.reward == "win" else ()))
+        self.table = self._entries(*groups["progress"], *(groups["race"] if reads_totals(env.options) else ()))
 
     def _entries(self, *names: str) -> Indices:
         slices = [self._env.state_fields[name].slice for name in names]

@@ -11,6 +11,7 @@ from torch import Tensor
 import glt_env
 
 from .advantages import lambda_returns
+from .config import reads_totals
 from .model import Model
 from .shaping import WinShaping
 
@@ -49,7 +50,7 @@ class Collector:
         if self.opponent:
             self.opponent.reseed(glt_env.derive_seed(seed, "opponent"))
         step, turns, chosen = env.reset(seed=glt_env.derive_seed(seed, "deals")), [], []
-        shaping = WinShaping(env) if env.reward == "win" and env.num_hands > 1 else None
+        shaping = WinShaping(env) if reads_totals(env.options) else None
         while not step.done.all():
             if give_up():
                 return None

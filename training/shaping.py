@@ -1,7 +1,7 @@
 """Reward shaping for `win`, whose one reward a game is too sparse to learn from.
 
 Each hand also pays the change in a rough chance of winning, and the end takes it all back. That adds the same constant
-to every way of playing, so the best policy stays the same: this is potential-based shaping.
+to every way of playing, so with no discount the best policy stays the same: this is potential-based shaping.
 """
 
 import numpy as np

@@ -2,7 +2,7 @@
 
 It draws redeals in proportion to how likely the others' past plays would be in them, and plays the policy's likeliest
 cards out on the same redeals. It then plays the card with the best mean margin plus a multiple of its log-probability,
-so that only clear evidence overrules the policy.
+so that the policy settles close calls.
 """
 
 from typing import Any
@@ -38,10 +38,10 @@ WORLDS_AT_ONCE = 2048
 
 class Expert(SearchAgent):
     def __init__(self, env: Any, seed: int | None, guide: Agent, opponents: Agent, worlds: int) -> None:
-        self._guide, self._opponents = guide, opponents
-        super().__init__(env, seed)
         if not isinstance(guide, Policy):
             raise ValueError(f"expert searches on top of a policy, and {guide.name} is none")
+        self._guide, self._opponents = guide, opponents
+        super().__init__(env, seed)
         self.worlds = whole_number("worlds", worlds, 1, MAX_WORLDS)
         self.sha256 = guide.sha256
         self._thread_safe = guide._thread_safe and opponents._thread_safe
@@ -54,7 +54,7 @@ class Expert(SearchAgent):
         self._opponents = self._guide if plays_itself else self._opponents._twin(derive_seed(seed, "opponents"))
 
     def _values(self, positions: Games, observations: Bits, masks: Bits) -> Floats:
-        priors = _chances(self._guide, observations, masks)
+        priors = self._guide.probabilities(observations, masks)
         fourth = np.sort(priors, axis=1)[:, -CANDIDATES, None]
         candidates = priors >= np.maximum(fourth, LEAST_PROBABILITY)
         values = np.where(candidates, PRIOR_POINTS * np.log(priors, where=candidates, out=priors.copy()), -np.inf)
@@ -96,10 +96,17 @@ class Expert(SearchAgent):
         for cards in moves.T[: (moves >= 0).sum(axis=1).max()]:
             if (rows := np.flatnonzero((cards >= 0) & (step.player == player))).size:
                 masks = step.action_mask[rows]
-                chances = _chances(self._opponents, step.observation[rows], masks)[np.arange(len(rows)), cards[rows]]
+                chances = self._chances(step.observation[rows], masks)[np.arange(len(rows)), cards[rows]]
                 likelihoods[rows] *= (1 - SURPRISE) * chances + SURPRISE / masks.sum(axis=1)
             step = batch.step(cards, active=cards >= 0)
         return likelihoods
+
+    def _chances(self, observations: Bits, masks: Bits) -> NDArray[np.floating]:
+        """How another player chooses. Named opponents are known; any others are only taken to resemble the guide."""
+        model = self._opponents
+        if isinstance(model, Policy) and (model is self._guide or model.sample):
+            return model.probabilities(observations, masks)
+        return np.eye(masks.shape[1])[model.act_batch(observations, masks)]
 
     def _copies(self, likelihoods: Floats, total: int) -> NDArray[np.int64]:
         """Whole numbers in proportion to each row, which sum to `total` (systematic resampling)."""
@@ -121,9 +128,3 @@ class Expert(SearchAgent):
             for agent, rows in ((self._guide, own), (self._opponents, playing & ~own)):
                 if rows.any():
                     cards[rows] = agent.act_batch(step.observation[rows], step.action_mask[rows])
-
-
-def _chances(agent: Agent, observations: Bits, masks: Bits) -> NDArray[np.floating]:
-    if isinstance(agent, Policy):
-        return agent.probabilities(observations, masks)
-    return np.eye(masks.shape[1])[agent.act_batch(observations, masks)]

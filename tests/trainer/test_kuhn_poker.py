@@ -24,10 +24,11 @@ SEEN = GAME.information_state_tensor_size()
 class KuhnBatch:
     """As much of a batch environment as the trainer uses, on a table of OpenSpiel's game tree."""
 
-    num_players, reward = 2, "points"
+    num_players = 2
 
     def __init__(self, games):
         self.games, self.observation_fields = games, {"all": glt_env.Field(slice(0, SEEN), (SEEN,))}
+        self.options = {"reward": "points"}
         nodes = [GAME.new_initial_state().child(mine).child(yours) for mine, yours in permutations(range(3), 2)]
         self.deals, children = len(nodes), []
         for index, node in enumerate(nodes):

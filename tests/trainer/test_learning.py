@@ -63,6 +63,22 @@ def test_shaping_pays_for_a_good_hand_and_adds_the_same_to_every_whole_game(game
     assert np.allclose(np.sum(bonuses, axis=0), -1 / env.num_players, atol=1e-6)
 
 
+def test_shaped_returns_from_the_first_decision_are_the_win_less_a_fair_share():
+    env = glt_env.batch_env(40, num_hands=2, reward="win", autoreset=False)
+    played = Collector(env, 1.0).collect(SuitNetwork(env, 16, 1), 5, gamma=1.0, gae_lambda=1.0, give_up=bool)
+    wins = played.returns[:30].numpy() + 1 / 3
+    assert np.allclose(wins.sum(axis=1), 1, atol=1e-5)
+    assert np.isin(wins.round(3), np.float32([0, 0.333, 0.5, 1])).all()
+
+
+@pytest.mark.parametrize(
+    ("reward", "num_hands", "reads"), [("win", 2, True), ("win", 1, False), ("margin", 2, False), ("points", 1, False)]
+)
+def test_a_network_reads_the_totals_only_if_training_varies_them(reward, num_hands, reads):
+    env = glt_env.batch_env(1, reward=reward, num_hands=num_hands)
+    assert (env.observation_fields["lead"].slice.start in SuitNetwork(env, 16, 1).table_inputs) == reads
+
+
 @pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
 def test_masking_makes_no_nan_and_leaves_illegal_cards_no_probability(dtype):
     env = glt_env.batch_env(64)
