@@ -15,14 +15,15 @@ CHANGES: dict[str, dict[str, Any]] = {
     "The defaults": {},
     "A plain two-layer network": {"network": PlainNetwork, "precision": resolved(Config()).precision},
     "Adam in place of Muon": {"optimiser": "adam"},
-    "float32": {"precision": "float32"},
     "One thread": {"threads": 1},
     "An entropy bonus of 0.01": {"entropy": 0.01, "final_entropy": 0.01},
-    "Four epochs": {"epochs": 4},
+    "Two epochs": {"epochs": 2},
 }
+if resolved(Config()).precision != "float32":
+    CHANGES["float32"] = {"precision": "float32"}
 
 
-def main(seconds: float = 10, seeds: int = 2, hands: int = 2000) -> None:
+def main(seconds: float = 45, seeds: int = 2, hands: int = 8000) -> None:
     """Train three-player Good Little Tricks with one change at a time, for equal time, and play the shipped policy."""
     print("| Change | Margin against `ppo` | Each seed | Steps a second |\n|---|---|---|---|")
     for name, change in CHANGES.items():
