@@ -1,5 +1,5 @@
 # `make examples` runs every example. `make example-NAME` runs examples/NAME.py, with the flags in FLAGS_NAME.
-# The Makefile that includes this file defines PYTHON and INSTALLED.
+# The Makefile that includes this file builds .venv.
 
 MAIN_EXAMPLES := search_bot openspiel_ismcts maskable_ppo own_network language_model playtest
 # RLlib pins its own Gymnasium and TorchRL follows torch closely, so each gets a virtual environment to itself.
@@ -13,7 +13,7 @@ EXAMPLE_TARGETS := $(MAIN_EXAMPLES:%=example-%) $(PEERS:%=example-%_ppo)
 
 examples: $(EXAMPLE_TARGETS)
 
-$(MAIN_EXAMPLES:%=example-%): example-%: $(INSTALLED)
+$(MAIN_EXAMPLES:%=example-%): example-%: .venv/installed-dev
 	$(PYTHON) examples/$*.py $(FLAGS_$*)
 
 $(PEERS:%=example-%_ppo): example-%_ppo: .venv-%/installed
