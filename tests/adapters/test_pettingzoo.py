@@ -4,6 +4,8 @@ Four of its tests do not apply: max_cycles_test (no game is truncated), test_sav
 manual_control_test (no keyboard policy) and performance_benchmark (it only prints a speed).
 """
 
+import inspect
+
 import numpy as np
 import pettingzoo
 import pytest
@@ -45,6 +47,10 @@ class ArrayOnly(BaseWrapper):
 
 @every_table
 @pytest.mark.filterwarnings("error")
+@pytest.mark.skipif(
+    "= env.step" in inspect.getsource(checks.bombardment_test),
+    reason="this version's test expects step() to return an observation, which no AEC environment does",
+)
 def test_bombardment(options):
     env = ArrayOnly(glt_env.raw_env(**options, on_illegal="forfeit"))
     env.reset(seed=0)
