@@ -112,7 +112,7 @@ class Expert(SearchAgent):
         """Whole numbers in proportion to each row, which sum to `total` (systematic resampling)."""
         ladder = likelihoods.cumsum(axis=1)
         rungs = np.floor(ladder / ladder[:, -1:] * total + self._random.random((len(ladder), 1)))
-        return np.diff(np.minimum(rungs, total).astype(np.int64), axis=1, prepend=0)
+        return np.asarray(np.diff(np.minimum(rungs, total), axis=1, prepend=0), np.int64)
 
     def _play_out(self, worlds: Games, cards: NDArray[np.int64]) -> Floats:
         """Player 0's margin in each world, after that card and then everyone's usual play."""
