@@ -205,7 +205,8 @@ def reads_totals(options: Mapping[str, Any]) -> bool:
 
 def rollout_options(config: Config) -> dict[str, Any]:
     """The table to train at. Only `win` ties one hand to the next, so other rewards train on single hands."""
-    return config.game_options() | ({} if config.reward == "win" else {"num_hands": 1})
+    options = config.game_options()
+    return options if reads_totals(options) else options | {"num_hands": 1}
 
 
 def steps_an_update(config: Config) -> int:

@@ -80,10 +80,11 @@ class Expert(SearchAgent):
         """
         draws, last = DRAWS_PER_WORLD * self.worlds, self._table.setup.players - 1
         worlds = sample_worlds(positions, draws, int(self._key()))
+        ways, scratch = new_ways(), self._table.rows(1)
         for player in range(1, last + 1):
             likelihoods = self._likelihoods(worlds, player).reshape(-1, draws)
             worlds = np.repeat(worlds, self._copies(likelihoods, self.worlds if player == last else draws).ravel())
-            search_kernels.redeal_after(worlds, player, self._key(), new_ways(), self._table.rows(1))
+            search_kernels.redeal_after(worlds, player, self._key(), ways, scratch)
         return worlds
 
     def _likelihoods(self, worlds: Games, player: int) -> Floats:
