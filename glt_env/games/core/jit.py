@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -19,6 +20,7 @@ PACKAGE = Path(__file__).parents[2]
 # Compiled code never allocates, so it can do without Numba's reference counting.
 # Nor is it ever called from C, and leaving out those wrappers shortens the first start.
 OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_RELATIVE_IMPORT = re.compile(r"^from (\.+)([\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 
 
 def compiled(function: F) -> F:
@@ -35,7 +37,7 @@ def inlined(function: F) -> F:
 
 def kernel(function: F) -> F:
     """A compiled function that Python calls. It releases the GIL, and checks no bounds."""
-    folder = cache_folder()
+    folder = cache_folder(Path(function.__code__.co_filename))
     with _numba_setting("CACHE_DIR", str(folder or "")):  # which Numba reads when a function is decorated
         dispatcher: Any = numba.njit(nogil=True, cache=folder is not None, **OPTIONS)(function)
     compile_for = dispatcher.compile
@@ -63,16 +65,27 @@ def _numba_setting(name: str, value: Any) -> Iterator[None]:
         setattr(numba.config, name, previous)
 
 
-@cache
-def cache_folder() -> Path | None:
-    """The first writable cache folder, or None if there is none.
+def compiled_sources(module: Path) -> list[Path]:
+    """The files that a module's kernels may be compiled from: the games, and each `*kernels.py` that it reaches."""
+    found = [module]
+    for source in found:  # the list grows as it is read
+        for dots, parent, names in _RELATIVE_IMPORT.findall(source.read_text(encoding="utf-8")):
+            base = source.parents[len(dots) - 1].joinpath(*parent.split("."))
+            candidates = [base.with_suffix(".py"), *(base / f"{name}.py" for name in re.findall(r"\w+", names))]
+            found += [file for file in candidates if file.match("*kernels.py") and file.is_file() and file not in found]
+    games = [file for file in PACKAGE.glob("games/**/*.py") if file.name != "scene.py"]  # scenes are never compiled
+    return sorted({*games, *found})
 
-    Numba notices a change only in a kernel's own file, so the folder is named after all the compiled sources.
+
+@cache
+def cache_folder(module: Path) -> Path | None:
+    """The first writable cache folder for a module's kernels, or None if there is none.
+
+    Numba notices a change only in a kernel's own file, so the folder is named after all of its compiled sources.
     """
     digest = hashlib.sha256()
-    for source in sorted([*PACKAGE.glob("games/**/*.py"), *PACKAGE.glob("*/*kernels.py")]):
-        if source.name != "scene.py":  # what a table shows is never compiled
-            digest.update(source.read_bytes())
+    for source in compiled_sources(module):
+        digest.update(source.read_bytes())
     user_cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
     for root in (os.environ.get("NUMBA_CACHE_DIR"), PACKAGE / "__pycache__", Path(user_cache, "glt-env")):
         if root and _writable(folder := Path(root, f"kernels-{digest.hexdigest()[:16]}")):
