@@ -54,12 +54,10 @@ if TYPE_CHECKING:
     from .adapters.openspiel import openspiel_game
     from .adapters.parallel import parallel_env
     from .agents.base import Agent
-    from .agents.policy import Policy
-    from .agents.policy_file import PolicyFile
+    from .agents.policies.file import PolicyFile
+    from .agents.policies.policy import Policy
     from .agents.specs import AGENT_NAMES, game_options, make_agent
     from .arena.matches import Match, evaluate, match
-    from .arena.records import GameRecord, load_records, records_to_arrays, save_records
-    from .arena.replay import replay_html
     from .arena.statistics import Summary
     from .arena.tournaments import Tournament, tournament
     from .envs.aec import Env
@@ -68,6 +66,8 @@ if TYPE_CHECKING:
     from .envs.illegal import IllegalActionError
     from .envs.worlds import redeal
     from .games.table import Field
+    from .records.record import GameRecord, load_records, records_to_arrays, save_records
+    from .records.replay import replay_html
 
 # Each name is imported at first use, so that `import glt_env` does not wait for Numba.
 _HOMES = {
@@ -78,12 +78,12 @@ _HOMES = {
     ".adapters.openspiel": ("openspiel_game",),
     ".adapters.parallel": ("parallel_env",),
     ".agents.base": ("Agent",),
-    ".agents.policy": ("Policy",),
-    ".agents.policy_file": ("PolicyFile",),
+    ".agents.policies.policy": ("Policy",),
+    ".agents.policies.file": ("PolicyFile",),
     ".agents.specs": ("AGENT_NAMES", "game_options", "make_agent"),
     ".arena.matches": ("Match", "evaluate", "match"),
-    ".arena.records": ("GameRecord", "load_records", "records_to_arrays", "save_records"),
-    ".arena.replay": ("replay_html",),
+    ".records.record": ("GameRecord", "load_records", "records_to_arrays", "save_records"),
+    ".records.replay": ("replay_html",),
     ".arena.statistics": ("Summary",),
     ".arena.tournaments": ("Tournament", "tournament"),
     ".envs.aec": ("Env",),

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from training.commands import common
+from training.cli import common
 
 ROOT = Path(__file__).parents[1]
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), ROOT / "checkpoints" / "README.md"]
@@ -40,7 +40,7 @@ def test_the_commands_have_real_flags(name, words, monkeypatch):
         common.parse(*arguments)
         raise StopIteration
 
-    command = import_module(f"training.commands.{name}")
+    command = import_module(f"training.cli.{name}")
     monkeypatch.setattr(command, "parse", parse_and_stop)
     with pytest.raises(StopIteration):
         command.main(words)

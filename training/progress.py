@@ -6,8 +6,8 @@ from typing import Any
 
 from rich import progress as bars
 
-from .commands.common import console, printable
 from .config import Config
+from .terminal import console, printable
 
 SECONDS_A_LINE = 10
 

@@ -2,7 +2,7 @@
 
 import sys
 
-from .cli import run
+from .cli.main import run
 
 if __name__ == "__main__":
     run("train", sys.argv[1:])

@@ -13,11 +13,11 @@ from ..envs.base import table_of
 from ..games.table import Table
 from .base import Agent
 from .custom import custom_agent, imported
-from .expert import Expert
-from .policy import StoredPolicy
-from .policy_file import PolicyFile
+from .policies.file import PolicyFile
+from .policies.policy import StoredPolicy
 from .scripted import HeuristicAgent, RandomAgent
-from .search import Ismcts, Pimc
+from .search.expert import Expert
+from .search.monte_carlo import Ismcts, Pimc
 
 
 def make_agent(spec: Any, env: Any, seed: int | None = None, **options: Any) -> Agent:

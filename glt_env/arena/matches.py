@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from ..agents import specs
 from ..games.table import Table
+from ..records.record import GameRecord
 from .duplicate import Duplicate, Part
-from .records import GameRecord
 from .statistics import Floats, Summary, Tally, margins, win_shares
 
 MAX_STORED_MOVES = 2**31

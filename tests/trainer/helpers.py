@@ -3,7 +3,8 @@ import subprocess
 import sys
 import time
 
-from training import Config, cli
+from training import Config
+from training.cli import main as cli
 
 SMALL = {"games": 32, "minibatch_size": 256, "width": 16, "threads": 2, "steps": 32 * 27 * 6}
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from tests.trainer.helpers import contents, glt, outcome, small_config, small_flags
 from training import Config, train
-from training.commands import train as command
+from training.cli import train as command
 from training.config import resolved
 from training.config_file import parse, to_toml
 

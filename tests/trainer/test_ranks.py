@@ -13,7 +13,8 @@ from training import train
 WATCHED_TRAINER = """
 import hashlib, json, os, sys
 import glt_env
-from training import cli, ppo
+from training import ppo
+from training.cli import main as cli
 
 seen, reset, update = {"deals": []}, glt_env.BatchEnv.reset, ppo.Learner.update
 

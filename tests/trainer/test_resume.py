@@ -81,7 +81,7 @@ def test_a_time_budget_is_summed_over_resumes(monkeypatch, tmp_path):
 def test_the_folder_and_its_config_exist_before_torch_is_imported(tmp_path):
     script = f"""
 import os, sys
-from training import cli
+from training.cli import main as cli
 sys.addaudithook(lambda event, args: event == "import" and args[0] == "torch" and os._exit(7))
 cli.run("train", {["--out", str(tmp_path / "run"), *small_flags()]!r})
 """

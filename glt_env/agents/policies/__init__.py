@@ -1,0 +1,3 @@
+"""Agents that give every legal card a probability, and their files."""
+
+__all__: list[str] = []

@@ -1,0 +1,138 @@
+"""The policy file: weights in safetensors, and plain data about them. It never holds or names code."""
+
+import hashlib
+import json
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors
+import safetensors.numpy
+from numpy.typing import NDArray
+
+from ..._files import atomic_write
+from ...games.table import Table
+from ...games.views import OBSERVATION_VERSION
+from .shipped import shipped_path
+
+FORMAT, FORMAT_VERSION = "glt-env policy", 1
+NAME_IN_A_RUN = "policy.safetensors"
+MAX_BYTES = 2**30
+MAX_HEADER_BYTES = 2**20
+_TYPES = {"F16": "<f2", "F32": "<f4", "F64": "<f8", "I64": "<i8", "I32": "<i4", "I8": "i1", "U8": "u1", "BOOL": "?"}
+
+
+@dataclass
+class PolicyFile:
+    """What a `.safetensors` policy holds."""
+
+    weights: dict[str, NDArray[Any]]
+    game_options: dict[str, Any]
+    """The options of the environment that it was trained in."""
+    architecture: dict[str, Any]
+    steps: int = 0
+    """How long it was trained."""
+    path: Path | None = field(default=None, compare=False)
+    sha256: str | None = field(default=None, compare=False)
+    """Of the file that it was loaded from."""
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> "PolicyFile":
+        """Read a policy, or the newest policy of a run folder. Anything wrong with it is a ValueError."""
+        file = Path(path).expanduser()
+        if file.is_dir():
+            file /= NAME_IN_A_RUN
+        try:
+            if not file.is_file():
+                raise ValueError("there is no such file")
+            if file.stat().st_size > MAX_BYTES:
+                raise ValueError(f"it is larger than the limit of {MAX_BYTES:,} bytes")
+            data = file.read_bytes()
+            return cls(*_parse(data), path=file, sha256=hashlib.sha256(data).hexdigest())
+        except (ValueError, OSError) as error:
+            raise ValueError(f"cannot load the policy {file}: {error}") from error
+
+    @classmethod
+    def shipped(cls, **game_options: Any) -> "PolicyFile":
+        """The policy that `ppo` plays at this table."""
+        return cls.load(shipped_path(Table(**game_options)))
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write atomically. The same policy always gives the same bytes."""
+        _require_finite(self.weights)
+        metadata = {
+            "format": FORMAT,
+            "format_version": str(FORMAT_VERSION),
+            "observation_version": str(OBSERVATION_VERSION),
+            "game_options": json.dumps(self.game_options),
+            "architecture": json.dumps(self.architecture),
+            "steps": str(self.steps),
+        }
+        data = safetensors.numpy.save({name: array.copy("C") for name, array in self.weights.items()}, metadata)
+        header, end = _header(data)
+        # The library writes the metadata in an order that changes from process to process.
+        text = json.dumps(header, sort_keys=True).encode()
+        text += b" " * (-len(text) % 8)
+        with atomic_write(path) as file:
+            file.writelines((len(text).to_bytes(8, "little"), text, memoryview(data)[end:]))
+
+
+def _header(data: bytes) -> tuple[dict[str, Any], int]:
+    end = 8 + int.from_bytes(data[:8], "little")
+    if len(data) > 8 and (data[8:9] != b"{" or end > MAX_HEADER_BYTES):
+        raise ValueError("it is not a safetensors file (pickles and torch.save files are never opened)")
+    if len(data) <= 8 or end > len(data):
+        raise ValueError("it is truncated")
+    return _json_object("safetensors header", data[8:end]), end
+
+
+def _parse(data: bytes) -> tuple[dict[str, NDArray[Any]], dict[str, Any], dict[str, Any], int]:
+    metadata = _header(data)[0].get("__metadata__")
+    if not isinstance(metadata, dict) or metadata.get("format") != FORMAT:
+        raise ValueError("it is a safetensors file, but its metadata does not mark it as a glt-env policy")
+    for key, known in (("format_version", FORMAT_VERSION), ("observation_version", OBSERVATION_VERSION)):
+        version = _number(metadata, key)
+        if version != known:
+            advice = ", so it needs a newer glt-env" if version > known else ""
+            raise ValueError(f"its {key} is {version} and this release reads {known}{advice}")
+    options = _json_object("game_options", metadata.get("game_options"))
+    architecture = _json_object("architecture", metadata.get("architecture"))
+    if not {"game", "num_players"} <= options.keys() or "self" in options:
+        raise ValueError("its game_options do not name a game and a table size")
+    Table(**options)
+    try:
+        tensors = safetensors.deserialize(data)
+    except safetensors.SafetensorError as error:
+        raise ValueError(f"it is truncated or damaged ({error})") from None
+    weights = {}
+    for name, tensor in tensors:
+        if tensor["dtype"] not in _TYPES:
+            raise ValueError(f"{name!r} has the type {tensor['dtype']}, which is not one of {', '.join(_TYPES)}")
+        weights[name] = np.frombuffer(tensor["data"], _TYPES[tensor["dtype"]]).reshape(tensor["shape"])
+    _require_finite(weights)
+    return weights, options, architecture, _number(metadata, "steps")
+
+
+def _number(metadata: dict[str, Any], key: str) -> int:
+    text = metadata.get(key)
+    if not (isinstance(text, str) and text.isdecimal()):
+        raise ValueError(f"its {key} is missing, or is not a whole number")
+    return int(text)
+
+
+def _json_object(name: str, text: Any) -> dict[str, Any]:
+    try:
+        value = json.loads(text)
+    except (ValueError, TypeError, RecursionError):
+        value = None
+    if not isinstance(value, dict):
+        raise ValueError(f"its {name} is missing or damaged")
+    return value
+
+
+def _require_finite(weights: dict[str, NDArray[Any]]) -> None:
+    for name, array in weights.items():
+        if not np.isfinite(array).all():
+            raise ValueError(f"the weights {name!r} are not finite: they hold NaN or infinity")

@@ -1,0 +1,161 @@
+"""Monte Carlo search over redeals, for any game. It seeks the best margin in the current hand."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...games.catalog import heuristic_card
+from ...games.core.cards import NO_CARDS, count, holds, just, lowest, without_lowest
+from ...games.core.chance import random_card, random_fraction, stream_for
+from ...games.core.jit import compiled, inlined, kernel
+from ...games.core.redealing import Ways, count_ways, record_deal, redeal
+from ...games.core.row import Game, Games
+from ...games.core.tricks import hand_is_over
+from ...games.flow import margin, play, start_hand, suppose
+from ...games.views import next_card_seen
+
+Floats = NDArray[np.float64]
+
+SLIP = 0.1
+"""How often a playout picks at random, so that the search does not lean on the heuristic's habits."""
+EXPLORATION = 12.0
+"""UCB's constant, in points."""
+
+# A node is a player's card, after all the cards on the path to it. Node 0 is the root, so a link of 0 means none.
+NODE = np.dtype(
+    [
+        ("total", np.float64),  # that player's margins, summed over the visits
+        ("visits", np.int32),
+        ("chances", np.int32),  # the simulations in which the card was legal here
+        ("parent", np.int32),
+        ("first_child", np.int32),
+        ("next_sibling", np.int32),
+        ("player", np.int8),
+        ("card", np.int8),
+    ],
+    align=True,
+)
+Tree = Any
+
+
+@compiled
+def _play_out(game: Game) -> None:
+    while not hand_is_over(game):
+        slips = random_fraction(game) < SLIP
+        any_card = random_card(game, game.legal)
+        play(game, any_card if slips or count(game.legal) == 1 else heuristic_card(game))
+
+
+@kernel
+def pimc(position: Games, worlds: int, key: np.uint64, ways: Ways, scratch: Games, values: Floats) -> bool:
+    """Add each legal card's margin in each world to `values`. Returns False if no deal fits."""
+    if not count_ways(position[0], ways):
+        return False
+    world, trial = scratch[0], scratch[1]
+    scratch[0] = position[0]
+    for index in range(worlds):
+        world.stream = stream_for(key, index)
+        suppose(world, ways)
+        cards = world.legal
+        while cards:
+            card, cards = lowest(cards), without_lowest(cards)
+            scratch[1] = world  # every card meets the same deal and the same slips
+            play(trial, card)
+            _play_out(trial)
+            values[card] += margin(trial, 0)
+    return True
+
+
+@kernel
+def ismcts(
+    position: Games, simulations: int, key: np.uint64, ways: Ways, scratch: Games, tree: Tree, values: Floats
+) -> bool:
+    """Add each legal card's visits to `values`. `tree` is zeros, with room for a node a simulation and the root."""
+    if not count_ways(position[0], ways):
+        return False
+    world = scratch[0]
+    for index in range(simulations):
+        scratch[0] = position[0]
+        world.stream = stream_for(key, index)
+        suppose(world, ways)
+        node = _descend(world, tree, index + 1)
+        _play_out(world)
+        while node:
+            tree[node].visits += 1
+            tree[node].total += margin(world, tree[node].player)
+            if not tree[node].parent:
+                values[tree[node].card] += 1
+            node = tree[node].parent
+    return True
+
+
+@compiled
+def _descend(world: Game, tree: Tree, new: int) -> int:
+    """Follow the best bounds until a card has not been tried, and give it node `new`. Returns the last node."""
+    node = 0
+    while not hand_is_over(world):
+        if count(world.legal) == 1:
+            play(world, lowest(world.legal))
+            continue
+        best, tried = _best_child(world, tree, node)
+        untried = world.legal & ~tried
+        if untried:
+            child, usual = tree[new], heuristic_card(world)
+            child.card = usual if holds(untried, usual) else random_card(world, untried)
+            child.player, child.parent, child.chances = world.turn, node, 1
+            child.next_sibling, tree[node].first_child = tree[node].first_child, new
+            play(world, child.card)
+            return new
+        node = best
+        play(world, tree[node].card)
+    return node
+
+
+@inlined
+def _best_child(world: Game, tree: Tree, node: int) -> tuple[int, int]:
+    """Of the children that are legal in this world, the one with the highest bound; and all their cards."""
+    best, best_bound, tried, link = 0, -math.inf, NO_CARDS, tree[node].first_child
+    while link:
+        child = tree[link]
+        if child.player == world.turn and holds(world.legal, child.card):
+            child.chances += 1
+            tried |= just(child.card)
+            bound = child.total / child.visits + EXPLORATION * math.sqrt(math.log(child.chances) / child.visits)
+            if bound > best_bound:
+                best, best_bound = link, bound
+        link = child.next_sibling
+    return best, tried
+
+
+@kernel
+def rewind(worlds: Games, starts: Games, scratch: Games, moves: NDArray[np.int64]) -> None:
+    """Put each row of `starts`, a copy of `worlds`, back to the start of its hand, and list the moves made since."""
+    for index in range(len(worlds)):
+        start_hand(starts[index])
+        scratch[0] = starts[index]
+        made = 0
+        while next_card_seen(scratch[0], worlds[index]):
+            moves[index, made] = lowest(next_card_seen(scratch[0], worlds[index]))
+            play(scratch[0], moves[index, made])
+            made += 1
+
+
+@kernel
+def redeal_after(worlds: Games, last_kept: int, key: np.uint64, ways: Ways, scratch: Games) -> None:
+    """Keep the hands of the players up to `last_kept`, and deal the other unseen cards again, uniformly."""
+    for index in range(len(worlds)):
+        scratch[0] = worlds[index]
+        world, rest = worlds[index], scratch[0]
+        for player in range(1, last_kept + 1):  # a hand that counts as played out takes no part in the deal
+            rest.played |= rest.hands[player]
+            rest.played_by[player] |= rest.hands[player]
+        rest.stream = stream_for(key, index)
+        count_ways(rest, ways)
+        redeal(rest, ways)
+        for player in range(last_kept + 1, world.players):
+            world.hands[player] = rest.hands[player]
+        for place in range(world.cards):
+            world.deal[place] = rest.deal[place]
+        record_deal(world)

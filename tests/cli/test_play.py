@@ -1,0 +1,126 @@
+import os
+import re
+import subprocess
+import sys
+
+import pytest
+
+import glt_env
+from tests.display.helpers import HighCards, hand_of, legal_cards
+from training.cli import play
+
+AGENTS = ["--against", "heuristic", "--hint", "heuristic", "--seed", "5"]
+
+
+@pytest.fixture
+def run(monkeypatch, capsys):
+    """Plays with the given lines, or exceptions, and then the first legal card at each prompt."""
+
+    def run_with(typed, *argv):
+        lines = iter(typed)
+
+        def answer(prompt):
+            line = next(lines, prompt.partition("(")[2][:2].lower())
+            if not isinstance(line, str):
+                raise line
+            return line
+
+        monkeypatch.setattr("builtins.input", answer)
+        play.main([*AGENTS, *map(str, argv)])
+        return capsys.readouterr().out
+
+    return run_with
+
+
+def first_position():
+    env = glt_env.env()
+    env.reset(seed=glt_env.derive_seed(5, "deals"))
+    return env
+
+
+@pytest.mark.parametrize("table", [["--num-players", 2, "--seat", 1], ["--game", "greem", "--num-players", 3]])
+def test_a_whole_game_is_told_and_recorded(run, table, tmp_path):
+    text = run([], *table, "--record", tmp_path / "games.jsonl")
+    [record] = glt_env.load_records(tmp_path / "games.jsonl")
+    assert record.finished
+    assert record.agents.index("human") == (1 if "--seat" in table else 0)
+    scores = re.findall(r"(-?[\d.]+) for You", " ".join(text.split()))
+    yours = {round(hand[record.agents.index("human")], 2) for hand in record.hand_scores}
+    assert set(map(float, scores)) == yours
+    assert re.search(r"(won|shared the win), with a total", text)
+    assert max(map(len, text.splitlines())) < 80
+
+
+def test_the_other_hands_stay_hidden(run):
+    env, text = first_position(), re.sub(r"lacks .*|such as .*", "", run(["history", "hint", "quit"]))
+    assert set(re.findall(r"\b[A-Z]\d\b", text)) == set(hand_of(env, "player_0"))
+
+
+def test_a_wrong_entry_gets_its_reason_and_another_try(run):
+    env = first_position()
+    text = " ".join(run([hand_of(env, "player_1")[0], "\x1b[2J", "", "undo", "RULES", "quit"]).split())
+    assert f"You cannot play {hand_of(env, 'player_1')[0]}: that card is not in your hand. Legal cards:" in text
+    assert r"'\x1b[2J' is not a card" in text
+    assert "You have played no card yet." in text
+    assert " ".join(env.rules_text().split()) in text
+
+
+def test_the_hint_is_the_advisers_card(run):
+    env = first_position()
+    card = glt_env.make_agent("heuristic", env, glt_env.derive_seed(5, "hint")).act(env.last()[0])
+    assert f"heuristic would play {env.card_names[card]}." in run(["hint", "quit"])
+
+
+def test_a_policys_hint_ranks_the_legal_cards(run, monkeypatch):
+    env = first_position()
+    monkeypatch.setattr("tests.display.helpers.policy", HighCards(env), raising=False)
+    text = " ".join(run(["hint", "quit"], "--hint", "py:tests.display.helpers:policy").split())
+    assert re.findall(r"(\w\d) \d+%", text) == [env.card_names[card] for card in reversed(legal_cards(env))]
+
+
+def test_undo_returns_to_the_same_position_and_leaves_no_trace_in_the_record(run, tmp_path):
+    *_, first, second = hand_of(first_position(), "player_0")
+    text = run([first, "undo", second, "quit"], "--record", tmp_path / "games.jsonl")
+    run([second, "quit"], "--record", tmp_path / "games.jsonl")
+    tables = re.findall(r"Good Little Tricks \|.*?You to \w+\.", text, re.DOTALL)
+    assert tables[0] == tables[2] != tables[1]
+    undone, direct = glt_env.load_records(tmp_path / "games.jsonl")
+    assert undone == direct
+
+
+@pytest.mark.parametrize("ending", [KeyboardInterrupt, EOFError, "quit"])
+def test_leaving_is_clean_and_keeps_the_game_so_far(run, ending, tmp_path):
+    card = hand_of(first_position(), "player_0")[-1]
+    assert "You left the game." in run([card, ending], "--record", tmp_path / "games.jsonl")
+    assert glt_env.load_records(tmp_path / "games.jsonl")[0].moves[0] == first_position().parse_card(card)
+
+
+def test_mistakes_stop_the_game_before_it_starts(run, tmp_path):
+    (tmp_path / "notes.txt").write_text("mine")
+    for argv, message in [
+        (["--seat", 3], "--seat must be from 0 to 2"),
+        (["--record", tmp_path / "notes.txt"], "notes.txt, line 1"),
+        (["--record", tmp_path / "nowhere" / "games.jsonl"], "there is no folder"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            run([AssertionError("the game started")], *argv)
+    assert (tmp_path / "notes.txt").read_text() == "mine"
+
+
+def test_the_command_runs_with_no_shipped_policy_and_no_unicode():
+    command = [
+        sys.executable,
+        "-c",
+        "from training.cli.main import main; main()",
+        "play",
+        "--game",
+        "greem",
+        "--reveal-trump",
+    ]
+    done = subprocess.run(
+        command, input="é♥\n".encode(), capture_output=True, env=os.environ | {"PYTHONIOENCODING": "ascii"}
+    )
+    assert done.returncode == 0
+    assert b"The heuristic stands in for ppo." in done.stderr
+    assert b"is not a card of GREEM" in done.stdout
+    assert done.stdout.isascii()

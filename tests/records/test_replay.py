@@ -1,0 +1,176 @@
+import json
+import os
+import re
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+import glt_env
+from tests.display.helpers import HighCards, hand_of, legal_cards, random_record
+from tests.tables import every_table
+from training.cli import replay
+
+FIXTURE = Path(__file__).parents[1] / "data" / "records-v1.jsonl"
+MARKUP = ["</script><script>window.ran = 1</script>", "<img src=x onerror='window.ran = 1'>", "<!-- $data"]
+
+
+def data_of(html):
+    return json.loads(re.search(r'type="application/json">(.*?)</script>', html)[1])
+
+
+@pytest.fixture(scope="module")
+def browser():
+    chromium = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
+    if chromium is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("there is no chromium on PATH")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu", "--disable-quic"])
+
+
+@pytest.fixture
+def open_page(browser, tmp_path):
+    """Opens a record's replay. The test fails if the page logs anything, or asks for another file."""
+    page, problems, path = browser.new_page(), [], tmp_path / "replay.html"
+    page.on("console", lambda message: problems.append(message.text))
+    page.on("pageerror", lambda error: problems.append(str(error)))
+    page.on("request", lambda request: request.url == path.as_uri() or problems.append(request.url))
+
+    def open_record(record):
+        path.write_text(glt_env.replay_html(record, HighCards(glt_env.env(**record.options))), encoding="utf-8")
+        page.goto(path.as_uri())
+        return page
+
+    yield open_record
+    page.close()
+    assert not problems
+
+
+def labels(page, selector):
+    return page.eval_on_selector_all(selector, "all => all.map(element => element.ariaLabel)")
+
+
+def test_buttons_keys_and_the_slider_step_by_move_trick_and_hand(open_page):
+    page = open_page(random_record(num_hands=2))
+    for action, frame, progress in [
+        ("Next move", 1, "Hand 1 of 2, trick 1 of 9"),
+        ("Next trick", 3, "Hand 1 of 2, trick 2 of 9"),
+        ("ArrowDown", 6, "Hand 1 of 2, trick 3 of 9"),
+        ("ArrowRight", 7, "Hand 1 of 2, trick 3 of 9"),
+        ("Back a trick", 6, "Hand 1 of 2, trick 3 of 9"),
+        ("Next hand", 28, "Hand 2 of 2, trick 1 of 9"),
+        ("Back a move", 27, "Hand 1 of 2, finished"),
+        ("End", 55, "Game over"),
+        ("PageDown", 55, "Game over"),
+        ("Back a hand", 28, "Hand 2 of 2, trick 1 of 9"),
+        ("PageUp", 0, "Hand 1 of 2, trick 1 of 9"),
+        ("ArrowLeft", 0, "Hand 1 of 2, trick 1 of 9"),
+    ]:
+        page.get_by_label(action).click() if " " in action else page.keyboard.press(action)
+        assert (int(page.input_value("#slider")), page.inner_text("#progress")) == (frame, progress), action
+    page.fill("#slider", "40")
+    assert page.inner_text("#progress") == "Hand 2 of 2, trick 5 of 9"
+
+
+def test_each_move_shows_the_hands_and_the_policys_probabilities(open_page):
+    record = random_record(seed=4, num_players=5, num_hands=1)
+    page, env = open_page(record), glt_env.env(**record.options)
+    env.reset(seed=4)
+    for card in record.moves[:12]:
+        legal = legal_cards(env)
+        assert labels(page, ".hand .card") == [name for agent in env.agents for name in hand_of(env, agent)]
+        assert labels(page, ".chosen .card") == [env.card_names[card]]
+        shown = [int(text.strip("%")) for text in page.locator(".chance:has(.bar)").all_inner_texts()]
+        assert shown == pytest.approx([100 * (card + 1) / (sum(legal) + len(legal)) for card in legal], abs=0.51)
+        env.step(card)
+        page.keyboard.press("ArrowRight")
+
+
+def test_a_seats_view_hides_the_other_hand_and_its_choice_but_not_the_dummys_line(open_page):
+    page = open_page(glt_env.load_records(FIXTURE)[0])
+    assert "Next card: R1" in page.inner_text("#choice")
+    page.select_option("#view", label="heuristic")
+    shown = [label for label in labels(page, ".hand .card") if label != "face down"]
+    assert " ".join(shown) == "O2 M2 G1 G2 G3 B2 B4 R2 R6 B5 R5"
+    assert (page.inner_text("#choice"), page.locator(".bar, .chosen").count()) == ("", 0)
+    page.keyboard.press("v")
+    assert labels(page, ".hand .card").count("face down") == 6
+
+
+def test_names_stay_text(open_page):
+    page = open_page(random_record(agents=MARKUP, num_hands=1))
+    assert page.locator("#agents li").all_text_contents() == MARKUP
+    assert page.evaluate("[window.ran, document.images.length, document.scripts.length]") == [None, 0, 2]
+
+
+@pytest.mark.parametrize("options", [{"num_players": 2}, {"game": "greem", "num_players": 3}])
+def test_every_frame_fits_a_phone(open_page, options):
+    page = open_page(random_record(agents=["W" * 80] * options["num_players"], **options, num_hands=1))
+    page.set_viewport_size({"width": 320, "height": 640})
+    widths = page.evaluate("frames.map((_, index) => (show(index), document.documentElement.scrollWidth))")
+    assert len(widths) > 18
+    assert max(widths) == 320
+    assert page.locator("header").bounding_box()["height"] < 110
+
+
+@every_table
+def test_there_is_a_frame_for_each_move_and_each_finished_hand(options):
+    record = random_record(**options, num_hands=2)
+    frames = data_of(glt_env.replay_html(record))["frames"]
+    assert [frame["card"] for frame in frames if "card" in frame] == list(record.moves)
+    ends = [frame for frame in frames if "card" not in frame]
+    totals = [{seat["index"]: float(seat["total"]) for seat in frame["seats"]}[0] for frame in ends]
+    assert totals == pytest.approx([record.hand_scores[0][0], sum(hand[0] for hand in record.hand_scores)], abs=0.01)
+
+
+def test_an_unfinished_record_says_where_it_stops():
+    frames = data_of(glt_env.replay_html(replace(random_record(), moves=[])))["frames"]
+    assert [frame["status"] for frame in frames] == ["The record stops here."]
+
+
+def test_the_command_plays_a_fresh_game_that_its_seed_fixes(tmp_path):
+    def page(seed):
+        out = tmp_path / "game.html"
+        replay.main(["--agents", "heuristic", "random", "--num-players", "2", "--seed", seed, "--out", str(out)])
+        return out.read_text(encoding="utf-8")
+
+    assert data_of(page("1"))["agents"] == ["heuristic", "random"]
+    assert page("1") == page("1") != page("2")
+
+
+@pytest.mark.parametrize("flag", ["--agents", "--policy"])
+def test_the_command_shows_a_named_policys_probabilities_at_every_move(flag, tmp_path, monkeypatch):
+    monkeypatch.setattr("tests.display.helpers.policy", HighCards(glt_env.env()), raising=False)
+    replay.main([flag, "py:tests.display.helpers:policy", "--num-hands", "1", "--out", str(tmp_path / "game.html")])
+    *moves, _ = data_of((tmp_path / "game.html").read_text(encoding="utf-8"))["frames"]
+    assert [max(frame["chances"], key=frame["chances"].get) for frame in moves] == [
+        str(max(frame["legal"])) for frame in moves
+    ]
+
+
+def test_the_command_shows_a_records_names_and_never_loads_them(tmp_path):
+    names = ["py:no_such_module:agent"] * 3
+    glt_env.save_records(tmp_path / "games.jsonl", [random_record(), random_record(agents=names)])
+    replay.main([str(tmp_path / "games.jsonl"), "--index", "-1", "--out", str(tmp_path / "game.html")])
+    assert data_of((tmp_path / "game.html").read_text(encoding="utf-8"))["agents"] == names
+
+
+@pytest.mark.parametrize(
+    ("argv", "message"),
+    [
+        ([str(FIXTURE), "--index", "2"], "--index must be from 0 to 1"),
+        ([str(FIXTURE), "--game", "greem"], "--game is for a fresh game"),
+        ([str(FIXTURE), "--policy", "random"], "random has no probabilities"),
+        (["--agents", "random", "random"], "one agent or 3"),
+        (["--out", "games.jsonl"], "must end in .html"),
+        (["--out", "nowhere/game.html"], "there is no folder"),
+    ],
+)
+def test_the_command_names_a_mistake_and_writes_nothing(argv, message, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(ValueError, match=message):
+        replay.main(argv)
+    assert not list(tmp_path.iterdir())

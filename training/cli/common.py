@@ -1,0 +1,101 @@
+"""What the commands share: flags, and output that leaves users' text as it is."""
+
+import json
+import math
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any, TypeVar
+
+import tyro
+from rich import box
+from rich.table import Table
+
+import glt_env
+
+T = TypeVar("T")
+
+
+@dataclass(kw_only=True)
+class GameFlags:
+    game: str | None = None
+    """glt or greem. The game, table size and variant default to a named checkpoint's own."""
+    num_players: int | None = None
+    """2 to 5, and 3 by default; in GREEM 3 or 4, and 4 by default."""
+    num_hands: int | None = None
+    """1 to 100; by default, the game's own length."""
+    reveal_trump: bool | None = None
+    """GREEM: each trick's Scoring Deck card is turned up first, and names the trump."""
+    tie_rule: str | None = None
+    """GREEM: share or longest_suit."""
+
+    def game_options(self, *agents: Any) -> dict[str, Any]:
+        """Keyword arguments for `glt_env.env`."""
+        return glt_env.game_options(*agents, **{field.name: getattr(self, field.name) for field in fields(GameFlags)})
+
+
+def parse(options: type[T], argv: list[str], prog: str, default: T | None = None) -> T:
+    return tyro.cli(options, args=_with_values(argv), prog=prog, default=default or tyro.MISSING_NONPROP)
+
+
+def _with_values(argv: list[str]) -> list[str]:
+    """tyro wants `--flag True` for a switch that may be unset; people type `--flag`, `--no-flag` or `--flag true`."""
+    words: list[str] = []
+    for word in argv:
+        flag, _, value = word.partition("=")
+        if flag.replace("_", "-") in ("--reveal-trump", "--no-reveal-trump"):
+            words += ["--reveal-trump", value.title() or str(not flag.startswith("--no"))]
+        elif word.lower() in ("true", "false") and words[-2:-1] == ["--reveal-trump"]:
+            words[-1] = word.title()
+        else:
+            words.append(word)
+    return words
+
+
+def new_table(first: str, *others: str) -> Table:
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+    table.add_column(first, overflow="fold")
+    for title in others:
+        table.add_column(title, justify="right", overflow="fold")
+    return table
+
+
+def interval(value: float, ends: Sequence[float], style: str) -> str:
+    return f"{value:{style}} ({ends[0]:{style}}, {ends[1]:{style}})"
+
+
+def heading(options: dict[str, Any], games: int, brackets: str = "95% intervals") -> str:
+    table = ", ".join(f"{name}={value}" for name, value in options.items() if name not in ("reward", "on_illegal"))
+    return f"{table}\n{games:,} games, each from every seat. {brackets} are in brackets."
+
+
+def about(agent: "glt_env.Agent", role: str) -> dict[str, Any]:
+    """Keys that say which agent played."""
+    return {
+        role: agent.name,
+        f"{role}_sha256": getattr(agent, "sha256", None),
+        f"{role}_sampled": getattr(agent, "sample", None),
+    }
+
+
+def to_json(report: Any) -> str:
+    """Strict JSON: an unbounded interval has null ends."""
+
+    def finite(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: finite(entry) for key, entry in value.items()}
+        if isinstance(value, list | tuple):
+            return [finite(entry) for entry in value]
+        return None if isinstance(value, float) and not math.isfinite(value) else value
+
+    return json.dumps(finite(report), indent=2)
+
+
+def check_writable(path: Path) -> None:
+    """Fail before a game is played, not after."""
+    folder = path.resolve().parent
+    if not folder.is_dir():
+        raise ValueError(f"cannot write to {path}: there is no folder {path.parent}")
+    if (path.exists() and not path.is_file()) or not os.access(folder, os.W_OK):
+        raise ValueError(f"cannot write to {path}: it must be a file in a writable folder")

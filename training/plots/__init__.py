@@ -1,0 +1,3 @@
+"""Learning curves and heat maps."""
+
+__all__: list[str] = []
