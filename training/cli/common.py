@@ -6,15 +6,14 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
-import tyro
 from rich import box
 from rich.table import Table
 
 import glt_env
 
-T = TypeVar("T")
+from .flags import parse as parse
 
 
 @dataclass(kw_only=True)
@@ -33,24 +32,6 @@ class GameFlags:
     def game_options(self, *agents: Any) -> dict[str, Any]:
         """Keyword arguments for `glt_env.env`."""
         return glt_env.game_options(*agents, **{field.name: getattr(self, field.name) for field in fields(GameFlags)})
-
-
-def parse(options: type[T], argv: list[str], prog: str, default: T | None = None) -> T:
-    return tyro.cli(options, args=_with_values(argv), prog=prog, default=default or tyro.MISSING_NONPROP)
-
-
-def _with_values(argv: list[str]) -> list[str]:
-    """tyro wants `--flag True` for a switch that may be unset; people type `--flag`, `--no-flag` or `--flag true`."""
-    words: list[str] = []
-    for word in argv:
-        flag, _, value = word.partition("=")
-        if flag.replace("_", "-") in ("--reveal-trump", "--no-reveal-trump"):
-            words += ["--reveal-trump", value.title() or str(not flag.startswith("--no"))]
-        elif word.lower() in ("true", "false") and words[-2:-1] == ["--reveal-trump"]:
-            words[-1] = word.title()
-        else:
-            words.append(word)
-    return words
 
 
 def new_table(first: str, *others: str) -> Table:

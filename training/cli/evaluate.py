@@ -34,7 +34,7 @@ class Options(GameFlags):
 
 
 def main(argv: list[str]) -> None:
-    options = parse(Options, _with_one_list(argv), "glt evaluate")
+    options = parse(Options, argv, "glt evaluate")
     results = report(options)
     if options.json:
         print(to_json(results))
@@ -88,19 +88,3 @@ def show(report: dict[str, Any]) -> None:
 def _described(entry: dict[str, Any], role: str) -> str:
     style = {None: "", True: " (sampled cards)", False: " (likeliest card, not sampled)"}[entry[f"{role}_sampled"]]
     return printable(entry[role]) + style
-
-
-def _with_one_list(argv: list[str]) -> list[str]:
-    """`--against a --against b` means both, where tyro would keep only the last."""
-    rest, opponents, listing = [], [], False
-    for word in argv:
-        flag, equals, value = word.partition("=")
-        if flag == "--against":
-            opponents += [value] if equals else []
-            listing = not equals
-        elif listing and not word.startswith("--"):
-            opponents.append(word)
-        else:
-            rest.append(word)
-            listing = False
-    return [*rest, "--against", *opponents] if len(rest) < len(argv) else argv

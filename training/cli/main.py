@@ -13,10 +13,12 @@ from ..terminal import printable
 COMMANDS = {
     "train": "learn a policy by PPO self-play",
     "evaluate": "measure an agent against others",
+    "compare": "compare groups of runs over their seeds",
     "tournament": "play every agent against every other",
     "exploit": "attack an agent, for a lower bound on its exploitability",
     "play": "play a game in the terminal",
     "replay": "write a game as one HTML page",
+    "analyse": "list the costliest decisions in recorded games",
     "plot": "draw learning curves",
 }
 USAGE = "usage: glt COMMAND [--help]\n\n" + "\n".join(f"  {name:<12}{job}" for name, job in COMMANDS.items())
