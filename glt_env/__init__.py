@@ -38,6 +38,7 @@ __all__ = [
     "match",
     "openspiel_game",
     "parallel_env",
+    "parse_count",
     "raw_env",
     "records_to_arrays",
     "redeal",
@@ -47,6 +48,7 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
+    from ._counts import parse_count
     from ._files import atomic_write
     from ._seeds import derive_seed
     from .adapters.gym_env import GymEnv
@@ -71,6 +73,7 @@ if TYPE_CHECKING:
 
 # Each name is imported at first use, so that `import glt_env` does not wait for Numba.
 _HOMES = {
+    "._counts": ("parse_count",),
     "._files": ("atomic_write",),
     "._seeds": ("derive_seed",),
     ".adapters.gym_env": ("GymEnv",),
@@ -78,12 +81,10 @@ _HOMES = {
     ".adapters.openspiel": ("openspiel_game",),
     ".adapters.parallel": ("parallel_env",),
     ".agents.base": ("Agent",),
-    ".agents.policies.policy": ("Policy",),
     ".agents.policies.file": ("PolicyFile",),
+    ".agents.policies.policy": ("Policy",),
     ".agents.specs": ("AGENT_NAMES", "game_options", "make_agent"),
     ".arena.matches": ("Match", "evaluate", "match"),
-    ".records.record": ("GameRecord", "load_records", "records_to_arrays", "save_records"),
-    ".records.replay": ("replay_html",),
     ".arena.statistics": ("Summary",),
     ".arena.tournaments": ("Tournament", "tournament"),
     ".envs.aec": ("Env",),
@@ -92,6 +93,8 @@ _HOMES = {
     ".envs.illegal": ("IllegalActionError",),
     ".envs.worlds": ("redeal",),
     ".games.table": ("Field",),
+    ".records.record": ("GameRecord", "load_records", "records_to_arrays", "save_records"),
+    ".records.replay": ("replay_html",),
 }
 
 
