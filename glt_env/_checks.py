@@ -3,14 +3,14 @@
 import difflib
 import operator
 from collections.abc import Iterable, Sequence
-from typing import Any, TypeVar
+from typing import Any, TypeGuard, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 T = TypeVar("T")
 MAX_SEED = 2**64 - 1
-MAX_GAMES = 2**22
+MAX_BATCH_SIZE = MAX_GAMES = 2**22
 
 
 def as_integer(value: Any) -> int | None:
@@ -21,6 +21,11 @@ def as_integer(value: Any) -> int | None:
         return operator.index(value)
     except TypeError:
         return None
+
+
+def is_list(value: object) -> TypeGuard[Sequence[object]]:
+    """Whether a value is a list in the wide sense: a tuple, a range or an array will do, but not text."""
+    return isinstance(value, list | tuple | range) or (isinstance(value, np.ndarray) and value.ndim > 0)
 
 
 def whole_number(name: str, value: Any, least: int, most: int) -> int:

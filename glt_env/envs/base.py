@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from functools import cached_property
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from gymnasium import spaces
@@ -18,6 +18,8 @@ from . import kernels
 
 
 class TableEnv:
+    """The base class of all our environments: what each of them tells about its game, cards and fields."""
+
     observation_version = OBSERVATION_VERSION
 
     def __init__(self, table: Table) -> None:
@@ -94,7 +96,18 @@ def _flags(size: int) -> spaces.Box:
     return spaces.Box(0, 1, (size,), np.int8)
 
 
-def table_of(env: Any) -> Table:
+class Wrapper(Protocol):
+    """A PettingZoo or Gymnasium wrapper."""
+
+    @property
+    def unwrapped(self) -> object: ...
+
+
+EnvLike = TableEnv | Wrapper
+"""Any of our environments, wrapped or not."""
+
+
+def table_of(env: EnvLike) -> Table:
     """The table of one of our environments, wrapped or not."""
     table = getattr(getattr(env, "unwrapped", env), "_table", None)
     if not isinstance(table, Table):

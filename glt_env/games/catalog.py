@@ -1,13 +1,14 @@
 """The one module that knows which games exist. Compiled code reaches a game's rules only through it."""
 
-from . import glt, greem
 from .core.bits import Bits
 from .core.cards import Cards
 from .core.jit import compiled, inlined
 from .core.row import Game
+from .glt import description as glt
 from .glt import heuristic as glt_heuristic
 from .glt import observation as glt_observation
 from .glt import rules as glt_rules
+from .greem import description as greem
 from .greem import heuristic as greem_heuristic
 from .greem import observation as greem_observation
 from .greem import rules as greem_rules

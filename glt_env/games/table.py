@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import fields
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from .catalog import GAMES
 from .core.bits import flag_buffer
 from .core.description import FieldSpec
 from .core.row import REWARDS, ROW, Games
+from .options import GameOptions
 from .views import observation_specs, state_specs
 
 MAX_HANDS = 100
@@ -114,7 +116,7 @@ class Table:
     def _checked_variant(self, given: dict[str, Any]) -> dict[str, bool | str]:
         variants = self.description.variants
         # None leaves an option unset, so that one set of flags can serve every game.
-        unset = {name for other in GAMES for name in other.variants if given.get(name) is None}
+        unset = {field.name for field in fields(GameOptions) if given.get(field.name) is None}
         given = {name: value for name, value in given.items() if name not in unset}
         for name in given.keys() - variants.keys():
             allowed = ["game", "num_players", "num_hands", "reward", "on_illegal", *variants]
