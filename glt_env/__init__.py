@@ -16,6 +16,7 @@ __all__ = [
     "BatchEnv",
     "Env",
     "Field",
+    "GameOptions",
     "GameRecord",
     "GymEnv",
     "GymVectorEnv",
@@ -67,6 +68,7 @@ if TYPE_CHECKING:
     from .envs.factories import batch_env, env, raw_env
     from .envs.illegal import IllegalActionError
     from .envs.worlds import redeal
+    from .games.options import GameOptions
     from .games.table import Field
     from .records.record import GameRecord, load_records, records_to_arrays, save_records
     from .records.replay import replay_html
@@ -92,6 +94,7 @@ _HOMES = {
     ".envs.factories": ("batch_env", "env", "raw_env"),
     ".envs.illegal": ("IllegalActionError",),
     ".envs.worlds": ("redeal",),
+    ".games.options": ("GameOptions",),
     ".games.table": ("Field",),
     ".records.record": ("GameRecord", "load_records", "records_to_arrays", "save_records"),
     ".records.replay": ("replay_html",),
