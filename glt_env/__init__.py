@@ -26,6 +26,7 @@ __all__ = [
     "PolicyFile",
     "Step",
     "Summary",
+    "TableEnv",
     "Tournament",
     "__version__",
     "atomic_write",
@@ -64,6 +65,7 @@ if TYPE_CHECKING:
     from .arena.statistics import Summary
     from .arena.tournaments import Tournament, tournament
     from .envs.aec import Env
+    from .envs.base import TableEnv
     from .envs.batch import BatchEnv, Step
     from .envs.factories import batch_env, env, raw_env
     from .envs.illegal import IllegalActionError
@@ -90,6 +92,7 @@ _HOMES = {
     ".arena.statistics": ("Summary",),
     ".arena.tournaments": ("Tournament", "tournament"),
     ".envs.aec": ("Env",),
+    ".envs.base": ("TableEnv",),
     ".envs.batch": ("BatchEnv", "Step"),
     ".envs.factories": ("batch_env", "env", "raw_env"),
     ".envs.illegal": ("IllegalActionError",),
