@@ -72,7 +72,9 @@ if TYPE_CHECKING:
     from .envs.worlds import redeal
     from .games.options import GameOptions
     from .games.table import Field
-    from .records.record import GameRecord, load_records, records_to_arrays, save_records
+    from .records.arrays import records_to_arrays
+    from .records.files import load_records, save_records
+    from .records.record import GameRecord
     from .records.replay import replay_html
 
 # Each name is imported at first use, so that `import glt_env` does not wait for Numba.
@@ -99,7 +101,9 @@ _HOMES = {
     ".envs.worlds": ("redeal",),
     ".games.options": ("GameOptions",),
     ".games.table": ("Field",),
-    ".records.record": ("GameRecord", "load_records", "records_to_arrays", "save_records"),
+    ".records.arrays": ("records_to_arrays",),
+    ".records.files": ("load_records", "save_records"),
+    ".records.record": ("GameRecord",),
     ".records.replay": ("replay_html",),
 }
 

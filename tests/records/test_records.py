@@ -1,4 +1,8 @@
+import errno
+import gzip
 import json
+import re
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
@@ -37,21 +41,97 @@ def test_a_saved_game_replays_without_its_seed(options, tmp_path):
     assert np.sum(record.hand_scores, axis=0) == pytest.approx([info["score"] for info in env.infos.values()])
 
 
-@pytest.mark.parametrize(
-    "saved",
-    [
-        lambda text: text.encode("utf-8-sig"),
-        lambda text: text.encode("utf-16"),
-        lambda text: text.replace("\n", "\r\n").encode(),
-        lambda text: ("\n" + text.replace("\n", "\n \n\n")).encode(),
-        lambda text: text.strip().encode(),
-        lambda text: text.replace('"R1"', '"red 1"').encode(),
-    ],
-    ids=["bom", "utf-16", "crlf", "blank lines", "no final newline", "typed cards"],
-)
+def as_array(text):
+    return json.dumps([json.loads(line) for line in text.splitlines()], indent=2)
+
+
+WAYS_TO_SAVE = {
+    "as written": lambda text: text.encode(),
+    "bom": lambda text: text.encode("utf-8-sig"),
+    "utf-16": lambda text: text.encode("utf-16"),
+    "utf-16-le with no mark": lambda text: text.encode("utf-16-le"),
+    "utf-16-be with no mark": lambda text: text.encode("utf-16-be"),
+    "crlf": lambda text: text.replace("\n", "\r\n").encode(),
+    "blank lines": lambda text: ("\n" + text.replace("\n", "\n \n\n")).encode(),
+    "no final newline": lambda text: text.strip().encode(),
+    "typed cards": lambda text: text.replace('"R1"', '"red 1"').encode(),
+    "gzip": lambda text: gzip.compress(text.encode()),
+    "array": lambda text: as_array(text).encode(),
+    "indented": lambda text: "\n".join(json.dumps(json.loads(line), indent=2) for line in text.splitlines()).encode(),
+    "decimal points": lambda text: re.sub(r":(\d+)", r":\1.0", text).encode(),
+}
+every_way_to_save = pytest.mark.parametrize("saved", WAYS_TO_SAVE.values(), ids=WAYS_TO_SAVE)
+
+
+@every_way_to_save
 def test_files_load_the_same_however_they_were_saved(saved, tmp_path):
     (tmp_path / "games.jsonl").write_bytes(saved(FIXTURE.read_text()))
     assert glt_env.load_records(tmp_path / "games.jsonl") == glt_env.load_records(FIXTURE)
+
+
+@every_way_to_save
+def test_records_can_be_added_to_any_file_that_loads(saved, tmp_path):
+    path, records = tmp_path / "games.jsonl", glt_env.load_records(FIXTURE)
+    path.write_bytes(saved(FIXTURE.read_text()))
+    start = path.read_bytes()[:2]
+    assert glt_env.append_records(path, reversed(records)) == 4
+    assert glt_env.load_records(path) == records + records[::-1]
+    assert path.read_bytes()[:2] == start
+
+
+@pytest.mark.parametrize("before", [[], [FIRST]])
+def test_an_array_stays_one_json_document(before, tmp_path):
+    (tmp_path / "games.json").write_text(json.dumps(before))
+    glt_env.append_records(tmp_path / "games.json", [glt_env.load_record(FIXTURE)] * 2)
+    assert json.loads((tmp_path / "games.json").read_text()) == [*before, FIRST, FIRST]
+
+
+@pytest.mark.parametrize("write", ["save_records", "append_records"])
+def test_a_name_that_ends_in_gz_is_compressed_and_a_tilde_is_the_home_folder(write, tmp_path, monkeypatch):
+    for variable in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(variable, str(tmp_path))
+    getattr(glt_env, write)("~/games.jsonl.gz", glt_env.load_records(FIXTURE))
+    assert gzip.decompress((tmp_path / "games.jsonl.gz").read_bytes()).decode() == FIXTURE.read_text()
+    assert len(glt_env.load_records("~/games.jsonl.gz")) == 2
+
+
+@pytest.mark.parametrize("data", [b"my notes", b'{"update": 1}\n', b"\x89PNG\r\n", gzip.compress(b"{}")[:-4]])
+def test_a_file_of_another_kind_is_refused_before_any_record_is_made(data, tmp_path):
+    (tmp_path / "file").write_bytes(data)
+    with pytest.raises(ValueError, match="something other than game records"):
+        glt_env.append_records(tmp_path / "file", map(pytest.fail, ["a record was asked for"]))
+    assert [path.read_bytes() for path in tmp_path.iterdir()] == [data]
+
+
+def test_adding_nothing_counts_the_records_and_makes_no_file(tmp_path):
+    assert glt_env.append_records(tmp_path / "games.jsonl", []) == 0
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("has_locks", [True, False])
+def test_writers_at_the_same_time_lose_no_record(has_locks, tmp_path, monkeypatch):
+    def no_flock(*arguments):
+        raise OSError(errno.ENOSYS, "Function not implemented")
+
+    if not has_locks:
+        monkeypatch.setattr(pytest.importorskip("fcntl"), "flock", no_flock)
+    path, record = tmp_path / "games.jsonl", glt_env.load_record(FIXTURE)
+    records = [replace(record, agents=[str(number), "b"]) for number in range(16)]
+    with ThreadPoolExecutor(4) as pool:
+        counts = list(pool.map(lambda record: glt_env.append_records(path, [record]), records))
+    assert sorted(counts) == list(range(1, 17))
+    assert sorted(int(record.agents[0]) for record in glt_env.load_records(path)) == list(range(16))
+    assert list(tmp_path.iterdir()) == [path]
+
+
+def test_one_record_is_loaded_without_playing_the_others(tmp_path):
+    illegal = FIRST | {"moves": ["R1", "O2"]}
+    (tmp_path / "games.jsonl").write_text("\n".join(map(json.dumps, [illegal, FIRST, illegal])))
+    for index in (1, -2):
+        assert glt_env.load_record(tmp_path / "games.jsonl", index) == glt_env.load_records(FIXTURE)[0]
+    for index, message in [(-1, "line 3: move 2"), (3, "from 0 to 2"), (-4, "from 0 to 2"), (0.5, "whole number")]:
+        with pytest.raises(ValueError, match=message):
+            glt_env.load_record(tmp_path / "games.jsonl", index)
 
 
 @pytest.mark.parametrize(
@@ -71,11 +151,15 @@ def test_files_load_the_same_however_they_were_saved(saved, tmp_path):
         (FIRST | {"options": None}, "options must map"),
         (FIRST | {"agents": ["one"]}, "2 names"),
         (FIRST | {"version": 2}, "has version 2"),
+        (FIRST | {"version": "1"}, "version must be a whole number"),
+        (FIRST | {"dealer": 0.5}, "dealer must be a whole number"),
+        ([FIRST, FIRST | {"moves": ["R9"]}], "record 2 of the array: move 1"),
+        pytest.param(b"[" * 100_000, "nested too deeply", id="deep"),
         (FIRST | {"dealor": 0}, "Did you mean 'dealer'"),
         ({"version": 1}, "lacks options, agents, deals, moves"),
         ([1], "not a game record"),
         (b'{"version": 1, "version": 1}', "appears twice"),
-        (b'{"version": 1, "opt', "one JSON object on one line"),
+        (b'{"version": 1, "opt', "not valid JSON"),
         (b'"caf\xe9"', "not UTF-8"),
     ],
 )
@@ -92,35 +176,3 @@ def test_a_failed_save_leaves_the_old_file(tmp_path):
     with pytest.raises(ValueError, match="expected a GameRecord"):
         glt_env.save_records(path, [random_record(), "no record"])
     assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
-
-
-@pytest.mark.parametrize("reward", ["margin", "points", "win"])
-@pytest.mark.parametrize("options", [{"num_players": 2}, {"game": "greem", "num_hands": 2}])
-def test_arrays_hold_what_the_environment_showed_and_paid(options, reward):
-    env, rows = glt_env.env(**options, reward=reward), []
-    for game in range(2):
-        start = len(rows)
-        for card in random_moves(env, seed=game):
-            for row in rows[start:]:
-                row["returns"] += env.rewards[f"player_{row['players']}"]
-            seen, player = env.last()[0], env.possible_agents.index(env.agent_selection)
-            rows.append({"observations": seen["observation"], "masks": seen["action_mask"], "actions": card})
-            rows[-1] |= {"returns": 0.0, "players": player, "games": game}
-        for row in rows[start:]:
-            row["returns"] += env.rewards[f"player_{row['players']}"]
-    arrays = glt_env.records_to_arrays(random_record(seed, **options, reward=reward) for seed in range(2))
-    assert arrays.keys() == rows[0].keys()
-    for name, array in arrays.items():
-        np.testing.assert_allclose(array, [row[name] for row in rows], atol=1e-4, err_msg=name)
-
-
-def test_arrays_refuse_games_that_do_not_belong_together():
-    record = random_record()
-    for records, message in [
-        ([], "no records"),
-        ([record, replace(record, moves=record.moves[:-1])], "record 1 .* unfinished"),
-        ([record, random_record(game="greem")], "record 1 has game='greem'"),
-        ([record, random_record(reward="win")], "record 1 has reward='win'"),
-    ]:
-        with pytest.raises(ValueError, match=message):
-            glt_env.records_to_arrays(records)
