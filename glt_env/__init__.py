@@ -29,12 +29,14 @@ __all__ = [
     "TableEnv",
     "Tournament",
     "__version__",
+    "append_records",
     "atomic_write",
     "batch_env",
     "derive_seed",
     "env",
     "evaluate",
     "game_options",
+    "load_record",
     "load_records",
     "make_agent",
     "match",
@@ -73,7 +75,7 @@ if TYPE_CHECKING:
     from .games.options import GameOptions
     from .games.table import Field
     from .records.arrays import records_to_arrays
-    from .records.files import load_records, save_records
+    from .records.files import append_records, load_record, load_records, save_records
     from .records.record import GameRecord
     from .records.replay import replay_html
 
@@ -102,7 +104,7 @@ _HOMES = {
     ".games.options": ("GameOptions",),
     ".games.table": ("Field",),
     ".records.arrays": ("records_to_arrays",),
-    ".records.files": ("load_records", "save_records"),
+    ".records.files": ("append_records", "load_record", "load_records", "save_records"),
     ".records.record": ("GameRecord",),
     ".records.replay": ("replay_html",),
 }
