@@ -1,60 +1,76 @@
-"""The `glt` command, and how every command ends."""
+"""The `glt` command, and how every command starts and ends."""
 
-import io
 import os
-import signal
 import sys
 from importlib import import_module
 
 import glt_env
 
+from ..suggestions import closest_name
 from ..terminal import printable
+from .failures import FAILED, explain
+from .interrupts import INTERRUPTED, InterruptWatch
+from .streams import protect_streams
 
 COMMANDS = {
-    "train": "learn a policy by PPO self-play",
-    "evaluate": "measure an agent against others",
-    "compare": "compare groups of runs over their seeds",
+    "train": "train a policy",
+    "evaluate": "measure agents against opponents",
+    "compare": "compare groups of training runs, with one run for each seed",
     "tournament": "play every agent against every other",
-    "exploit": "attack an agent, for a lower bound on its exploitability",
+    "exploit": "measure how much a best response gains against an agent",
     "play": "play a game in the terminal",
-    "replay": "write a game as one HTML page",
+    "replay": "write a game as an HTML page",
     "analyse": "list the costliest decisions in recorded games",
     "plot": "draw learning curves",
 }
 USAGE = "usage: glt COMMAND [--help]\n\n" + "\n".join(f"  {name:<12}{job}" for name, job in COMMANDS.items())
-USER_ERROR = 2
 
 
 def main() -> None:
     name, *argv = sys.argv[1:] or ["--help"]
-    if name in COMMANDS:
+    launch(name, argv)
+
+
+def launch(name: str, argv: list[str]) -> None:
+    """Run a command as the whole process: Ctrl-C ends it promptly, and a closed pipe does not end it."""
+    output, watch = protect_streams(), InterruptWatch()
+    try:
         run(name, argv)
-    elif name in ("-h", "--help", "--version"):
-        print(f"glt-env {glt_env.__version__}" if name == "--version" else USAGE)
-    else:
-        print(f"error: there is no command {name!r}\n{USAGE}", file=sys.stderr)
-        sys.exit(USER_ERROR)
+    except Exception:
+        if not watch.interrupted:  # Ctrl-C during an import or a compilation can surface as any error
+            raise
+        sys.exit(INTERRUPTED)
+    sys.stdout.flush()
+    if output.loss:
+        print(f"error: the command finished, but its output was lost: {output.loss.strerror}", file=sys.stderr)
+        sys.exit(FAILED)
 
 
 def run(name: str, argv: list[str]) -> None:
-    # For py:module:name. It comes last, so that a folder's own `training` cannot shadow ours.
-    sys.path.append(os.getcwd())
-    if isinstance(sys.stdout, io.TextIOWrapper):  # a path that the terminal cannot spell must not end a run
-        sys.stdout.reconfigure(errors="backslashreplace")
+    """Run a command, and turn a failure into a message and an exit status."""
+    if os.getcwd() not in sys.path:
+        # For py:module:name. It comes last, so that a folder's own `training` cannot shadow ours.
+        sys.path.append(os.getcwd())
     try:
-        import_module(f".{name}", __package__).main(argv)
-        sys.stdout.flush()
+        _dispatch(name, argv)
     except KeyboardInterrupt:
-        sys.exit(128 + signal.SIGINT)
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        sys.exit(1)
-    except (ValueError, OSError, ModuleNotFoundError, FloatingPointError) as error:
-        print(f"error: {printable(_message(error))}", file=sys.stderr)
-        sys.exit(1 if isinstance(error, FloatingPointError | ConnectionError) else USER_ERROR)
+        sys.exit(INTERRUPTED)
+    except (Exception, SystemExit) as error:
+        failure = explain(error)
+        if failure is None:
+            raise
+        print(f"error: {printable(failure.message)}", file=sys.stderr)
+        sys.exit(failure.status)
 
 
-def _message(error: Exception) -> str:
-    if isinstance(error, OSError) and error.filename:
-        return f"{error.strerror}: {error.filename}"
-    return str(error)
+def _dispatch(name: str, argv: list[str]) -> None:
+    if name in COMMANDS:
+        import_module(f".{name}", __package__).main(argv)
+    elif name in ("-h", "--help", "help"):
+        print(USAGE)
+    elif name == "--version":
+        print(f"glt-env {glt_env.__version__}")
+    else:
+        meant = closest_name(name, COMMANDS)
+        advice = f"Did you mean {meant}?" if meant else f"The commands are {', '.join(COMMANDS)}."
+        raise ValueError(f"there is no command {name!r}. {advice}")
