@@ -1,0 +1,100 @@
+"""95% confidence intervals. `docs/evaluation.md` and `docs/experiments.md` explain the methods."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Interval = tuple[float, float]
+
+TAIL = 0.025
+_NORMAL_QUANTILE = 1.959964
+UNBOUNDED: Interval = (-math.inf, math.inf)
+
+
+@dataclass
+class Moments:
+    """Running sums, which take the same memory for any number of samples."""
+
+    count: int = 0
+    total: float = 0.0
+    total_of_squares: float = 0.0
+
+    def add(self, samples: NDArray[np.float64]) -> None:
+        self.count += len(samples)
+        self.total += float(samples.sum())
+        self.total_of_squares += float(np.square(samples).sum())
+
+    @property
+    def mean(self) -> float:
+        return self.total / self.count
+
+    @property
+    def squared_deviations(self) -> float:
+        return max(self.total_of_squares - self.total * self.mean, 0.0)
+
+
+class Variance(NamedTuple):
+    """An estimate of the variance that one source of noise gives a mean."""
+
+    value: float
+    degrees_of_freedom: float
+
+
+def mean_interval(samples: Moments, surprise: float) -> Interval:
+    """Student's t interval, with one imaginary sample added to the variance, `surprise` away from the mean.
+
+    A game's margin is often exactly zero and sometimes large, so a few games can show little or no spread by chance.
+    The imaginary game keeps the interval wide enough then, and its effect fades as the games grow in number.
+    """
+    if samples.count < 2:
+        return UNBOUNDED
+    variance = (samples.squared_deviations + surprise**2) / samples.count
+    return student_interval(samples.mean, [Variance(variance / samples.count, samples.count)])
+
+
+def rate_interval(samples: Moments) -> Interval:
+    """The Clopper-Pearson interval at an effective number of trials, for samples that lie between 0 and 1.
+
+    A game is several dependent trials, one from each seat, so it counts as more than one trial and not as a fixed
+    number. The effective number is the one at which independent trials would vary as much as the games did: Korn and
+    Graubard (1998), "Confidence intervals for proportions with small expected number of positive counts estimated from
+    survey data", Survey Methodology 24. As in `mean_interval`, the variance includes one imaginary game.
+    """
+    from scipy.special import betaincinv
+
+    games, rate = samples.count, samples.mean
+    largest_variance = rate * (1 - rate)
+    trials = float(games)
+    if largest_variance > 0:
+        variance = (samples.squared_deviations + largest_variance) / games
+        small_sample_discount = (_NORMAL_QUANTILE / student_quantile(games)) ** 2
+        trials *= max(largest_variance / variance * small_sample_discount, 1.0)
+    successes, failures = rate * trials, (1 - rate) * trials
+    low = float(betaincinv(successes, failures + 1, TAIL)) if successes > 0 else 0.0
+    high = float(betaincinv(successes + 1, failures, 1 - TAIL)) if failures > 0 else 1.0
+    return low, high
+
+
+def student_interval(mean: float, sources: Sequence[Variance]) -> Interval:
+    """Student's t interval for a mean with independent sources of noise.
+
+    The degrees of freedom are Satterthwaite's (1946), as in Welch's test. A source with none makes it unbounded.
+    """
+    if any(source.degrees_of_freedom < 1 for source in sources):
+        return UNBOUNDED
+    variance = sum(source.value for source in sources)
+    if variance == 0:
+        return mean, mean
+    degrees_of_freedom = 1 / sum((source.value / variance) ** 2 / source.degrees_of_freedom for source in sources)
+    half_width = student_quantile(degrees_of_freedom) * math.sqrt(variance)
+    return mean - half_width, mean + half_width
+
+
+def student_quantile(degrees_of_freedom: float) -> float:
+    from scipy.special import stdtrit  # imported here because it takes a fifth of a second
+
+    return float(stdtrit(degrees_of_freedom, 1 - TAIL))
