@@ -2,10 +2,8 @@
 
 import json
 import math
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
-from pathlib import Path
 from typing import Any
 
 from rich import box
@@ -13,6 +11,7 @@ from rich.table import Table
 
 import glt_env
 
+from ..outputs import check_writable as check_writable
 from .flags import parse as parse
 
 
@@ -71,12 +70,3 @@ def to_json(report: Any) -> str:
         return None if isinstance(value, float) and not math.isfinite(value) else value
 
     return json.dumps(finite(report), indent=2)
-
-
-def check_writable(path: Path) -> None:
-    """Fail before a game is played, not after."""
-    folder = path.resolve().parent
-    if not folder.is_dir():
-        raise ValueError(f"cannot write to {path}: there is no folder {path.parent}")
-    if (path.exists() and not path.is_file()) or not os.access(folder, os.W_OK):
-        raise ValueError(f"cannot write to {path}: it must be a file in a writable folder")
