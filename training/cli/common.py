@@ -2,6 +2,7 @@
 
 import json
 import math
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from typing import Any
@@ -70,3 +71,17 @@ def to_json(report: Any) -> str:
         return None if isinstance(value, float) and not math.isfinite(value) else value
 
     return json.dumps(finite(report), indent=2)
+
+
+def named_groups(uses: Sequence[Sequence[str]]) -> dict[str, list[str]]:
+    """The groups that `--group NAME RUN ...` gives. Runs under a repeated name add up."""
+    groups: dict[str, list[str]] = {}
+    for words in uses:
+        if len(words) < 2:
+            raise ValueError("--group takes a name and then its runs, as in: --group ppo runs/ppo-1 runs/ppo-2")
+        name, *runs = words
+        if os.path.isfile(os.path.join(name, "config.toml")) and os.path.dirname(os.path.normpath(name)):
+            # With the name left out, the first run would take its place and drop out of the results.
+            raise ValueError(f"--group takes a name first, but {name} is a run. Write: --group NAME {name} ...")
+        groups.setdefault(name, []).extend(runs)
+    return groups

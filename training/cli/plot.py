@@ -1,30 +1,41 @@
 """`glt plot`: learning curves."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
-
-import tyro
+from typing import Annotated
 
 from ..plots.curves import plot_runs
-from ..terminal import console, printable
-from .common import parse
+from ..terminal import printable
+from .common import named_groups
+from .flags import Placeholder, Positional, parse
 
 
-@dataclass(kw_only=True)
+@dataclass(kw_only=True, frozen=True)
 class Options:
-    """Draw learning curves. Runs that differ only in their seed share a line, with a band from worst to best."""
+    """Draw learning curves. Each line is the mean of a group of runs, with a 95% confidence band."""
 
-    runs: tyro.conf.Positional[tuple[Path, ...]]
-    """Run folders."""
-    x: str = "steps"
-    """steps or time."""
-    metric: str = "margin_vs_heuristic"
-    """Any key of metrics.jsonl."""
+    runs: Positional[tuple[Path, ...]] = ()
+    """Run folders. Those that differ only in their seed share a line."""
+    group: Annotated[tuple[tuple[str, ...], ...], Placeholder("NAME RUN")] = ()
+    """A line's label and then its run folders, one for each seed. Repeat it for each line, in place of RUNS."""
+    x: Annotated[str, Placeholder("steps|decisions|time")] = "steps"
+    """What goes along the x axis. Decisions are the choices that the learner made and learnt from."""
+    metric: Annotated[tuple[str, ...], Placeholder("KEY")] = ()
+    """Keys of metrics.jsonl, each drawn in its own panel. By default, every margin and NashConv that all runs have."""
+    band: Annotated[str, Placeholder("ci|range|none")] = "ci"
+    """The band around a mean: its 95% confidence interval, or the range from the lowest run to the highest."""
     out: Path = Path("curves.png")
-    """The picture to write: .png, .svg or .pdf."""
+    """The picture to write: a .png, .svg or .pdf file."""
 
 
 def main(argv: list[str]) -> None:
     options = parse(Options, argv, "glt plot")
-    plot_runs(options.runs, options.out, options.x, options.metric)
-    console().print(printable(f"Wrote {options.out}."))
+    # In `glt plot --metric entropy runs/a`, the folder follows the list of metrics but is not part of it.
+    folders = [word for word in options.metric[1:] if os.path.isdir(os.path.expanduser(word))]
+    metrics = [word for word in options.metric if word not in folders]
+    runs = [*options.runs, *map(Path, folders)]
+    if runs and options.group:
+        raise ValueError(f"{runs[0]} is in no group. With --group, give every run a group, even one of its own.")
+    plot_runs(runs or named_groups(options.group), options.out, options.x, metrics, options.band)
+    print(printable(f"Wrote {options.out}."))

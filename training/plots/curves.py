@@ -1,167 +1,76 @@
-"""Learning curves, from run folders."""
+"""Learning curves from run folders. Matplotlib is imported only when something is drawn."""
 
-import json
-import sys
-import tomllib
-from collections.abc import Mapping, Sequence
-from pathlib import Path
-from typing import Any, NamedTuple
+import os
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
-import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
-from matplotlib.ticker import EngFormatter
-from numpy.typing import NDArray
+from .groups import Group, Runs, read_groups
+from .pictures import check_picture, save_picture
 
-from .pictures import picture_format, save_picture
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+    from matplotlib.lines import Line2D
 
-Values = NDArray[np.float64]
-
-X_KEYS = {"steps": "steps", "time": "seconds", "seconds": "seconds"}
-MARGIN = "margin_vs_heuristic"
-COLOURS = ("#1f66cc", "#cc6a00", "#23863f", "#c8202b", "#8551bd", "#3a4150", "#d9489a")
-DASHES = ("-", "--", ":", "-.")
-MOST_MARKED_POINTS = 12
-LONGEST_LABEL = 60
+X_KEYS = {"steps": "steps", "decisions": "total_decisions", "time": "seconds", "seconds": "seconds"}
+BANDS = ("ci", "range", "none")
 
 
-class Run(NamedTuple):
-    folder: Path
-    settings: dict[str, Any]
-    """Its config, flat, without what may differ within a band."""
-    x: Values
-    y: Values
+def plot_runs(
+    runs: Runs,
+    out: str | os.PathLike[str] | None = None,
+    x: str = "steps",
+    metric: str | Sequence[str] | None = None,
+    band: str = "ci",
+) -> "Figure":
+    """Draw learning curves, with a panel for each metric and the legend below them, and return the figure.
 
+    Args:
+        runs: a dict from each line's label to its run folders, one for each seed. Or a list of run folders, in which
+            runs that differ only in their seed share a line.
+        out: a .png, .svg or .pdf file to write the figure to.
+        x: "steps", "decisions" (those that the learner made and learnt from) or "time".
+        metric: one or more keys of `metrics.jsonl`. By default, every margin and NashConv that all the runs logged.
+        band: "ci" for the 95% confidence interval of the mean over the runs, "range" for the lowest to the highest
+            run, or "none".
+    """
+    from .panels import curves_figure
 
-def plot_runs(runs: Sequence[Path], out: Path, x: str = "steps", metric: str = MARGIN) -> None:
-    """Draw a metric against "steps" or "time". Runs whose configs differ only in seed and folder form one band."""
-    picture_format(out)
-    save_picture(curves_figure(runs, x, metric), out)
-
-
-def curves_figure(folders: Sequence[Path], x: str, metric: str) -> Figure:
-    if x not in X_KEYS:
-        raise ValueError(f"x must be steps or time, not {x!r}")
-    if not folders:
-        raise ValueError("name at least one run folder")
-    distinct = {Path(folder).resolve(): Path(folder) for folder in folders}
-    groups = _grouped([_read_run(folder, X_KEYS[x], metric) for folder in distinct.values()])
-    last = max(run.x.max(initial=0) for group in groups for run in group)
-    unit, scale = ("steps", 1) if x == "steps" else _time_unit(last)
-
-    figure = Figure(figsize=(7.5, 4.2), layout="constrained")
-    axes = figure.subplots()
-    lines = [_draw(axes, group, scale, index) for index, group in enumerate(groups)]
-    legend = axes.legend(lines, [" "] * len(lines), frameon=False)
-    for text, label in zip(legend.get_texts(), _labels(groups), strict=True):
-        text.set(text=label, parse_math=False)  # Matplotlib reads "$" and a leading "_" as markup
-    _decorate(axes, unit, metric, empty=not any(len(run.x) for group in groups for run in group))
+    _check_choices(x, band)
+    path = None if out is None else check_picture(out)
+    groups = read_groups(runs)
+    metrics = [metric] if isinstance(metric, str) else list(dict.fromkeys(metric or _measures_of_strength(groups)))
+    figure = curves_figure(groups, X_KEYS[x], metrics, band)
+    if path is not None:
+        save_picture(figure, path)
     return figure
 
 
-def _read_run(folder: Path, x_key: str, metric: str) -> Run:
-    config, metrics = folder / "config.toml", folder / "metrics.jsonl"
-    for file in (config, metrics):
-        if not file.is_file():
-            raise ValueError(f"{folder} is not a run folder: it has no {file.name}")
-    try:
-        settings = _flat(tomllib.loads(config.read_text(encoding="utf-8-sig")))
-    except ValueError as error:
-        raise ValueError(f"{config}: {error}") from None
-    rows = _rows(metrics)
-    keys = {key: None for row in rows for key in row}
-    for key in (x_key, metric):
-        if rows and key not in keys:
-            raise ValueError(f"{metrics} has no {key!r}; it has {', '.join(keys)}")
-    points = {row[x_key]: row[metric] for row in rows if _is_number(row.get(x_key)) and _is_number(row.get(metric))}
-    x, y = np.array(sorted(points.items()), np.float64).reshape(-1, 2).T
-    return Run(folder, {name: value for name, value in settings.items() if name not in ("seed", "out")}, x, y)
+def draw_curves(axes: "Axes", runs: Runs, metric: str, x: str = "steps", band: str = "ci") -> "list[Line2D]":
+    """Draw one metric's learning curves on Matplotlib axes of your own, and return a labelled line for each group.
+
+    The arguments are those of `plot_runs`. A group's colour depends only on its position, so several panels match.
+    No legend is drawn: call `figure.legend(handles=lines)` where you want one.
+    """
+    from .panels import draw_panel
+
+    _check_choices(x, band)
+    return draw_panel(axes, read_groups(runs), X_KEYS[x], metric, band)
 
 
-def _rows(metrics: Path) -> list[dict[str, Any]]:
-    rows = []
-    lines = metrics.read_text(encoding="utf-8-sig", errors="replace").split("\n")
-    for number, line in enumerate(lines, 1):
-        try:
-            row = json.loads(line)
-        except (ValueError, RecursionError):
-            row = None
-        if isinstance(row, dict):
-            rows.append(row)
-        elif line.strip() and number < len(lines):  # a live run may be halfway through its last line
-            raise ValueError(f"{metrics}, line {number}: this is not a JSON object")
-    return rows
+def _check_choices(x: str, band: str) -> None:
+    if x not in X_KEYS:
+        raise ValueError(f"x must be steps, decisions or time, not {x!r}")
+    if band not in BANDS:
+        raise ValueError(f"band must be ci, range or none, not {band!r}")
 
 
-def _is_number(value: Any) -> bool:
-    return isinstance(value, int | float) and abs(value) <= sys.float_info.max
-
-
-def _flat(config: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
-    flat: dict[str, Any] = {}
-    for name, value in config.items():
-        flat |= _flat(value, f"{prefix}{name}.") if isinstance(value, dict) else {prefix + name: value}
-    return flat
-
-
-def _grouped(runs: Sequence[Run]) -> list[list[Run]]:
-    groups: dict[str, list[Run]] = {}
-    for run in runs:
-        groups.setdefault(repr(sorted(run.settings.items())), []).append(run)
-    return list(groups.values())
-
-
-def _labels(groups: Sequence[Sequence[Run]]) -> list[str]:
-    """The settings that tell the groups apart or, where those are none or too many, the folders' names."""
-    configs = [group[0].settings for group in groups]
-    names = dict.fromkeys(name for config in configs for name in config)
-    differing = [name for name in names if any(config.get(name) != configs[0].get(name) for config in configs)]
-    labels = [", ".join(f"{name}={config.get(name, 'unset')}" for name in differing) for config in configs]
-    if not differing or max(map(len, labels)) > LONGEST_LABEL:
-        labels = [_folder_label(group) for group in groups]
-    labels = ["".join(letter if letter.isprintable() else "?" for letter in label) for label in labels]
-    return [label + _about(group) for label, group in zip(labels, groups, strict=True)]
-
-
-def _folder_label(group: Sequence[Run]) -> str:
-    names = [run.folder.resolve().name for run in group]
-    return ", ".join(names if len(names) <= 2 else [names[0], "...", names[-1]])
-
-
-def _about(group: Sequence[Run]) -> str:
-    measured = sum(len(run.x) > 0 for run in group)
-    return {0: " (no values yet)", 1: ""}.get(measured, f" (mean and range of {measured} runs)")
-
-
-def _draw(axes: Axes, group: Sequence[Run], scale: int, index: int) -> Line2D:
-    """The mean and the range, each over the runs that span that point, so that no run is extrapolated."""
-    runs = [run for run in group if len(run.x)]
-    x = np.unique(np.concatenate([run.x for run in group]))
-    y = np.ma.masked_invalid([np.interp(x, run.x, run.y, left=np.nan, right=np.nan) for run in runs] or [x])
-    colour, dashes = COLOURS[index % len(COLOURS)], DASHES[index // len(COLOURS) % len(DASHES)]
-    if len(runs) > 1:
-        axes.fill_between(x / scale, y.min(axis=0), y.max(axis=0), color=colour, alpha=0.18, linewidth=0)
-    marker = "o" if len(x) <= MOST_MARKED_POINTS else ""
-    return axes.plot(x / scale, y.mean(axis=0), dashes, color=colour, linewidth=2, marker=marker, markersize=4)[0]
-
-
-def _time_unit(seconds: float) -> tuple[str, int]:
-    return next(
-        ((unit, size) for unit, size in (("hours", 3600), ("minutes", 60)) if seconds >= 3 * size), ("seconds", 1)
-    )
-
-
-def _decorate(axes: Axes, unit: str, metric: str, empty: bool) -> None:
-    axes.spines[["top", "right"]].set_visible(False)
-    axes.grid(axis="y", color="#e4e4e4")
-    axes.set_axisbelow(True)
-    axes.set_xlim(0, 1 if empty else None)
-    axes.set_xlabel("Steps" if unit == "steps" else f"Training time ({unit})")
-    axes.set_ylabel("Margin over the heuristic (points a hand)" if metric == MARGIN else metric, parse_math=False)
-    if empty:
-        axes.set(xticks=[], yticks=[])
-    elif unit == "steps":
-        axes.xaxis.set_major_formatter(EngFormatter(sep=""))
-    if metric == MARGIN and not empty:
-        axes.axhline(0, color="#777777", linewidth=1, zorder=1)
+def _measures_of_strength(groups: Sequence[Group]) -> list[str]:
+    logged = [run.keys for group in groups for run in group.runs if run.rows]
+    if not logged:
+        return ["margin_vs_heuristic"]
+    shared = [key for key in logged[0] if all(key in keys for keys in logged)]
+    measures = [key for key in shared if key.startswith("margin_vs_") or key == "nash_conv"]
+    if not measures:
+        raise ValueError(f"no margin was logged by every run. Choose a metric from {', '.join(shared)}.")
+    return measures

@@ -1,38 +1,57 @@
 """A tournament's matrix as a picture."""
 
-from pathlib import Path
+import math
+import os
+import textwrap
+from typing import TYPE_CHECKING
 
 import numpy as np
-from matplotlib.figure import Figure
 
 import glt_env
 
-from ..terminal import printable
-from .pictures import save_picture
+from .pictures import check_picture, literal, save_picture
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 LONGEST_NAME = 28
+LETTERS_AN_INCH = 11
 
 
-def draw_heatmap(played: glt_env.Tournament, path: Path) -> None:
-    names = [
-        printable(name if len(name) <= LONGEST_NAME else "..." + name[3 - LONGEST_NAME :]) for name in played.agents
-    ]
-    size, reach = len(names), max(abs(played.margins).max(), 1e-9)
-    figure = Figure(figsize=(3 + 0.8 * size, 2 + 0.7 * size), layout="constrained")
+def plot_tournament(tournament: "glt_env.Tournament", out: str | os.PathLike[str] | None = None) -> "Figure":
+    """Draw a tournament's margins as a heat map, and return the figure.
+
+    Args:
+        out: a .png, .svg or .pdf file to write the figure to.
+    """
+    from matplotlib.figure import Figure
+
+    path = None if out is None else check_picture(out)
+    names = [literal(_shortened(name)) for name in tournament.agents]
+    size, largest = len(names), max(abs(tournament.margins).max(), 1e-9)
+    figure = Figure(figsize=(3.5 + 0.8 * size, 2.2 + 0.7 * size), layout="constrained")
     axes = figure.subplots()
-    cells = np.ma.masked_array(played.margins, np.eye(size, dtype=bool))
-    image = axes.imshow(cells, cmap="RdBu", vmin=-reach, vmax=reach, aspect="auto")
-    for (row, column), cell in played.results.items():
-        text = f"{cell.margin:+.2f}\n\N{PLUS-MINUS SIGN}{cell.margin_ci[1] - cell.margin:.2f}"
-        colour = "white" if abs(cell.margin) > 0.6 * reach else "black"
+    cells = np.ma.masked_array(tournament.margins, np.eye(size, dtype=bool))
+    image = axes.imshow(cells, cmap="RdBu", vmin=-largest, vmax=largest, aspect="auto")
+    for (row, column), cell in tournament.results.items():
+        half_width = cell.margin_ci[1] - cell.margin
+        text = f"{cell.margin:+z.2f}".replace("-", "\N{MINUS SIGN}")
+        text += f"\n\N{PLUS-MINUS SIGN}{half_width:.2f}" if math.isfinite(half_width) else ""
+        colour = "white" if abs(cell.margin) > 0.6 * largest else "black"
         axes.text(column, row, text, ha="center", va="center", color=colour, fontsize=9)
-    axes.set_xticks(range(size), names, rotation=30, ha="right", parse_math=False)
-    axes.set_yticks(range(size), names, parse_math=False)
-    axes.set(xlabel="At a table of", ylabel="One seat")
-    axes.set_title(
-        f"{played.options['game']}, {played.options['num_players']} players, with 95% intervals", fontsize=10
-    )
+    axes.set_xticks(range(size), names, rotation=30, ha="right")
+    axes.set_yticks(range(size), names)
+    axes.set(xlabel="Opponent, in all the other seats", ylabel="Agent, in one seat")
     axes.spines[:].set_visible(False)
     axes.tick_params(length=0)
-    figure.colorbar(image, label="Margin (points a hand)")
-    save_picture(figure, path)
+    title = textwrap.fill(tournament.conditions, int(LETTERS_AN_INCH * figure.get_figwidth()))
+    figure.suptitle(title, fontsize=10)
+    figure.colorbar(image, label="Margin (points/hand), with 95% interval")
+    if path is not None:
+        save_picture(figure, path)
+    return figure
+
+
+def _shortened(name: str) -> str:
+    """Paths differ at their ends, so the end is kept."""
+    return name if len(name) <= LONGEST_NAME else "..." + name[3 - LONGEST_NAME :]

@@ -1,0 +1,92 @@
+"""Which runs share a line, and what the line is called."""
+
+import os
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import safetensors
+
+from .logs import RunLog
+
+Folder = str | os.PathLike[str]
+Runs = Folder | Sequence[Folder] | Mapping[str, Sequence[Folder]]
+
+LONGEST_LABEL = 60
+# The seed, and the settings that change nothing about what a run learns.
+_MAY_DIFFER = ("seed", "out", "save_every", "tensorboard", "rank_timeout", "eval_against")
+
+
+class Group(NamedTuple):
+    label: str
+    runs: list[RunLog]
+
+
+def read_groups(runs: Runs) -> list[Group]:
+    """A mapping gives the groups and their labels. Otherwise, runs that differ only in their seed form a group."""
+    if not runs:
+        raise ValueError("name at least one run folder")
+    if isinstance(runs, Mapping):
+        return [Group(str(label), _read(folders, f"the group {label!r}")) for label, folders in runs.items()]
+    groups = _seeds_together(_read(runs, "the list of runs"))
+    return [Group(label, group) for label, group in zip(_labels(groups), groups, strict=True)]
+
+
+def _read(folders: Folder | Sequence[Folder], what: str) -> list[RunLog]:
+    """A folder that is named twice, as by overlapping wildcards, is still one run."""
+    logs = [RunLog.read(folder) for folder in ([folders] if isinstance(folders, str | os.PathLike) else folders)]
+    if not logs:
+        raise ValueError(f"{what} is empty. Name at least one run folder for it.")
+    return list({log.folder.resolve(): log for log in logs}.values())
+
+
+def _seeds_together(runs: Sequence[RunLog]) -> list[list[RunLog]]:
+    by_method: dict[str, list[RunLog]] = {}
+    for run in runs:
+        by_method.setdefault(repr((sorted(_method(run).items()), _own_network(run))), []).append(run)
+    groups = []
+    for alike in by_method.values():
+        # Two runs with one seed are not two seeds. They differ in something that the config does not record.
+        seeds_differ = len({repr(run.settings.get("seed")) for run in alike}) == len(alike)
+        groups += [alike] if seeds_differ else [[run] for run in alike]
+    return groups
+
+
+def _method(run: RunLog) -> dict[str, object]:
+    return {name: value for name, value in run.settings.items() if name not in _MAY_DIFFER}
+
+
+def _own_network(run: RunLog) -> dict[str, list[int]] | None:
+    """The shapes of a user's own network, which tell networks apart where a run has no labels or the same ones."""
+    policy = run.folder / "policy.safetensors"
+    if "width" in run.settings or not policy.is_file():
+        return None
+    try:
+        with safetensors.safe_open(policy, "numpy") as file:
+            return {name: file.get_slice(name).get_shape() for name in sorted(file.keys())}
+    except safetensors.SafetensorError as error:
+        raise ValueError(f"{policy} is damaged ({error}). Use --group to plot this run without it.") from None
+
+
+def _labels(groups: Sequence[Sequence[RunLog]]) -> list[str]:
+    """The settings that tell the groups apart or, where those are too few or too many, the folders' names."""
+    methods = [_short_names(_method(group[0])) for group in groups]
+    names = dict.fromkeys(name for method in methods for name in method)
+    differing = [name for name in names if any(method.get(name) != methods[0].get(name) for method in methods)]
+    labels = [", ".join(f"{name}={method.get(name, 'unset')}" for name in differing) for method in methods]
+    if differing and len(set(labels)) == len(groups) and max(map(len, labels)) <= LONGEST_LABEL:
+        return labels
+    return _folder_labels(groups)
+
+
+def _short_names(method: Mapping[str, object]) -> dict[str, object]:
+    return {name.removeprefix("labels."): value for name, value in method.items()}
+
+
+def _folder_labels(groups: Sequence[Sequence[RunLog]]) -> list[str]:
+    folders = [run.folder for group in groups for run in group]
+    names_differ = len({folder.resolve().name for folder in folders}) == len(folders)
+    labels = []
+    for group in groups:
+        names = [run.folder.resolve().name if names_differ else str(run.folder) for run in group]
+        labels.append(", ".join(names if len(names) <= 2 else [names[0], "...", names[-1]]))
+    return labels

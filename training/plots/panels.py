@@ -1,0 +1,169 @@
+"""Drawing groups of learning curves: a mean line and a band for each, on one panel for each metric."""
+
+import math
+import textwrap
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import EngFormatter, LogLocator, NullFormatter, StrMethodFormatter
+from scipy.special import stdtrit
+
+from .groups import Group
+from .logs import Curve, Values
+from .pictures import literal
+
+# Okabe and Ito's palette, which colour-blind readers can tell apart, without its yellow.
+COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#333333")
+DASHES = ("-", "--", ":", "-.")
+MOST_MARKED_POINTS = 12
+MOST_PANELS_IN_A_ROW = 3
+# Sizes in inches.
+LONE_PANEL, PANEL = (7.5, 4.0), (4.4, 3.5)
+LEGEND_LINE, LEGEND_LETTER, LEGEND_HANDLE = 0.22, 0.085, 0.7
+LETTERS_IN_A_LEGEND_LINE, LETTERS_IN_AN_AXIS_LINE = 60, 40
+BAND_NOTES = {
+    "ci": "Lines are means over the runs, and bands are 95% confidence intervals.",
+    "range": "Lines are means over the runs, and bands reach from the lowest run to the highest.",
+    "none": "Lines are means over the runs.",
+}
+
+
+class _Style(NamedTuple):
+    colour: str
+    dashes: str
+
+
+def curves_figure(groups: Sequence[Group], x_key: str, metrics: Sequence[str], band: str) -> Figure:
+    rows = math.ceil(len(metrics) / MOST_PANELS_IN_A_ROW)
+    columns = math.ceil(len(metrics) / rows)
+    width, height = LONE_PANEL if len(metrics) == 1 else PANEL
+    figure = Figure(figsize=(columns * width, rows * height), layout="constrained")
+    for number, metric in enumerate(metrics, 1):
+        lines = draw_panel(figure.add_subplot(rows, columns, number), groups, x_key, metric, band)
+    has_means = any(len(group.runs) > 1 for group in groups)
+    _add_legend(figure, lines, [_legend_label(group) for group in groups], BAND_NOTES[band] if has_means else None)
+    return figure
+
+
+def draw_panel(axes: Axes, groups: Sequence[Group], x_key: str, metric: str, band: str) -> list[Line2D]:
+    curves = [[run.curve(x_key, metric) for run in group.runs] for group in groups]
+    every_x = np.concatenate([curve.x for group in curves for curve in group])
+    every_y = np.concatenate([curve.y for group in curves for curve in group])
+    x_label, x_unit = _x_label_and_unit(x_key, every_x.max(initial=0))
+    # NashConv falls by orders of magnitude.
+    if metric == "nash_conv" and every_y.size and 0 < 4 * every_y.min() < every_y.max():
+        _use_log_scale(axes)
+    lines = []
+    for index, group in enumerate(groups):
+        style = _Style(COLOURS[index % len(COLOURS)], DASHES[index // len(COLOURS) % len(DASHES)])
+        measured = [Curve(curve.x / x_unit, curve.y) for curve in curves[index] if curve.x.size]
+        lines.append(_draw_group(axes, measured, style, band))
+        lines[-1].set_label(literal(group.label))
+
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.grid(axis="y", color="#e4e4e4")
+    axes.set_axisbelow(True)
+    axes.set(xlabel=x_label, ylabel=literal(_y_label(metric)))
+    if not every_x.size:
+        axes.set(xticks=[], yticks=[])
+        return lines
+    if x_key != "seconds":
+        axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+    if metric.startswith("margin_vs_"):
+        axes.axhline(0, color="#777777", linewidth=1, zorder=1)
+    axes.update_datalim([(0, every_y[0])])
+    axes.autoscale_view()
+    axes.set_xlim(left=0)
+    return lines
+
+
+def _draw_group(axes: Axes, curves: Sequence[Curve], style: _Style, band: str) -> Line2D:
+    """The mean and its band cover only the stretch that every run reached. Beyond it, each run is a faint line."""
+    start = max((curve.x[0] for curve in curves), default=0)
+    end = min((curve.x[-1] for curve in curves), default=0)
+    x = np.unique(np.concatenate([[], *(curve.x for curve in curves)]))
+    x = x[(start <= x) & (x <= end)]
+    for curve in curves:
+        for outside in (_between(curve, -math.inf, start), _between(curve, end, math.inf)):
+            if outside.x.size > 1 or not x.size:
+                marker = "" if x.size else "."
+                axes.plot(*outside, color=style.colour, linewidth=0.8, alpha=0.5, marker=marker)
+    y = np.array([np.interp(x, curve.x, curve.y) for curve in curves] or [x])  # [runs, points]
+    if len(curves) > 1 and band != "none" and x.size:
+        _draw_band(axes, x, y, style.colour, band)
+    marker = "o" if len(x) <= MOST_MARKED_POINTS else ""
+    return axes.plot(x, y.mean(axis=0), style.dashes, color=style.colour, linewidth=1.8, marker=marker, markersize=4)[0]
+
+
+def _between(curve: Curve, start: float, end: float) -> Curve:
+    x = np.unique(np.clip(curve.x, start, end))
+    x = x[(curve.x[0] <= x) & (x <= curve.x[-1])]
+    return Curve(x, np.interp(x, curve.x, curve.y))
+
+
+def _draw_band(axes: Axes, x: Values, y: Values, colour: str, band: str) -> None:
+    low, high = y.min(axis=0), y.max(axis=0)
+    # The view follows the runs, not the interval, which for two seeds would flatten every curve.
+    axes.update_datalim([(x[0], low.min()), (x[-1], high.max())])
+    if band == "ci":
+        half_width = stdtrit(len(y) - 1, 0.975) * y.std(axis=0, ddof=1) / math.sqrt(len(y))
+        low, high = y.mean(axis=0) - half_width, y.mean(axis=0) + half_width
+    outline = np.concatenate([np.stack([x, low], axis=1), np.stack([x, high], axis=1)[::-1]])
+    edge = 6 if len(x) == 1 else 0  # a band at one point has no area, so it is drawn as a bar
+    axes.add_collection(PolyCollection([outline], color=colour, alpha=0.18, linewidth=edge), autolim=False)
+
+
+def _use_log_scale(axes: Axes) -> None:
+    axes.set_yscale("log")
+    axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+    axes.yaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
+    axes.yaxis.set_minor_formatter(NullFormatter())
+
+
+def _x_label_and_unit(x_key: str, largest: float) -> tuple[str, int]:
+    if x_key != "seconds":
+        return "Steps" if x_key == "steps" else "Decisions by the learner", 1
+    for name, seconds in (("hours", 3600), ("minutes", 60)):
+        if largest >= 3 * seconds:
+            return f"Training time ({name})", seconds
+    return "Training time (seconds)", 1
+
+
+def _y_label(metric: str) -> str:
+    if metric.startswith("margin_vs_"):
+        metric = f"Margin over {metric.removeprefix('margin_vs_')} (points/hand)"
+    elif metric == "nash_conv":
+        metric = "NashConv (points/hand)"
+    return textwrap.fill(metric, LETTERS_IN_AN_AXIS_LINE)
+
+
+def _legend_label(group: Group) -> str:
+    started = sum(bool(run.rows) for run in group.runs)
+    count = {0: " (no values yet)", 1: ""}.get(started, f" ({started} runs)")
+    return textwrap.fill(group.label + count, LETTERS_IN_A_LEGEND_LINE)
+
+
+def _add_legend(figure: Figure, lines: Sequence[Line2D], labels: Sequence[str], note: str | None) -> None:
+    """The legend has its own strip below the panels, and the figure grows to make room for it."""
+    width, height = figure.get_size_inches()
+    longest = max((len(line) for label in labels for line in label.splitlines()), default=0)
+    most_columns = max(int(width / (LEGEND_HANDLE + LEGEND_LETTER * longest)), 1)
+    rows = math.ceil(len(labels) / most_columns)
+    legend = figure.legend(
+        lines,
+        [" "] * len(lines),
+        loc="outside lower center",
+        ncols=math.ceil(len(labels) / rows),
+        frameon=False,
+        title=note,
+        title_fontsize="small",
+    )
+    for text, label in zip(legend.get_texts(), labels, strict=True):
+        text.set_text(literal(label))  # set afterwards, because Matplotlib hides a label that starts with "_"
+    tallest = max(label.count("\n") + 1 for label in labels)
+    figure.set_size_inches(width, height + LEGEND_LINE * (rows * tallest + bool(note)))
