@@ -9,6 +9,7 @@ import numpy as np
 
 from ..agents import specs
 from ..envs.factories import env
+from ..games.table import Table
 from .matches import evaluate, match
 from .statistics import Floats, Summary
 
@@ -21,6 +22,10 @@ class Tournament:
     options: dict[str, Any]
     results: dict[tuple[int, int], Summary]
     """`results[i, j]` is agent i alone at a table of agent j, for every i that is not j."""
+
+    @property
+    def conditions(self) -> str:
+        return str(Table(**self.options))
 
     @property
     def margins(self) -> Floats:

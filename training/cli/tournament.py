@@ -8,9 +8,10 @@ import tyro
 
 import glt_env
 
-from ..plots.pictures import picture_format
+from ..plots.heatmap import plot_tournament
+from ..plots.pictures import check_picture
 from ..terminal import console, printable
-from .common import GameFlags, about, check_writable, heading, new_table, parse, to_json
+from .common import GameFlags, about, heading, new_table, parse, to_json
 
 
 @dataclass(kw_only=True)
@@ -36,17 +37,14 @@ def main(argv: list[str]) -> None:
     table = options.game_options(*options.agents)
     agents = [glt_env.make_agent(spec, glt_env.batch_env(1, **table), options.seed) for spec in options.agents]
     if options.heatmap:
-        picture_format(options.heatmap)
-        check_writable(options.heatmap)
+        check_picture(options.heatmap)
     played = glt_env.tournament(agents, options.games, options.seed, threads=options.threads, **table)
     if options.json:
         print(to_json(_report(played, agents, options.seed)))
     else:
         _show(played, options.games)
     if options.heatmap:
-        from ..plots.heatmap import draw_heatmap
-
-        draw_heatmap(played, options.heatmap)
+        plot_tournament(played, options.heatmap)
 
 
 def _report(played: glt_env.Tournament, agents: list[glt_env.Agent], seed: int) -> dict[str, Any]:
