@@ -1,27 +1,39 @@
-# Every target builds .venv first if it is missing.
+# Every target installs what it needs first. docs/installing.md explains SYSTEM_PYTHON, TORCH and TORCH_INDEX.
 SYSTEM_PYTHON ?= python3
 PYTHON := .venv/bin/python
 INSTALLED := .venv/installed
-INSTALL := -m pip install --quiet --constraint constraints.txt --editable
+# Only make's command line sets these two, because other projects use the same names in the environment.
+TORCH :=
+TORCH_INDEX :=
+TORCH_FLAGS := $(strip $(TORCH:%=--torch %) $(TORCH_INDEX:%=--torch-index %))
+INSTALL := $(SYSTEM_PYTHON) tools/install.py $(TORCH_FLAGS)
+# Asking for a build of torch runs the installer again, even if the environment is up to date.
+INSTALL_INPUTS := pyproject.toml constraints.txt $(if $(TORCH_FLAGS),always)
+PYTEST := $(PYTHON) -m pytest -q --numprocesses 2 --dist worksteal
 
-.PHONY: train test test-slow lint bench figures
+.PHONY: train test test-slow lint install bench baselines figures always
 
 train: $(INSTALLED)
 	$(PYTHON) -m training.selfplay $(ARGS)
 
 test: .venv/installed-dev
-	$(PYTHON) -m pytest -q --numprocesses 2 $(ARGS)
+	$(PYTEST) $(ARGS)
 
 test-slow: .venv/installed-dev
-	$(PYTHON) -m pytest -q --numprocesses 2 -m slow $(ARGS)
+	$(PYTEST) -m slow $(ARGS)
 
 lint: .venv/installed-dev
 	$(PYTHON) -m ruff check .
 	$(PYTHON) -m ruff format --check .
 	$(PYTHON) -m mypy
 
+install: .venv/installed-dev
+
 bench: .venv-bench/installed
 	.venv-bench/bin/python -m benchmarks $(ARGS)
+
+baselines: $(INSTALLED)
+	$(PYTHON) -m benchmarks.baselines $(ARGS)
 
 # The README's animation and learning curve. `make bench` draws its speed figure.
 figures: $(INSTALLED)
@@ -29,19 +41,16 @@ figures: $(INSTALLED)
 	for minutes in 1 2 5; do .venv/bin/glt train --minutes $$minutes --resume runs/minutes-$$minutes || exit; done
 	.venv/bin/glt plot runs/minutes-1 runs/minutes-2 runs/minutes-5 --x time --out docs/figures/learning.png
 
-$(INSTALLED): pyproject.toml constraints.txt
-	test -x $(PYTHON) || $(SYSTEM_PYTHON) -m venv .venv
-	$(PYTHON) $(INSTALL) .
-	touch $@
+$(INSTALLED): $(INSTALL_INPUTS)
+	@$(INSTALL)
+	@touch $@
 
-.venv/installed-dev: pyproject.toml constraints.txt
-	test -x $(PYTHON) || $(SYSTEM_PYTHON) -m venv .venv
-	$(PYTHON) $(INSTALL) ".[dev]"
-	touch $(INSTALLED) $@
+.venv/installed-dev: $(INSTALL_INPUTS)
+	@$(INSTALL) --extras dev
+	@touch $(INSTALLED) $@
 
-.venv-bench/installed: pyproject.toml constraints.txt
-	$(SYSTEM_PYTHON) -m venv .venv-bench
-	.venv-bench/bin/python $(INSTALL) ".[bench]"
-	touch $@
+.venv-bench/installed: $(INSTALL_INPUTS)
+	@$(INSTALL) --venv .venv-bench --extras bench
+	@touch $@
 
 include examples/examples.mk
