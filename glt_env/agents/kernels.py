@@ -1,4 +1,4 @@
-"""The scripted bots' calls into compiled code. Each returns -1, or the index of a row that it cannot play."""
+"""The scripted bots' calls into compiled code."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,17 +13,15 @@ from ..games.views import rebuild
 
 
 @kernel
-def random_cards(masks: Bits, cards: int, key: np.uint64, actions: NDArray[np.int64]) -> int:
+def random_cards(masks: Bits, cards: int, key: np.uint64, actions: NDArray[np.int64]) -> None:
     for index in range(len(actions)):
         legal = read(masks, index * cards, cards)
-        if not legal:
-            return index
         actions[index] = nth_lowest(legal, scaled(stream_for(key, index), count(legal)))
-    return -1
 
 
 @kernel
 def heuristic_cards(observations: Bits, masks: Bits, scratch: Games, actions: NDArray[np.int64]) -> int:
+    """Returns -1, or the index of a mask that does not belong to its observation."""
     game = scratch[0]
     for index in range(len(actions)):
         legal = read(masks, index * game.cards, game.cards)
@@ -31,7 +29,7 @@ def heuristic_cards(observations: Bits, masks: Bits, scratch: Games, actions: ND
             actions[index] = lowest(legal)
             continue
         rebuild(observations[index], game, scratch[1])
-        if not legal or game.legal != legal:
+        if game.legal != legal:
             return index
         actions[index] = heuristic_card(game)
     return -1

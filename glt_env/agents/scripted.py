@@ -1,30 +1,39 @@
 """`random` and `heuristic`. Each game's rules of thumb are in its own folder."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..games.core.bits import Bits
 from . import kernels
-from .base import NO_LEGAL_CARD, Actions, Agent, require_legal_cards
+from .base import Actions, Agent, Probabilities, require_legal_cards
 
 
 class RandomAgent(Agent):
-    _thread_safe = True
+    """Plays each legal card with the same chance."""
 
-    def _choose(self, observations: Bits, masks: Bits) -> Actions:
+    thread_safe = True
+    needs_features = False
+
+    def choose_cards(self, observations: Bits, masks: Bits) -> Actions:
         actions = np.empty(len(masks), np.int64)
-        stuck = kernels.random_cards(masks.reshape(-1), masks.shape[1], self._key(), actions)
-        if stuck >= 0:
-            raise ValueError(NO_LEGAL_CARD.format(stuck))
+        kernels.random_cards(masks.reshape(-1), masks.shape[1], self.kernel_key(), actions)
         return actions
+
+    def action_probabilities(self, observations: ArrayLike, masks: ArrayLike) -> Probabilities:
+        legal = self.checked_arrays(observations, masks)[1]
+        require_legal_cards(legal)
+        return np.asarray(legal / legal.sum(axis=1, keepdims=True), np.float32)
 
 
 class HeuristicAgent(Agent):
-    _thread_safe = True
+    """Plays by the game's rules of thumb."""
 
-    def _choose(self, observations: Bits, masks: Bits) -> Actions:
+    thread_safe = True
+    needs_features = False
+
+    def choose_cards(self, observations: Bits, masks: Bits) -> Actions:
         actions = np.empty(len(masks), np.int64)
-        stuck = kernels.heuristic_cards(observations, masks.reshape(-1), self._table.rows(2), actions)
-        if stuck >= 0:
-            require_legal_cards(masks)
-            raise ValueError(f"mask {stuck} does not belong to observation {stuck} at {self._table}")
+        mismatch = kernels.heuristic_cards(observations, masks.reshape(-1), self.game_table.rows(2), actions)
+        if mismatch >= 0:
+            raise ValueError(f"mask {mismatch} does not belong to observation {mismatch} at {self.game_table}")
         return actions

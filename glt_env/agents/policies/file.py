@@ -3,14 +3,14 @@
 import hashlib
 import json
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import safetensors
 import safetensors.numpy
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from ..._files import atomic_write
 from ...games.table import Table
@@ -21,22 +21,32 @@ FORMAT, FORMAT_VERSION = "glt-env policy", 1
 NAME_IN_A_RUN = "policy.safetensors"
 MAX_BYTES = 2**30
 MAX_HEADER_BYTES = 2**20
-_TYPES = {"F16": "<f2", "F32": "<f4", "F64": "<f8", "I64": "<i8", "I32": "<i4", "I8": "i1", "U8": "u1", "BOOL": "?"}
+_TYPES = {"BOOL": "?"} | {
+    f"{kind.upper()}{8 * size}": f"<{kind}{size}"
+    for kind, sizes in (("f", (2, 4, 8)), ("i", (1, 2, 4, 8)), ("u", (1, 2, 4, 8)))
+    for size in sizes
+}
+"""NumPy's name for each safetensors type that a policy may hold."""
 
 
-@dataclass
+@dataclass(repr=False)
 class PolicyFile:
-    """What a `.safetensors` policy holds."""
+    """What a `.safetensors` policy holds. `make_agent` plays one."""
 
     weights: dict[str, NDArray[Any]]
+    """The network's arrays, by name."""
     game_options: dict[str, Any]
     """The options of the environment that it was trained in."""
     architecture: dict[str, Any]
+    """The network's `kind`, and its sizes."""
     steps: int = 0
     """How long it was trained."""
     path: Path | None = field(default=None, compare=False)
+    """The file that it was loaded from."""
     sha256: str | None = field(default=None, compare=False)
-    """Of the file that it was loaded from."""
+    """The checksum of that file."""
+    labels: dict[str, str] = field(default_factory=dict)
+    """Text about how it was made, such as the names of its network, loss and algorithm. They are never imported."""
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "PolicyFile":
@@ -50,7 +60,7 @@ class PolicyFile:
             if file.stat().st_size > MAX_BYTES:
                 raise ValueError(f"it is larger than the limit of {MAX_BYTES:,} bytes")
             data = file.read_bytes()
-            return cls(*_parse(data), path=file, sha256=hashlib.sha256(data).hexdigest())
+            return replace(_parse(data), path=file, sha256=hashlib.sha256(data).hexdigest())
         except (ValueError, OSError) as error:
             raise ValueError(f"cannot load the policy {file}: {error}") from error
 
@@ -60,8 +70,30 @@ class PolicyFile:
         return cls.load(shipped_path(Table(**game_options)))
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write atomically. The same policy always gives the same bytes."""
-        _require_finite(self.weights)
+        """Write the file whole or not at all. The same policy always gives the same bytes.
+
+        Raises:
+            ValueError: if `load` would refuse the result. Nothing is written then.
+        """
+        data = self._to_bytes()
+        try:
+            if len(data) > MAX_BYTES:
+                raise ValueError(f"it is larger than the limit of {MAX_BYTES:,} bytes")
+            _parse(data)
+        except ValueError as error:
+            raise ValueError(f"cannot save the policy {path}: {error}") from None
+        with atomic_write(Path(path).expanduser()) as file:
+            file.write(data)
+
+    def __repr__(self) -> str:
+        numbers = sum(array.size for array in self.weights.values())
+        table = f"{self.game_options.get('game')} with {self.game_options.get('num_players')} players"
+        size = f"{numbers:,} weights, {self.steps:,} steps"
+        where = f", from {self.path}" if self.path else ""
+        return f"<PolicyFile: {self.architecture.get('kind')} for {table}, {size}{where}>"
+
+    def _to_bytes(self) -> bytes:
+        _require_labels(self.labels)
         metadata = {
             "format": FORMAT,
             "format_version": str(FORMAT_VERSION),
@@ -70,13 +102,30 @@ class PolicyFile:
             "architecture": json.dumps(self.architecture),
             "steps": str(self.steps),
         }
-        data = safetensors.numpy.save({name: array.copy("C") for name, array in self.weights.items()}, metadata)
+        if self.labels:
+            metadata["labels"] = json.dumps(self.labels, sort_keys=True)
+        data = safetensors.numpy.save({name: _storable(name, array) for name, array in self.weights.items()}, metadata)
         header, end = _header(data)
         # The library writes the metadata in an order that changes from process to process.
         text = json.dumps(header, sort_keys=True).encode()
         text += b" " * (-len(text) % 8)
-        with atomic_write(path) as file:
-            file.writelines((len(text).to_bytes(8, "little"), text, memoryview(data)[end:]))
+        return b"".join((len(text).to_bytes(8, "little"), text, memoryview(data)[end:]))
+
+
+def _storable(name: str, values: ArrayLike) -> NDArray[Any]:
+    array = np.asarray(values)
+    little_endian = array.dtype.newbyteorder("<")
+    if little_endian not in map(np.dtype, _TYPES.values()):
+        raise ValueError(
+            f"the weights {name!r} have the type {array.dtype}; a policy holds only booleans, integers and floats of "
+            "up to 64 bits"
+        )
+    return np.array(array, little_endian, order="C")
+
+
+def _require_labels(labels: object) -> None:
+    if not isinstance(labels, dict) or not all(isinstance(text, str) for text in (*labels, *labels.values())):
+        raise ValueError("a policy's labels must be a dict from text to text")
 
 
 def _header(data: bytes) -> tuple[dict[str, Any], int]:
@@ -88,7 +137,7 @@ def _header(data: bytes) -> tuple[dict[str, Any], int]:
     return _json_object("safetensors header", data[8:end]), end
 
 
-def _parse(data: bytes) -> tuple[dict[str, NDArray[Any]], dict[str, Any], dict[str, Any], int]:
+def _parse(data: bytes) -> PolicyFile:
     metadata = _header(data)[0].get("__metadata__")
     if not isinstance(metadata, dict) or metadata.get("format") != FORMAT:
         raise ValueError("it is a safetensors file, but its metadata does not mark it as a glt-env policy")
@@ -99,6 +148,8 @@ def _parse(data: bytes) -> tuple[dict[str, NDArray[Any]], dict[str, Any], dict[s
             raise ValueError(f"its {key} is {version} and this release reads {known}{advice}")
     options = _json_object("game_options", metadata.get("game_options"))
     architecture = _json_object("architecture", metadata.get("architecture"))
+    labels = _json_object("labels", metadata.get("labels", "{}"))
+    _require_labels(labels)
     if not {"game", "num_players"} <= options.keys() or "self" in options:
         raise ValueError("its game_options do not name a game and a table size")
     Table(**options)
@@ -112,7 +163,7 @@ def _parse(data: bytes) -> tuple[dict[str, NDArray[Any]], dict[str, Any], dict[s
             raise ValueError(f"{name!r} has the type {tensor['dtype']}, which is not one of {', '.join(_TYPES)}")
         weights[name] = np.frombuffer(tensor["data"], _TYPES[tensor["dtype"]]).reshape(tensor["shape"])
     _require_finite(weights)
-    return weights, options, architecture, _number(metadata, "steps")
+    return PolicyFile(weights, options, architecture, _number(metadata, "steps"), labels=labels)
 
 
 def _number(metadata: dict[str, Any], key: str) -> int:

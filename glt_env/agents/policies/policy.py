@@ -1,76 +1,94 @@
 """Agents that give every legal card a probability."""
 
-from abc import abstractmethod
-from typing import Any
+from abc import ABC, abstractmethod
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ..._checks import one_of
+from ...envs.base import EnvLike
 from ...games.core.bits import Bits
-from ...games.table import Table
-from ..base import Actions, Agent, require_legal_cards
-from .file import PolicyFile
-from .suit_network import Network
+from ..base import Actions, Agent, Probabilities, require_legal_cards
+from ..options import switch
+from . import kernels
+from .network import Logits
 
 ROWS_AT_ONCE = 1024
 
 
-class Policy(Agent):
-    """Plays its likeliest card, or with `sample` draws one. A subclass needs only `logits`."""
+class Policy(Agent, ABC):
+    """An agent that gives every legal card a probability. A subclass needs only `logits`.
 
-    sha256: str | None = None
-    """The checksum of the file that it came from, if it came from one."""
+    Args:
+        env: any of our environments. It is used only for its game options.
+        seed: for sampling.
+        sample: draw each card with its probability. Otherwise it plays the likeliest, and the lowest id of any tied.
+    """
 
-    def __init__(self, env: Any, seed: int | None = None, sample: bool = False) -> None:
+    sample = switch()
+
+    def __init__(self, env: EnvLike, seed: int | None = None, sample: bool = False) -> None:
         super().__init__(env, seed)
-        self.sample: bool = one_of("sample", sample, (False, True))
+        self.sample = sample
 
     @abstractmethod
-    def logits(self, observations: Bits, masks: Bits) -> NDArray[np.floating]:
+    def logits(self, observations: Bits, masks: Bits) -> Logits:
         """[games, cards]: unnormalised log-probabilities. Those of illegal cards are ignored."""
 
-    def probabilities(self, observations: ArrayLike, masks: ArrayLike) -> NDArray[np.float32]:
-        """[games, cards]: exactly zero for an illegal card."""
-        return self._probabilities(*self._checked(observations, masks))
+    def probabilities(self, observations: ArrayLike, masks: ArrayLike) -> Probabilities:
+        """[games, cards]: the softmax of the logits, whether or not the policy samples. An illegal card has zero."""
+        arrays, flags = self.checked_arrays(observations, masks)
+        require_legal_cards(flags)
+        return self._softmax(arrays, flags)
 
-    def _probabilities(self, observations: Bits, masks: Bits) -> NDArray[np.float32]:
-        require_legal_cards(masks)
-        chances = masks.astype(np.float32)
-        open_ = np.flatnonzero(chances.sum(axis=1) > 1)  # a forced card needs no network
-        for start in range(0, len(open_), ROWS_AT_ONCE):
-            rows = open_[start : start + ROWS_AT_ONCE]
-            logits = np.where(masks[rows], self.logits(observations[rows], masks[rows]), np.float32(-np.inf))
-            best = logits.max(axis=1, keepdims=True)
-            if not np.isfinite(best).all():
-                raise ValueError(f"the policy {self.name} gives logits that are not finite")
-            odds = np.exp(logits - best)
-            chances[rows] = odds / odds.sum(axis=1, keepdims=True)
-        return chances
+    def action_probabilities(self, observations: ArrayLike, masks: ArrayLike) -> Probabilities:
+        if self.sample and not (self.has_own("act") or self.has_own("act_batch")):
+            arrays, flags = self.checked_arrays(observations, masks)
+            require_legal_cards(flags)
+            return self.checked_probabilities(arrays, flags)
+        return super().action_probabilities(observations, masks)
 
-    def _choose(self, observations: Bits, masks: Bits) -> Actions:
-        chances = self._probabilities(observations, masks)
-        if not self.sample:
-            return np.asarray(chances.argmax(axis=1))
-        ladder = chances.cumsum(axis=1, dtype=np.float64)
-        return np.asarray((ladder <= self._random.random((len(ladder), 1)) * ladder[:, -1:]).sum(axis=1))
+    # The package's internal interface, for arrays that are checked already and have a legal card in every row.
 
+    def choose_cards(self, observations: Bits, masks: Bits) -> Actions:
+        probabilities = self.checked_probabilities(observations, masks)
+        actions = np.empty(len(masks), np.int64)
+        if self.sample:
+            kernels.draw_cards(probabilities, self.random_stream.random(len(masks)), actions)
+        else:
+            kernels.likeliest_cards(probabilities, actions)
+        return actions
 
-class StoredPolicy(Policy):
-    """A policy from a file, played with NumPy."""
+    def checked_probabilities(self, observations: Bits, masks: Bits) -> Probabilities:
+        """The probabilities that the policy plays by, which are a subclass's own if it overrides `probabilities`."""
+        if not self.has_own("probabilities", Policy):
+            return self._softmax(observations, masks)
+        own = self._one_for_each_card("probabilities", self.probabilities(observations, masks), masks)
+        if not ((own >= 0).all() and np.allclose(own.sum(axis=1), 1, atol=1e-3)) or own[masks == 0].any():
+            raise ValueError(f"the probabilities of {self.name} must sum to 1 in each row, and be 0 for illegal cards")
+        return own
 
-    _thread_safe = True
+    def checked_logits(self, observations: Bits, masks: Bits) -> Logits:
+        """Like `logits`, but a forced card's may be anything."""
+        logits = np.zeros(masks.shape, np.float32)
+        with_a_choice = np.flatnonzero(masks.sum(axis=1) > 1)
+        for start in range(0, len(with_a_choice), ROWS_AT_ONCE):
+            rows = with_a_choice[start : start + ROWS_AT_ONCE]
+            logits[rows] = self._one_for_each_card("logits", self.logits(observations[rows], masks[rows]), masks[rows])
+        return logits
 
-    def __init__(self, env: Any, seed: int | None, file: PolicyFile, sample: bool = False) -> None:
-        super().__init__(env, seed, sample)
-        self.sha256 = file.sha256
-        try:
-            own = Table(**file.game_options)
-            if own.identity != self._table.identity:
-                raise ValueError(f"it is for {own}, not for {self._table}")
-            self._network = Network(file, self._table)
-        except ValueError as error:
-            raise ValueError(f"cannot play the policy {file.path}: {error}") from None
+    def _softmax(self, observations: Bits, masks: Bits) -> Probabilities:
+        probabilities = np.empty(masks.shape, np.float32)
+        if not kernels.softmax(self.checked_logits(observations, masks), masks, probabilities):
+            raise ValueError(f"the policy {self.name} gives logits that are not finite")
+        return probabilities
 
-    def logits(self, observations: Bits, masks: Bits) -> NDArray[np.floating]:
-        return self._network.logits(observations, masks)
+    def _one_for_each_card(self, method: str, values: ArrayLike, masks: Bits) -> NDArray[np.float32]:
+        array = np.asarray(values)
+        if array.dtype.kind not in "biuf" or array.shape not in (masks.shape, masks.shape[1:], (1, masks.shape[1])):
+            raise ValueError(
+                f"{self.name}.{method} must return numbers with shape {masks.shape}, "
+                f"not {array.dtype} with shape {array.shape}"
+            )
+        # A logit too low for float32, such as the lowest float64, rules its card out.
+        with np.errstate(over="ignore"):
+            return np.array(np.broadcast_to(array, masks.shape), np.float32, order="C")

@@ -1,25 +1,86 @@
-"""The policies that come with the package."""
+"""The policies that come with the package.
+
+Version 1 of a table's policy is `ppo`, in a file such as glt-3p.safetensors. A later one is glt-3p-v2.safetensors.
+"""
 
 from pathlib import Path
+from typing import Any
 
+from ..._checks import one_of
+from ...envs.base import EnvLike, table_of
 from ...games.table import Table
+from ..spec import AGENT_NAMES
 
 _PACKAGE = Path(__file__).parents[2]
 # A wheel holds the folder inside the package; a checkout has it at the top.
 _FOLDERS = (_PACKAGE / "checkpoints", _PACKAGE.parent / "checkpoints")
+_VERSIONS = sorted(int(name.removeprefix("ppo-v")) for name in AGENT_NAMES if name.startswith("ppo-v"))
 
 
-def shipped_path(table: Table) -> Path:
-    variants = table.description.variants
-    changed = {name: value for name, value in table.variant.items() if value != variants[name][0]}
-    for folder in _FOLDERS:
-        path = folder / f"{table.game}-{table.num_players}p.safetensors"
-        if not changed and path.is_file():
-            return path
-    flags = "".join(
-        f" --{name.replace('_', '-')}{'' if value is True else f' {value}'}" for name, value in changed.items()
-    )
-    raise ValueError(
-        f"No policy is shipped for {table}. Train one, and give its run folder as the agent:\n"
-        f"  python -m training.selfplay --game {table.game} --num-players {table.num_players}{flags}"
-    )
+class NoPolicyError(ValueError):
+    """No policy is shipped for these game options."""
+
+    def __init__(self, reason: str, game_options: dict[str, Any], command: str, can_transfer: bool) -> None:
+        super().__init__(reason, game_options, command, can_transfer)
+        self.reason = reason
+        """One sentence that says which policy is missing."""
+        self.game_options = game_options
+        """The game, number of players and rules that it was wanted for."""
+        self.command = command
+        """A shell command that trains such a policy."""
+        self.can_transfer = can_transfer
+        """Whether `ppo:transfer=true` can play here, with the policy for the game's default rules."""
+
+    def __str__(self) -> str:
+        transfer = " To try the policy for the default rules, add the option transfer=true, as in ppo:transfer=true."
+        train = " Train one, and give its run folder as the agent:"
+        return f"{self.reason}{transfer if self.can_transfer else ''}{train}\n  {self.command}"
+
+
+def newest_policy(env: EnvLike, *, transfer: bool = False) -> str:
+    """The name of the strongest shipped policy for the game options of `env`, such as "ppo".
+
+    Args:
+        env: any of our environments.
+        transfer: also consider the policies for the game's default rules.
+
+    Raises:
+        NoPolicyError: if there is none.
+    """
+    table = table_of(env)
+    shipped_path(table, 1, transfer)
+    version = max(version for version in _VERSIONS if _find(table, version))
+    return "ppo" if version == 1 else f"ppo-v{version}"
+
+
+def shipped_path(table: Table, version: int = 1, transfer: bool = False) -> Path:
+    default = Table(table.game, table.num_players)
+    path = _find(table, version)
+    can_transfer = path is not None and same_layout(default, table)
+    if path and (table.identity == default.identity or (one_of("transfer", transfer, (False, True)) and can_transfer)):
+        return path
+    changed = {name: value for name, value in table.identity.items() if value != default.identity.get(name)}
+    options = {"game": table.game, "num_players": table.num_players} | changed
+    command = " ".join(["python -m training.selfplay", *(_flag(name, value) for name, value in options.items())])
+    wanted = "policy" if version == 1 else f"ppo-v{version}"
+    raise NoPolicyError(f"No {wanted} is shipped for {table}.", table.identity, command, can_transfer)
+
+
+def same_layout(first: Table, second: Table) -> bool:
+    """Whether each entry of an observation, and each card id, stands for the same thing at both tables."""
+    first, second = Table(**first.identity), Table(**second.identity)
+    same_cards = first.description.card_names == second.description.card_names
+    return first.game == second.game and same_cards and first.observation.fields == second.observation.fields
+
+
+def _find(table: Table, version: int) -> Path | None:
+    name = f"{table.game}-{table.num_players}p{'' if version == 1 else f'-v{version}'}.safetensors"
+    return next((folder / name for folder in _FOLDERS if (folder / name).is_file()), None)
+
+
+def _flag(option: str, value: object) -> str:
+    name = option.replace("_", "-")
+    if isinstance(value, bool):
+        return f"--{name}" if value else f"--no-{name}"
+    words = value if isinstance(value, tuple | list) else [value]
+    return " ".join([f"--{name}", *map(str, words)])

@@ -9,20 +9,15 @@ from ..._checks import whole_number
 from ...games.core.bits import Bits
 from ...games.table import Table
 from .file import PolicyFile
+from .network import Network
 
-KIND = "suit-network"
 MAX_WIDTH, MAX_DEPTH, MAX_INPUTS = 4096, 16, 4096
 
 Floats = NDArray[np.float32]
 
 
-class Network:
+class SuitNetwork(Network):
     def __init__(self, file: PolicyFile, table: Table) -> None:
-        kind = file.architecture.get("kind")
-        if kind == "custom":
-            raise ValueError("it has a network of its own; load it with training.load_policy(path, network=factory)")
-        if kind != KIND:
-            raise ValueError(f"its architecture is {kind!r}, and this release plays {KIND!r}")
         width, suit_width, card_width = (
             whole_number(f"its network's {name}", file.architecture.get(name), 1, MAX_WIDTH)
             for name in ("width", "suit_width", "card_width")

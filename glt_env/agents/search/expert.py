@@ -20,8 +20,8 @@ from ...games.table import Table
 from ..base import Agent
 from ..policies.policy import Policy
 from . import kernels
-from .kernels import Floats
-from .monte_carlo import SearchAgent
+from .base import SearchAgent
+from .base import Values as Floats
 
 MAX_WORLDS = 100_000
 DRAWS_PER_WORLD = 2
@@ -37,23 +37,29 @@ WORLDS_AT_ONCE = 2048
 
 
 class Expert(SearchAgent):
+    needs_features = True
+
     def __init__(self, env: Any, seed: int | None, guide: Agent, opponents: Agent, worlds: int) -> None:
         if not isinstance(guide, Policy):
             raise ValueError(f"expert searches on top of a policy, and {guide.name} is none")
         self._guide, self._opponents = guide, opponents
         super().__init__(env, seed)
         self.worlds = whole_number("worlds", worlds, 1, MAX_WORLDS)
-        self.sha256 = guide.sha256
-        self._thread_safe = guide._thread_safe and opponents._thread_safe
-        self._table = Table(**self._table.identity)  # it plays for the margin, whatever the game pays
+        self.sha256, self.policy_name = guide.sha256, guide.name
+        self.thread_safe = guide.thread_safe and opponents.thread_safe
+        self.game_table = Table(**self.game_table.identity)  # it plays for the margin, whatever the game pays
 
     def reseed(self, seed: int | None) -> None:
         super().reseed(seed)
         plays_itself = self._opponents is self._guide
-        self._guide = self._guide._twin(derive_seed(seed, "guide"))
-        self._opponents = self._guide if plays_itself else self._opponents._twin(derive_seed(seed, "opponents"))
+        self._guide = self._guide.with_seed(derive_seed(seed, "guide"))
+        self._opponents = self._guide if plays_itself else self._opponents.with_seed(derive_seed(seed, "opponents"))
 
-    def _values(self, positions: Games, observations: Bits, masks: Bits) -> Floats:
+    def mean_margins(self, positions: Games, masks: Bits) -> Floats:
+        return np.where(masks, self._mean_margins(positions, masks > 0), np.nan)
+
+    def preferences(self, positions: Games, masks: Bits) -> Floats:
+        observations = batch_of(self.game_table, positions).observe(0)
         priors = self._guide.probabilities(observations, masks)
         fourth = np.sort(priors, axis=1)[:, -CANDIDATES, None]
         candidates = priors >= np.maximum(fourth, LEAST_PROBABILITY)
@@ -78,21 +84,21 @@ class Expert(SearchAgent):
         Few redeals fit every player at once. But a player's plays depend on no other hand, so it settles one hand at
         a time: weigh by that player's plays, resample, and deal the rest again.
         """
-        draws, last = DRAWS_PER_WORLD * self.worlds, self._table.setup.players - 1
-        worlds = sample_worlds(positions, draws, int(self._key()))
-        ways, scratch = new_ways(), self._table.rows(1)
+        draws, last = DRAWS_PER_WORLD * self.worlds, self.game_table.setup.players - 1
+        worlds = sample_worlds(positions, draws, int(self.kernel_key()))
+        ways, scratch = new_ways(), self.game_table.rows(1)
         for player in range(1, last + 1):
             likelihoods = self._likelihoods(worlds, player).reshape(-1, draws)
             worlds = np.repeat(worlds, self._copies(likelihoods, self.worlds if player == last else draws).ravel())
-            kernels.redeal_after(worlds, player, self._key(), ways, scratch)
+            kernels.redeal_after(worlds, player, self.kernel_key(), ways, scratch)
         return worlds
 
     def _likelihoods(self, worlds: Games, player: int) -> Floats:
         """Replay each world's hand so far, and multiply the chances of the cards that this player played."""
         replays = worlds.copy()
-        moves = np.full((len(worlds), self._table.setup.cards), -1, np.int64)
-        kernels.rewind(worlds, replays, self._table.rows(1), moves)
-        batch = batch_of(self._table, replays, copy=False)
+        moves = np.full((len(worlds), self.game_table.setup.cards), -1, np.int64)
+        kernels.rewind(worlds, replays, self.game_table.rows(1), moves)
+        batch = batch_of(self.game_table, replays, copy=False)
         step, likelihoods = batch.current(), np.ones(len(worlds))
         for cards in moves.T[: (moves >= 0).sum(axis=1).max()]:
             if (rows := np.flatnonzero((cards >= 0) & (step.player == player))).size:
@@ -112,12 +118,12 @@ class Expert(SearchAgent):
     def _copies(self, likelihoods: Floats, total: int) -> NDArray[np.int64]:
         """Whole numbers in proportion to each row, which sum to `total` (systematic resampling)."""
         ladder = likelihoods.cumsum(axis=1)
-        rungs = np.floor(ladder / ladder[:, -1:] * total + self._random.random((len(ladder), 1)))
+        rungs = np.floor(ladder / ladder[:, -1:] * total + self.random_stream.random((len(ladder), 1)))
         return np.asarray(np.diff(np.minimum(rungs, total), axis=1, prepend=0), np.int64)
 
     def _play_out(self, worlds: Games, cards: NDArray[np.int64]) -> Floats:
         """Player 0's margin in each world, after that card and then everyone's usual play."""
-        batch = batch_of(self._table, worlds, copy=False)
+        batch = batch_of(self.game_table, worlds, copy=False)
         margins, playing, cards = np.zeros(len(worlds)), np.ones(len(worlds), np.bool_), cards.copy()
         while True:
             step = batch.step(cards, active=playing, skip_forced=True)

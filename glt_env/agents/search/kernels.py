@@ -16,8 +16,6 @@ from ...games.core.tricks import hand_is_over
 from ...games.flow import margin, play, start_hand, suppose
 from ...games.views import next_card_seen
 
-Floats = NDArray[np.float64]
-
 SLIP = 0.1
 """How often a playout picks at random, so that the search does not lean on the heuristic's habits."""
 EXPLORATION = 12.0
@@ -37,7 +35,7 @@ NODE = np.dtype(
     ],
     align=True,
 )
-Tree = Any
+Tree = Any  # an array of NODE, whose fields compiled code reads as attributes
 
 
 @compiled
@@ -49,13 +47,15 @@ def _play_out(game: Game) -> None:
 
 
 @kernel
-def pimc(position: Games, worlds: int, key: np.uint64, ways: Ways, scratch: Games, values: Floats) -> bool:
-    """Add each legal card's margin in each world to `values`. Returns False if no deal fits."""
+def pimc(
+    position: Games, first: int, end: int, key: np.uint64, ways: Ways, scratch: Games, totals: NDArray[np.float64]
+) -> bool:
+    """Add each legal card's margin in worlds `first` to `end` to `totals`. Returns False if no deal fits."""
     if not count_ways(position[0], ways):
         return False
     world, trial = scratch[0], scratch[1]
     scratch[0] = position[0]
-    for index in range(worlds):
+    for index in range(first, end):
         world.stream = stream_for(key, index)
         suppose(world, ways)
         cards = world.legal
@@ -64,19 +64,17 @@ def pimc(position: Games, worlds: int, key: np.uint64, ways: Ways, scratch: Game
             scratch[1] = world  # every card meets the same deal and the same slips
             play(trial, card)
             _play_out(trial)
-            values[card] += margin(trial, 0)
+            totals[card] += margin(trial, 0)
     return True
 
 
 @kernel
-def ismcts(
-    position: Games, simulations: int, key: np.uint64, ways: Ways, scratch: Games, tree: Tree, values: Floats
-) -> bool:
-    """Add each legal card's visits to `values`. `tree` is zeros, with room for a node a simulation and the root."""
+def ismcts(position: Games, first: int, end: int, key: np.uint64, ways: Ways, scratch: Games, tree: Tree) -> bool:
+    """Run the simulations from `first` up to `end`. `tree` starts as zeros: the root, and a node a simulation."""
     if not count_ways(position[0], ways):
         return False
     world = scratch[0]
-    for index in range(simulations):
+    for index in range(first, end):
         scratch[0] = position[0]
         world.stream = stream_for(key, index)
         suppose(world, ways)
@@ -85,8 +83,6 @@ def ismcts(
         while node:
             tree[node].visits += 1
             tree[node].total += margin(world, tree[node].player)
-            if not tree[node].parent:
-                values[tree[node].card] += 1
             node = tree[node].parent
     return True
 
@@ -96,7 +92,7 @@ def _descend(world: Game, tree: Tree, new: int) -> int:
     """Follow the best bounds until a card has not been tried, and give it node `new`. Returns the last node."""
     node = 0
     while not hand_is_over(world):
-        if count(world.legal) == 1:
+        if node and count(world.legal) == 1:  # a forced card gets a node only at the root, where its value is wanted
             play(world, lowest(world.legal))
             continue
         best, tried = _best_child(world, tree, node)

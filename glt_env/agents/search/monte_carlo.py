@@ -1,74 +1,85 @@
 """`pimc` and `ismcts`: search with no learning."""
 
-from abc import abstractmethod
-from typing import Any
+from collections.abc import Iterator
 
 import numpy as np
 
-from ..._checks import whole_number
+from ...envs.base import EnvLike
 from ...envs.worlds import NO_DEAL_FITS
 from ...games.core.bits import Bits
-from ...games.core.redealing import Ways, new_ways
+from ...games.core.redealing import new_ways
 from ...games.core.row import Games
-from ..base import Actions, Agent, require_legal_cards
+from ..options import budget
 from . import kernels
-from .kernels import Floats
+from .base import SearchAgent, Values
 
 MAX_BUDGET = 10_000_000
+SLICE = 1024
+"""Worlds or simulations in one compiled call. Python can act on Ctrl-C only between calls."""
 
 
-class SearchAgent(Agent):
-    """Plays a forced card at once, and searches the public position of every other observation."""
+class Pimc(SearchAgent):
+    """Perfect-information Monte Carlo: tries every legal card in each of `worlds` redeals.
 
-    _thread_safe = True
+    The heuristic finishes each hand, in place of the exact solver of Ginsberg (2001), arXiv:1106.0669.
+    """
 
-    def _choose(self, observations: Bits, masks: Bits) -> Actions:
-        require_legal_cards(masks)
-        actions: Actions = masks.argmax(axis=1)
-        open_ = np.flatnonzero(masks.sum(axis=1) > 1)
-        if open_.size:
-            observations, masks = observations[open_], masks[open_]
-            positions = self._table.rebuild(observations)
-            if (masks != (positions["legal"][:, None] >> np.arange(masks.shape[1])) & 1).any():
-                raise ValueError("a mask does not belong to its observation")
-            actions[open_] = np.where(masks, self._values(positions, observations, masks), -np.inf).argmax(axis=1)
-        return actions
+    worlds = budget(MAX_BUDGET)
 
-    @abstractmethod
-    def _values(self, positions: Games, observations: Bits, masks: Bits) -> Floats:
-        """[positions, cards]: the legal card with the highest value is played."""
+    def __init__(self, env: EnvLike, seed: int | None = None, worlds: int = 64) -> None:
+        super().__init__(env, seed)
+        self.worlds = worlds
 
-
-class _CompiledSearch(SearchAgent):
-    def _values(self, positions: Games, observations: Bits, masks: Bits) -> Floats:
-        values, ways, scratch = np.zeros(masks.shape), new_ways(), self._table.rows(2)
+    def mean_margins(self, positions: Games, masks: Bits) -> Values:
+        totals, worlds = np.zeros(masks.shape), self.worlds
+        ways, scratch = new_ways(), self.game_table.rows(2)
         for index in range(len(positions)):
-            if not self._search(positions[index : index + 1], ways, scratch, values[index]):
-                raise ValueError(NO_DEAL_FITS)
-        return values
+            position, key = positions[index : index + 1], self.kernel_key()
+            for first, end in _slices(self, worlds):
+                if not kernels.pimc(position, first, end, key, ways, scratch, totals[index]):
+                    raise ValueError(NO_DEAL_FITS)
+        return np.where(masks, totals / worlds, np.nan)
 
-    @abstractmethod
-    def _search(self, position: Games, ways: Ways, scratch: Games, values: Floats) -> bool: ...
 
+class Ismcts(SearchAgent):
+    """Information-set Monte Carlo tree search (Cowling, Powley and Whitehouse, 2012).
 
-class Pimc(_CompiledSearch):
-    """Tries every legal card in each of `worlds` redeals, and lets the heuristic finish the hand."""
+    It grows one tree over the rest of the hand, with a fresh redeal for each simulation.
+    """
 
-    def __init__(self, env: Any, seed: int | None = None, worlds: int = 64) -> None:
+    simulations = budget(MAX_BUDGET)
+
+    def __init__(self, env: EnvLike, seed: int | None = None, simulations: int = 1000) -> None:
         super().__init__(env, seed)
-        self.worlds = whole_number("worlds", worlds, 1, MAX_BUDGET)
+        self.simulations = simulations
 
-    def _search(self, position: Games, ways: Ways, scratch: Games, values: Floats) -> bool:
-        return kernels.pimc(position, self.worlds, self._key(), ways, scratch, values)
+    def mean_margins(self, positions: Games, masks: Bits) -> Values:
+        totals, visits = self._search(positions, masks)
+        return np.asarray(np.divide(totals, visits, out=np.full(masks.shape, np.nan), where=visits > 0))
+
+    def preferences(self, positions: Games, masks: Bits) -> Values:
+        """The most visited card is a steadier choice than the best mean, which may rest on a few simulations."""
+        return np.where(masks, self._search(positions, masks)[1], np.nan)
+
+    def _search(self, positions: Games, masks: Bits) -> tuple[Values, Values]:
+        """[positions, cards] each: the summed margins, and the visits."""
+        totals, visits, simulations = np.zeros(masks.shape), np.zeros(masks.shape), self.simulations
+        ways, scratch = new_ways(), self.game_table.rows(1)
+        for index in range(len(positions)):
+            position, key = positions[index : index + 1], self.kernel_key()
+            tree = np.zeros(simulations + 1, kernels.NODE)
+            for first, end in _slices(self, simulations):
+                if not kernels.ismcts(position, first, end, key, ways, scratch, tree):
+                    raise ValueError(NO_DEAL_FITS)
+            link = tree[0]["first_child"]
+            while link:
+                child = tree[link]
+                totals[index, child["card"]], visits[index, child["card"]] = child["total"], child["visits"]
+                link = child["next_sibling"]
+        return totals, visits
 
 
-class Ismcts(_CompiledSearch):
-    """Grows one tree over the rest of the hand, with a fresh redeal for each simulation."""
-
-    def __init__(self, env: Any, seed: int | None = None, simulations: int = 1000) -> None:
-        super().__init__(env, seed)
-        self.simulations = whole_number("simulations", simulations, 1, MAX_BUDGET)
-
-    def _search(self, position: Games, ways: Ways, scratch: Games, values: Floats) -> bool:
-        tree = np.zeros(self.simulations + 1, kernels.NODE)
-        return kernels.ismcts(position, self.simulations, self._key(), ways, scratch, tree, values)
+def _slices(agent: SearchAgent, count: int) -> Iterator[tuple[int, int]]:
+    for first in range(0, count, SLICE):
+        agent.stop_if_abandoned()
+        yield first, min(first + SLICE, count)

@@ -1,0 +1,223 @@
+"""From a name, a path or a user's object to an agent."""
+
+import os
+from collections.abc import Callable, Mapping
+from typing import Any, Protocol, TypeAlias
+
+from numpy.typing import ArrayLike
+
+from .._checks import did_you_mean
+from ..envs.base import EnvLike, table_of
+from ..games.table import Table
+from .base import Agent
+from .custom import CustomAgent, call_factory, is_factory, name_of
+from .options import parameters_of, typed_options
+from .policies.file import PolicyFile
+from .policies.shipped import newest_policy, shipped_path
+from .policies.stored import NetworkFactory, StoredPolicy
+from .scripted import HeuristicAgent, RandomAgent
+from .search.expert import Expert
+from .search.monte_carlo import Ismcts, Pimc
+from .spec import AGENT_NAMES, AgentSpec
+
+
+class _Acts(Protocol):
+    def act(self, observation: Any, /) -> object: ...
+
+
+class _ActsInBatches(Protocol):
+    def act_batch(self, observations: Any, masks: Any, /) -> ArrayLike: ...
+
+
+AgentLike: TypeAlias = (
+    str | os.PathLike[str] | AgentSpec | PolicyFile | Agent | _Acts | _ActsInBatches | Callable[..., object]
+)
+"""The type of anything that `make_agent` takes."""
+
+
+def make_agent(spec: AgentLike, env: EnvLike, seed: int | None = None, **options: Any) -> Agent:
+    """Make an agent for the game options of `env`.
+
+    Args:
+        spec: one of `AGENT_NAMES`; "py:module:name"; the path of a policy file or a run folder; an `AgentSpec`, a
+            `PolicyFile` or an `Agent`; a function from an observation to a card id; an object with `act` or
+            `act_batch`; or a class or a factory function that makes any of those.
+        env: any of our environments. It is used only for its game options.
+        seed: for the agent's own random choices. Given an `Agent` and a seed, the result is a reseeded copy.
+        **options: the agent's options, which may also follow a colon in the spec, as in "pimc:worlds=256". A policy
+            takes `sample`; `transfer=True`, to play under other rules with the same observation layout; and
+            `network`, the factory of the torch module that it was trained with, if that was your own.
+
+    Raises:
+        NoPolicyError: if the agent needs a shipped policy, and there is none for these game options.
+        ValueError: if the spec or an option is wrong, or the policy is for other game options.
+    """
+    if isinstance(spec, Agent):
+        return _existing(spec, env, seed, options)
+    if isinstance(spec, PolicyFile):
+        return _built_in("a policy", _stored_policy(spec), env, seed, {}, options)
+    if isinstance(spec, str | os.PathLike | AgentSpec):
+        agent = _from_spec(AgentSpec.parse(spec), env, seed, options)
+        agent.name = os.fspath(spec) if isinstance(spec, os.PathLike) else str(spec)
+        return agent
+    return _users_own(spec, env, seed, options)
+
+
+def game_options(*agents: AgentLike, **options: Any) -> dict[str, Any]:
+    """Every game option, checked and with its default filled in. An option of None counts as not given.
+
+    The game, the number of players and the rules default to those of the first of `agents` that has its own.
+    """
+    given = {name: value for name, value in options.items() if value is not None}
+    own = next((found for found in map(_own_options, agents) if found), {})
+    if given.get("game", own.get("game")) != own.get("game"):
+        own = {}  # its number of players and its rules mean nothing in another game
+    return Table(**own | given).options
+
+
+def _own_options(agent: AgentLike) -> dict[str, Any]:
+    if isinstance(agent, Agent):
+        return _table_of_agent(agent).identity
+    if isinstance(agent, PolicyFile):
+        return Table(**agent.game_options).identity
+    if not isinstance(agent, str | os.PathLike | AgentSpec):
+        return {}
+    spec = AgentSpec.parse(agent)
+    if spec.kind == "path":
+        return _own_options(_load_policy(spec.target))
+    if spec.kind == "name" and "policy" in spec.options:
+        return _own_options(spec.options["policy"])
+    return {}
+
+
+def _existing(agent: Agent, env: EnvLike, seed: int | None, options: Mapping[str, object]) -> Agent:
+    own, table = _table_of_agent(agent), table_of(env)
+    if isinstance(agent, StoredPolicy) and options == {"transfer": True}:
+        return agent.transferred(env, seed)
+    if options:
+        raise ValueError(
+            f"{agent.name} is already an Agent, so it cannot be given {', '.join(options)}. "
+            "Give the options where the agent is first made."
+        )
+    if own.identity != table.identity:
+        raise ValueError(f"{agent.name} was made for {own}, not for {table}")
+    if seed is None:
+        return agent
+    twin = agent.with_seed(seed)
+    twin.game_table = table
+    return twin
+
+
+def _table_of_agent(agent: Agent) -> Table:
+    if not hasattr(agent, "game_table"):
+        raise ValueError(f"{type(agent).__name__}.__init__ must call super().__init__(env, seed)")
+    return agent.game_table
+
+
+def _from_spec(spec: AgentSpec, env: EnvLike, seed: int | None, options: dict[str, Any]) -> Agent:
+    if reserved := sorted(spec.options.keys() & {"spec", "env", "seed"}):
+        raise ValueError(
+            f"{reserved[0]} is not an option of an agent, in {str(spec)!r}. Give it to the command or the function."
+        )
+    if spec.kind == "name":
+        return _built_in(spec.target, _BUILT_IN[spec.target], env, seed, spec.options, options)
+    if spec.kind == "path":
+        return _built_in("a policy", _stored_policy(_load_policy(spec.target)), env, seed, spec.options, options)
+    found: Any = spec.load()
+    if isinstance(found, str):
+        raise ValueError(f"{spec.target} is a string, not a function or an object with act()")
+    if isinstance(found, Agent) and seed is None:
+        found = found.with_seed(None)  # the module's own agent keeps its name
+    return make_agent(found, env, seed, **typed_options(spec.options, found) | options)
+
+
+def _users_own(player: Any, env: EnvLike, seed: int | None, options: Mapping[str, object]) -> Agent:
+    if not is_factory(player):
+        if options:
+            raise ValueError(
+                f"{name_of(player)} was given {', '.join(options)}, but only a class or a factory takes options"
+            )
+        return CustomAgent(env, seed, player)
+    made = call_factory(player, env, seed, options)
+    if isinstance(made, Agent):
+        return _existing(made, env, None, {})
+    if isinstance(made, str | os.PathLike | AgentSpec | PolicyFile):
+        return make_agent(made, env, seed)
+    agent = CustomAgent(env, seed, made)
+    agent.name = name_of(player)
+    return agent
+
+
+def _built_in(
+    name: str,
+    make: Callable[..., Agent],
+    env: EnvLike,
+    seed: int | None,
+    written: Mapping[str, str],
+    given: Mapping[str, object],
+) -> Agent:
+    """Call `make` with the options written in a spec and those given as arguments, which take precedence."""
+    allowed = [option for option in parameters_of(make) if option not in ("env", "seed")]
+    if unknown := [option for option in (*written, *given) if option not in allowed]:
+        known = f"its options are {', '.join(allowed)}" if allowed else "it has none"
+        raise ValueError(f"{name} has no option {unknown[0]!r}; {known}.{did_you_mean(unknown[0], allowed)}")
+    return make(env, seed, **typed_options(written, make) | dict(given))
+
+
+def _load_policy(path: str) -> PolicyFile:
+    if not path or not os.path.exists(os.path.expanduser(path)):
+        raise ValueError(
+            f"{path!r} is neither the name of an agent nor a file. An agent is one of {', '.join(AGENT_NAMES)}, "
+            f"py:module:name, a policy file or a run folder.{did_you_mean(path, AGENT_NAMES)}"
+        )
+    return PolicyFile.load(path)
+
+
+def _stored_policy(file: PolicyFile) -> Callable[..., Agent]:
+    def make(
+        env: EnvLike,
+        seed: int | None,
+        sample: bool | None = None,
+        transfer: bool = False,
+        network: "str | NetworkFactory | None" = None,
+    ) -> Agent:
+        return StoredPolicy(env, seed, file, sample, transfer, network)
+
+    return make
+
+
+def _shipped_policy(version: int) -> Callable[..., Agent]:
+    def make(env: EnvLike, seed: int | None, sample: bool = False, transfer: bool = False) -> Agent:
+        file = PolicyFile.load(shipped_path(table_of(env), version, transfer))
+        return StoredPolicy(env, seed, file, sample, transfer)
+
+    return make
+
+
+def _base_policy(policy: "AgentLike | None", env: EnvLike, seed: int | None, transfer: bool) -> Agent:
+    """The policy that an agent searches with: by default, the newest one that is shipped."""
+    spec = newest_policy(env, transfer=transfer) if policy is None else policy
+    return make_agent(spec, env, seed, transfer=transfer) if transfer else make_agent(spec, env, seed)
+
+
+def _expert(
+    env: EnvLike,
+    seed: int | None,
+    policy: "AgentLike | None" = None,
+    opponents: "AgentLike | None" = None,
+    worlds: int = 64,
+    transfer: bool = False,
+) -> Agent:
+    guide = _base_policy(policy, env, seed, transfer)
+    return Expert(env, seed, guide, guide if opponents is None else make_agent(opponents, env, seed), worlds)
+
+
+_BUILT_IN: dict[str, Callable[..., Agent]] = {
+    "random": RandomAgent,
+    "heuristic": HeuristicAgent,
+    "pimc": Pimc,
+    "ismcts": Ismcts,
+    "ppo": _shipped_policy(1),
+    "expert": _expert,
+    "ppo-v1": _shipped_policy(1),
+}

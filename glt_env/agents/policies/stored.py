@@ -1,0 +1,87 @@
+"""Playing a policy file."""
+
+from collections.abc import Callable
+
+from ..._checks import one_of
+from ...envs.base import EnvLike, table_of
+from ...games.core.bits import Bits
+from ...games.table import Table
+from .file import PolicyFile
+from .network import Logits, Network
+from .policy import Policy
+from .shipped import same_layout
+from .suit_network import SuitNetwork
+from .torch_network import NetworkFactory, TorchNetwork
+
+__all__ = ["NETWORKS", "NetworkFactory", "StoredPolicy"]
+
+NETWORKS: dict[str, Callable[[PolicyFile, Table], Network]] = {
+    "suit-network": SuitNetwork,
+}
+"""The networks that play without torch, by the `kind` in a file's architecture."""
+CUSTOM_KIND = "custom"
+
+
+class StoredPolicy(Policy):
+    """A policy from a file."""
+
+    def __init__(
+        self,
+        env: EnvLike,
+        seed: int | None,
+        file: PolicyFile,
+        sample: bool | None = None,
+        transfer: bool = False,
+        network: str | NetworkFactory | None = None,
+    ) -> None:
+        transfer = one_of("transfer", transfer, (False, True))
+        self._own_table, self._source = Table(**file.game_options), str(file.path or "in memory")
+        self._require_fit(table_of(env), transfer)
+        self._network = self._open(file, network)
+        super().__init__(env, seed, self._network.samples_by_default if sample is None else sample)
+        self.name = str(file.path or "policy")
+        self.sha256, self.policy_steps = file.sha256, file.steps
+        self.thread_safe = self._network.thread_safe
+        self.needs_features = self._network.needs_features
+
+    def logits(self, observations: Bits, masks: Bits) -> Logits:
+        return self._network.logits(*self.checked_arrays(observations, masks))
+
+    def transferred(self, env: EnvLike, seed: int | None) -> "StoredPolicy":
+        """A copy that plays under the rules of `env`."""
+        self._require_fit(table_of(env), transfer=True)
+        twin = self.with_seed(seed)
+        twin.game_table = table_of(env)
+        return twin
+
+    def _require_fit(self, table: Table, transfer: bool) -> None:
+        own = self._own_table
+        if own.identity == table.identity or (transfer and same_layout(own, table)):
+            return
+        if same_layout(own, table):
+            advice = " To try it under these rules anyway, add the option transfer=true."
+        else:
+            advice = " The two have different observation layouts, so it cannot be transferred." if transfer else ""
+        raise self._refusal(f"it is for {own}, not for {table}.{advice}")
+
+    def _open(self, file: PolicyFile, factory: str | NetworkFactory | None) -> Network:
+        kind = file.architecture.get("kind")
+        if kind == CUSTOM_KIND and factory is not None:
+            return TorchNetwork(file, factory)
+        if kind == CUSTOM_KIND:
+            label = f" (its label says {file.labels['network']!r})" if "network" in file.labels else ""
+            raise self._refusal(
+                f"it was trained with a network of your own{label}. Name the network's factory in the spec, as "
+                "PATH:network=py:module:name, or load it with training.load_policy(path, network=factory)."
+            )
+        if not isinstance(kind, str) or kind not in NETWORKS:
+            raise self._refusal(f"its architecture is {kind!r}, and this release plays {', '.join(NETWORKS)}")
+        if factory is not None:
+            raise self._refusal(f"it has the standard network {kind!r}, so leave out the option network")
+        try:
+            return NETWORKS[kind](file, self._own_table)
+        except ValueError as error:
+            raise self._refusal(str(error)) from None
+
+    def _refusal(self, reason: str) -> ValueError:
+        return ValueError(f"cannot play the policy {self._source}: {reason}")
