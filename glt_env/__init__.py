@@ -13,6 +13,7 @@ __version__ = "0.1.0"
 __all__ = [
     "AGENT_NAMES",
     "Agent",
+    "AgentSpec",
     "BatchEnv",
     "Env",
     "Field",
@@ -62,7 +63,8 @@ if TYPE_CHECKING:
     from .agents.base import Agent
     from .agents.policies.file import PolicyFile
     from .agents.policies.policy import Policy
-    from .agents.specs import AGENT_NAMES, game_options, make_agent
+    from .agents.spec import AGENT_NAMES, AgentSpec
+    from .agents.specs import game_options, make_agent
     from .arena.matches import Match, evaluate, match
     from .arena.statistics import Summary
     from .arena.tournaments import Tournament, tournament
@@ -91,7 +93,8 @@ _HOMES = {
     ".agents.base": ("Agent",),
     ".agents.policies.file": ("PolicyFile",),
     ".agents.policies.policy": ("Policy",),
-    ".agents.specs": ("AGENT_NAMES", "game_options", "make_agent"),
+    ".agents.spec": ("AGENT_NAMES", "AgentSpec"),
+    ".agents.specs": ("game_options", "make_agent"),
     ".arena.matches": ("Match", "evaluate", "match"),
     ".arena.statistics": ("Summary",),
     ".arena.tournaments": ("Tournament", "tournament"),
