@@ -13,6 +13,7 @@ __version__ = "0.1.0"
 __all__ = [
     "AGENT_NAMES",
     "Agent",
+    "AgentLike",
     "AgentSpec",
     "BatchEnv",
     "Env",
@@ -61,10 +62,10 @@ if TYPE_CHECKING:
     from .adapters.openspiel import openspiel_game
     from .adapters.parallel import parallel_env
     from .agents.base import Agent
+    from .agents.factory import AgentLike, game_options, make_agent
     from .agents.policies.file import PolicyFile
     from .agents.policies.policy import Policy
     from .agents.spec import AGENT_NAMES, AgentSpec
-    from .agents.specs import game_options, make_agent
     from .arena.matches import Match, evaluate, match
     from .arena.statistics import Summary
     from .arena.tournaments import Tournament, tournament
@@ -91,10 +92,10 @@ _HOMES = {
     ".adapters.openspiel": ("openspiel_game",),
     ".adapters.parallel": ("parallel_env",),
     ".agents.base": ("Agent",),
+    ".agents.factory": ("AgentLike", "game_options", "make_agent"),
     ".agents.policies.file": ("PolicyFile",),
     ".agents.policies.policy": ("Policy",),
     ".agents.spec": ("AGENT_NAMES", "AgentSpec"),
-    ".agents.specs": ("game_options", "make_agent"),
     ".arena.matches": ("Match", "evaluate", "match"),
     ".arena.statistics": ("Summary",),
     ".arena.tournaments": ("Tournament", "tournament"),
