@@ -24,6 +24,7 @@ __all__ = [
     "GymVectorEnv",
     "IllegalActionError",
     "Match",
+    "NoPolicyError",
     "Policy",
     "PolicyFile",
     "Step",
@@ -42,6 +43,7 @@ __all__ = [
     "load_records",
     "make_agent",
     "match",
+    "newest_policy",
     "openspiel_game",
     "parallel_env",
     "parse_count",
@@ -65,6 +67,7 @@ if TYPE_CHECKING:
     from .agents.factory import AgentLike, game_options, make_agent
     from .agents.policies.file import PolicyFile
     from .agents.policies.policy import Policy
+    from .agents.policies.shipped import NoPolicyError, newest_policy
     from .agents.spec import AGENT_NAMES, AgentSpec
     from .arena.matches import Match, evaluate, match
     from .arena.statistics import Summary
@@ -95,6 +98,7 @@ _HOMES = {
     ".agents.factory": ("AgentLike", "game_options", "make_agent"),
     ".agents.policies.file": ("PolicyFile",),
     ".agents.policies.policy": ("Policy",),
+    ".agents.policies.shipped": ("NoPolicyError", "newest_policy"),
     ".agents.spec": ("AGENT_NAMES", "AgentSpec"),
     ".arena.matches": ("Match", "evaluate", "match"),
     ".arena.statistics": ("Summary",),
