@@ -27,6 +27,7 @@ __all__ = [
     "NoPolicyError",
     "Policy",
     "PolicyFile",
+    "SearchAgent",
     "Step",
     "Summary",
     "TableEnv",
@@ -68,6 +69,7 @@ if TYPE_CHECKING:
     from .agents.policies.file import PolicyFile
     from .agents.policies.policy import Policy
     from .agents.policies.shipped import NoPolicyError, newest_policy
+    from .agents.search.base import SearchAgent
     from .agents.spec import AGENT_NAMES, AgentSpec
     from .arena.matches import Match, evaluate, match
     from .arena.statistics import Summary
@@ -99,6 +101,7 @@ _HOMES = {
     ".agents.policies.file": ("PolicyFile",),
     ".agents.policies.policy": ("Policy",),
     ".agents.policies.shipped": ("NoPolicyError", "newest_policy"),
+    ".agents.search.base": ("SearchAgent",),
     ".agents.spec": ("AGENT_NAMES", "AgentSpec"),
     ".arena.matches": ("Match", "evaluate", "match"),
     ".arena.statistics": ("Summary",),
