@@ -9,10 +9,12 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, LogLocator, NullFormatter, StrMethodFormatter
 from scipy.special import stdtrit
 
+from ..terminal import printable
 from .groups import Group
 from .logs import Curve, Values
 from .pictures import literal
@@ -20,8 +22,9 @@ from .pictures import literal
 # Okabe and Ito's palette, which colour-blind readers can tell apart, without its yellow.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#333333")
 DASHES = ("-", "--", ":", "-.")
-MOST_MARKED_POINTS = 12
+MOST_MARKED_POINTS = 3
 MOST_PANELS_IN_A_ROW = 3
+FAINT_WIDTH = 0.8
 # Sizes in inches.
 LONE_PANEL, PANEL = (7.5, 4.0), (4.4, 3.5)
 LEGEND_LINE, LEGEND_LETTER, LEGEND_HANDLE = 0.22, 0.085, 0.7
@@ -42,11 +45,13 @@ def curves_figure(groups: Sequence[Group], x_key: str, metrics: Sequence[str], b
     rows = math.ceil(len(metrics) / MOST_PANELS_IN_A_ROW)
     columns = math.ceil(len(metrics) / rows)
     width, height = LONE_PANEL if len(metrics) == 1 else PANEL
-    figure = Figure(figsize=(columns * width, rows * height), layout="constrained")
+    figure = Figure(figsize=(columns * width, rows * height), layout=ConstrainedLayoutEngine(wspace=0.06))
     for number, metric in enumerate(metrics, 1):
         lines = draw_panel(figure.add_subplot(rows, columns, number), groups, x_key, metric, band)
-    has_means = any(len(group.runs) > 1 for group in groups)
-    _add_legend(figure, lines, [_legend_label(group) for group in groups], BAND_NOTES[band] if has_means else None)
+    notes = [BAND_NOTES[band]] if any(len(group.runs) > 1 for group in groups) else []
+    if any(line.get_linewidth() == FAINT_WIDTH for axes in figure.axes for line in axes.lines):
+        notes.append("A faint line is a single run, where not all of its group's runs have values.")
+    _add_legend(figure, lines, [_legend_label(group) for group in groups], notes)
     return figure
 
 
@@ -92,7 +97,7 @@ def _draw_group(axes: Axes, curves: Sequence[Curve], style: _Style, band: str) -
         for outside in (_between(curve, -math.inf, start), _between(curve, end, math.inf)):
             if outside.x.size > 1 or not x.size:
                 marker = "" if x.size else "."
-                axes.plot(*outside, color=style.colour, linewidth=0.8, alpha=0.5, marker=marker)
+                axes.plot(*outside, color=style.colour, linewidth=FAINT_WIDTH, alpha=0.5, marker=marker)
     y = np.array([np.interp(x, curve.x, curve.y) for curve in curves] or [x])  # [runs, points]
     if len(curves) > 1 and band != "none" and x.size:
         _draw_band(axes, x, y, style.colour, band)
@@ -148,7 +153,7 @@ def _legend_label(group: Group) -> str:
     return textwrap.fill(group.label + count, LETTERS_IN_A_LEGEND_LINE)
 
 
-def _add_legend(figure: Figure, lines: Sequence[Line2D], labels: Sequence[str], note: str | None) -> None:
+def _add_legend(figure: Figure, lines: Sequence[Line2D], labels: Sequence[str], notes: Sequence[str]) -> None:
     """The legend has its own strip below the panels, and the figure grows to make room for it."""
     width, height = figure.get_size_inches()
     longest = max((len(line) for label in labels for line in label.splitlines()), default=0)
@@ -160,10 +165,10 @@ def _add_legend(figure: Figure, lines: Sequence[Line2D], labels: Sequence[str], 
         loc="outside lower center",
         ncols=math.ceil(len(labels) / rows),
         frameon=False,
-        title=note,
+        title="\n".join(notes) or None,
         title_fontsize="small",
     )
     for text, label in zip(legend.get_texts(), labels, strict=True):
-        text.set_text(literal(label))  # set afterwards, because Matplotlib hides a label that starts with "_"
+        text.set(text=printable(label), parse_math=False)  # set afterwards: Matplotlib hides labels that start with "_"
     tallest = max(label.count("\n") + 1 for label in labels)
-    figure.set_size_inches(width, height + LEGEND_LINE * (rows * tallest + bool(note)))
+    figure.set_size_inches(width, height + LEGEND_LINE * (rows * tallest + len(notes)))
