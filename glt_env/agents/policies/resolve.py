@@ -1,0 +1,70 @@
+"""`resolve`: a policy that solves the last tricks of each hand."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..._checks import whole_number
+from ...envs.base import EnvLike
+from ...games.core.bits import Bits
+from ...games.table import MAX_HANDS, Table
+from ...solvers.subgames import SubgameSolver, longest_whole_endgame
+from ..base import Agent, Probabilities, require_legal_cards
+from .network import Logits
+from .policy import Policy
+from .tabular import checked_positions, logits_of
+
+DEFAULT_ITERATIONS, MAX_ITERATIONS = 60, 100_000
+NOISE = 0.05
+"""The share of the earlier choices that are taken to be random, so that no deal is ruled out."""
+
+
+class Resolve(Policy):
+    """Plays as `policy` until the last `tricks` tricks, and then plays its part of a solution of the subgame.
+
+    Its probabilities are a function of the observation alone. By default it solves as many tricks as it can without
+    leaving out a deal, and samples if its policy does.
+    """
+
+    def __init__(
+        self,
+        env: EnvLike,
+        seed: int | None,
+        policy: Agent,
+        tricks: int | None = None,
+        iterations: int = DEFAULT_ITERATIONS,
+        sample: bool | None = None,
+    ) -> None:
+        if not isinstance(policy, Policy):
+            raise ValueError(f"resolve needs a policy for its beliefs, such as ppo or a run, and {policy.name} is not one")
+        super().__init__(env, seed, policy.sample if sample is None else sample)
+        self.name, self.policy_name, self.sha256 = "resolve", policy.name, policy.sha256
+        self.policy_steps = policy.policy_steps
+        self.thread_safe, self.needs_features = policy.thread_safe, policy.needs_features
+        self._policy = policy
+        self._any_length = table = Table(**self.game_table.identity, num_hands=MAX_HANDS)
+        self._tricks = whole_number(
+            "tricks", longest_whole_endgame(table) if tricks is None else tricks, 1, table.setup.hand_size
+        )
+        iterations = whole_number("iterations", iterations, 1, MAX_ITERATIONS)
+        self._solver = SubgameSolver(table, policy.checked_probabilities, self._tricks, iterations, NOISE)
+
+    @property
+    def tricks(self) -> int:
+        """How many of the last tricks it solves."""
+        return self._tricks
+
+    def probabilities(self, observations: ArrayLike, masks: ArrayLike) -> Probabilities:
+        arrays, flags = self.checked_arrays(observations, masks)
+        require_legal_cards(flags)
+        probabilities, solved = np.zeros(flags.shape, np.float32), np.zeros(len(flags), np.bool_)
+        tricks_left = arrays[:, self.game_table.observation.fields["hand"].slice].sum(axis=1)
+        late = np.flatnonzero((tricks_left <= self._tricks) & (flags.sum(axis=1) > 1))
+        if late.size:
+            positions = checked_positions(self._any_length, arrays[late], flags[late])
+            probabilities[late], solved[late] = self._solver.probabilities(positions, flags[late] != 0, self.abandoned)
+        if not solved.all():
+            probabilities[~solved] = self._policy.checked_probabilities(arrays[~solved], flags[~solved])
+        return probabilities
+
+    def logits(self, observations: Bits, masks: Bits) -> Logits:
+        return logits_of(self.probabilities(observations, masks))

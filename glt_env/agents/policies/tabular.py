@@ -1,0 +1,66 @@
+"""The kind of policy file that `solve` writes: a table with a row for each information state that offers a choice."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...games.core.bits import Bits
+from ...games.core.row import Games
+from ...games.table import MAX_HANDS, Table
+from ...solvers.cfr import StrategyTable
+from ...solvers.grouping_kernels import views
+from .file import PolicyFile
+from .network import Logits, Network
+
+KIND, VERSION = "tabular", 1
+
+
+class TabularNetwork(Network):
+    """It looks up what the player has seen of the current hand, so it plays any hand of a game, from any seat."""
+
+    needs_features = False
+    samples_by_default = True
+
+    def __init__(self, file: PolicyFile, table: Table) -> None:
+        version = file.architecture.get("version")
+        if version != VERSION:
+            raise ValueError(f"its table has version {version!r}, and this release reads version {VERSION}")
+        keys, probabilities = file.weights.get("keys"), file.weights.get("probabilities")
+        if keys is None or keys.dtype != np.int64 or keys.ndim != 1 or (keys[1:] <= keys[:-1]).any():
+            raise ValueError("its 'keys' must be 64-bit integers in ascending order")
+        shape = (len(keys), table.setup.hand_size)
+        if probabilities is None or probabilities.dtype != np.float32 or probabilities.shape != shape:
+            raise ValueError(f"its 'probabilities' must be 32-bit floats with the shape {shape}")
+        if (probabilities < 0).any() or not np.allclose(probabilities.sum(axis=1), 1, atol=1e-3):
+            raise ValueError("its 'probabilities' must be zero or more, and sum to 1 in each row")
+        self._strategy = StrategyTable(keys, probabilities)
+        self._table = Table(**table.identity, num_hands=MAX_HANDS)
+
+    def logits(self, observations: Bits, masks: Bits) -> Logits:
+        positions = checked_positions(self._table, observations[:, : self._table.history.size], masks)
+        keys, choices = views(positions)
+        probabilities, found = self._strategy.look_up(keys, masks != 0)
+        if not found[choices > 1].all():
+            raise ValueError("this tabular policy has no row for an observation. Make it again with glt_env.solve.")
+        return logits_of(np.where(found[:, None], probabilities, masks))
+
+
+def tabular_file(table: Table, strategy: StrategyTable, iterations: int) -> PolicyFile:
+    return PolicyFile(
+        weights={"keys": strategy.keys, "probabilities": strategy.probabilities},
+        game_options=table.options,
+        architecture={"kind": KIND, "version": VERSION, "iterations": iterations},
+        labels={"algorithm": "cfr"},
+    )
+
+
+def checked_positions(table: Table, observations: Bits, masks: Bits) -> Games:
+    positions = table.rebuild(observations)
+    if (masks != positions["legal"][:, None] >> np.arange(masks.shape[1]) & 1).any():
+        raise ValueError("a mask does not belong to its observation. Pass both from the same step.")
+    return positions
+
+
+def logits_of(probabilities: NDArray[np.floating]) -> Logits:
+    """Finite logarithms. A card with no probability gets one so low that the softmax gives exactly zero again."""
+    impossible = np.full(probabilities.shape, -1e4, np.float32)
+    return np.asarray(np.log(probabilities, out=impossible, where=probabilities > 0))

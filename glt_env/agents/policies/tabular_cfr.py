@@ -1,0 +1,82 @@
+"""`solve` and the agent `cfr`: an approximate equilibrium of a small deck."""
+
+import os
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from ..._checks import checked_seed, whole_number
+from ..._progress import progress_bar
+from ...envs.base import EnvLike, table_of
+from ...envs.batch import BatchEnv
+from ...games.table import Table
+from ...solvers.cfr import StrategyTable, discounted_cfr
+from ...solvers.size import require_margin, require_solvable
+from ...solvers.tree import build_tree
+from ...solvers.worlds import list_deals
+from .file import PolicyFile
+from .stored import StoredPolicy
+from .tabular import tabular_file
+
+DEFAULT_ITERATIONS, MAX_ITERATIONS = 200, 10**7
+
+
+class TabularPolicy(StoredPolicy):
+    """The policy that `solve` returns. It stores the probabilities of every information state, and samples from them."""
+
+    file: PolicyFile
+    """The table, as a policy file in memory."""
+
+    def __init__(self, env: EnvLike, seed: int | None, file: PolicyFile, sample: bool = True) -> None:
+        super().__init__(env, seed, file, sample)
+        self.file, self.name = file, "cfr"
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a policy file. Its path is then an agent for `make_agent` and for every command."""
+        self.file.save(path)
+
+
+def solve(
+    iterations: int = DEFAULT_ITERATIONS, *, seed: int | None = None, progress: bool = True, **game_options: Any
+) -> TabularPolicy:
+    """Solve one hand of a small deck with discounted CFR (Brown and Sandholm, 2019), for the margin.
+
+    With two players the result converges to a Nash equilibrium. With more there is no such guarantee, so check it with
+    `nash_conv`. The policy plays every hand of a longer game in the same way, whatever the totals.
+
+    Args:
+        iterations: each one updates every player over the whole tree.
+        seed: for the policy's sampling when it plays. Solving involves no chance.
+        progress: show a progress bar, if standard error is a terminal.
+        **game_options: as for `env`, such as `suits=(2, 3, 4)`.
+
+    Raises:
+        GameTooLargeError: at once, if `game_size` says that the game is not solvable.
+    """
+    table = Table(**game_options)
+    require_margin(table)
+    seed = checked_seed(seed)
+    return TabularPolicy(BatchEnv(table, 1), seed, _solved_file(table, iterations, progress))
+
+
+def cfr(env: EnvLike, seed: int | None, iterations: int = DEFAULT_ITERATIONS, sample: bool = True) -> TabularPolicy:
+    """The agent `cfr`. A command may make one agent many times, so the latest solution is kept."""
+    iterations = whole_number("iterations", iterations, 1, MAX_ITERATIONS)
+    return TabularPolicy(env, seed, _kept_file(tuple(table_of(env).identity.items()), iterations), sample)
+
+
+@lru_cache(maxsize=1)
+def _kept_file(identity: tuple[tuple[str, Any], ...], iterations: int) -> PolicyFile:
+    return _solved_file(Table(**dict(identity)), iterations, progress=True)
+
+
+def _solved_file(table: Table, iterations: int, progress: bool) -> PolicyFile:
+    iterations = whole_number("iterations", iterations, 1, MAX_ITERATIONS)
+    size = require_solvable(table)
+    deals = list_deals(table)
+    with progress_bar("Building the game tree", size.endings, progress) as advance:
+        tree = build_tree(deals, np.full(len(deals), 1 / len(deals)), advance=advance)
+    with progress_bar("Running CFR", iterations, progress) as advance:
+        strategy = discounted_cfr(tree, iterations, advance)
+    return tabular_file(table, StrategyTable.of(tree, strategy, table.setup.hand_size), iterations)

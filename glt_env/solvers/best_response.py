@@ -1,0 +1,68 @@
+"""Exact best responses, over a whole hand or from some positions on."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from . import sequence_kernels as passes
+from .models import Floats, Model
+from .tree import GameTree, build_tree
+from .worlds import Worlds
+
+
+class Response(NamedTuple):
+    """One player's expected margin in each position of a tree, while the others keep to the tree's strategy."""
+
+    value: Floats
+    """[positions]: if that player keeps to it too."""
+    gain: Floats
+    """[positions]: how much more their best response makes."""
+
+
+def realisation_plan(tree: GameTree, strategy: Floats) -> Floats:
+    plan = np.ones(len(strategy))
+    for player in range(tree.players):
+        passes.realise(tree.states, player, strategy, plan)
+    return plan
+
+
+def best_response(tree: GameTree, player: int) -> Response:
+    best = _payoffs_by_sequence(tree, player)
+    usual = best.copy()
+    passes.back_up_best(tree.states, player, best)
+    passes.back_up_mean(tree.states, player, tree.strategy, usual)
+    value = tree.at_roots(usual)[:, player].copy()
+    gain = tree.at_roots(best)[:, player] - value
+    return Response(value, np.maximum(gain, 0))  # rounding can leave a zero just below itself
+
+
+def most_pruned(tree: GameTree) -> Floats:
+    """[positions]: the largest probability with which any way of playing takes player 0 into a pruned line."""
+    if tree.pruned is None:
+        return np.zeros(tree.positions)
+    lost = tree.pruned.copy()
+    passes.back_up_best(tree.states, 0, lost)
+    return tree.at_roots(lost)[:, 0]
+
+
+def card_values(worlds: Worlds, weights: Floats, model: Model, prune: float = 0.0) -> Floats:
+    """[positions, cards]: player 0's expected margin for each card, with their best play after it. NaN if illegal.
+
+    Player 0 must be on turn with a choice in every position. The others play as `model`. The weights sum to 1 in each
+    position, and `prune` is as for `build_tree`.
+    """
+    tree = build_tree(worlds, weights, model, prune)
+    best = _payoffs_by_sequence(tree, 0)
+    passes.back_up_best(tree.states, 0, best)
+    at_root = (tree.states.players == 0) & (tree.states.parents < tree.positions * tree.players)
+    first_sequence = np.zeros(tree.positions, np.int64)
+    first_sequence[tree.states.parents[at_root] // tree.players] = tree.states.firsts[:-1][at_root]
+    legal = worlds.positions["legal"][:, None] >> np.arange(worlds.table.setup.cards) & 1
+    sequences = first_sequence[:, None] + legal.cumsum(axis=1) - 1
+    return np.where(legal, best[sequences], np.nan)
+
+
+def _payoffs_by_sequence(tree: GameTree, player: int) -> Floats:
+    values = np.zeros(len(tree.strategy))
+    passes.add_payoffs(tree.endings, player, realisation_plan(tree, tree.strategy), values)
+    return values

@@ -1,0 +1,64 @@
+"""Discounted CFR (Brown and Sandholm, 2019, arXiv:1809.04040), with alternating updates and the paper's settings."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import sequence_kernels as passes
+from .best_response import realisation_plan
+from .models import Floats, Integers
+from .tree import GameTree
+
+ALPHA, BETA, GAMMA = 1.5, 0.0, 2.0
+"""Iteration t's positive regrets count about as t ** ALPHA, its negative ones fade by BETA, its plan as t ** GAMMA."""
+
+
+def discounted_cfr(tree: GameTree, iterations: int, advance: Callable[[int], None] | None = None) -> Floats:
+    """[sequences]: the average strategy. `advance` is told of each iteration, for a progress bar."""
+    strategy = tree.strategy.copy()
+    plan = realisation_plan(tree, strategy)
+    regrets, values, total_plan = np.zeros((3, len(strategy)))
+    for done in range(1, iterations + 1):
+        discounts = (done**ALPHA / (done**ALPHA + 1), done**BETA / (done**BETA + 1))
+        for player in range(tree.players):
+            passes.add_payoffs(tree.endings, player, plan, values)
+            passes.match_regrets(tree.states, player, values, discounts, regrets, strategy)
+            passes.realise(tree.states, player, strategy, plan)
+        passes.add_plan(plan, done**GAMMA, total_plan)
+        if advance:
+            advance(1)
+    passes.strategy_of(tree.states, total_plan, strategy)
+    return strategy
+
+
+@dataclass(frozen=True)
+class StrategyTable:
+    """A strategy that is looked up by the keys of information states."""
+
+    keys: Integers
+    """[states], in ascending order."""
+    probabilities: NDArray[np.float32]
+    """[states, most cards]: those of a state's legal cards in the order of their ids, and then zeros."""
+
+    @classmethod
+    def of(cls, tree: GameTree, strategy: Floats, most_cards: int) -> "StrategyTable":
+        """The table of a strategy in a tree. `most_cards` is the largest hand there."""
+        widths = np.diff(tree.states.firsts)
+        probabilities = np.zeros((len(widths), most_cards), np.float32)
+        probabilities[np.arange(most_cards) < widths[:, None]] = strategy[tree.states.firsts[0] :]
+        order = tree.keys.argsort()
+        return cls(tree.keys[order], probabilities.take(order, axis=0))
+
+    def look_up(self, keys: Integers, legal: NDArray[np.bool_]) -> tuple[NDArray[np.float32], NDArray[np.bool_]]:
+        """Each card's probability, [keys, cards], and whether the table has each key. A missing key gets zeros."""
+        by_card = np.zeros(legal.shape, np.float32)
+        if not len(self.keys):
+            return by_card, np.zeros(len(keys), np.bool_)
+        entries = np.minimum(np.searchsorted(self.keys, keys), len(self.keys) - 1)
+        found = self.keys[entries] == keys
+        wanted = legal & found[:, None]
+        used = np.arange(self.probabilities.shape[1]) < wanted.sum(axis=1, keepdims=True)
+        by_card[wanted] = self.probabilities[entries][used]
+        return by_card, found

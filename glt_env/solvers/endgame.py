@@ -1,0 +1,105 @@
+"""What a best response gains in the last tricks of a hand, for hands that a model has played against itself."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..envs.engine import Engine
+from ..games.core.row import Games
+from ..games.table import Table
+from ..games.views import Detail
+from .best_response import best_response, most_pruned
+from .models import Floats, Model, ask
+from .size import GameTooLargeError, rounded
+from .tree import build_tree
+from .worlds import arrangements, list_worlds, posterior
+
+MAX_LINES = 3_000_000
+"""The largest endgame that is accepted, as measured by `most_lines`."""
+
+
+class RandomisedAgentError(ValueError):
+    """The agent chooses at random without saying with what probabilities, so it cannot be measured exactly."""
+
+
+class Gains(NamedTuple):
+    """Each field is [hands, players], with that player as the responder."""
+
+    gains: Floats
+    pruned: Floats
+    """The largest probability with which the responder could reach a line that was pruned."""
+
+
+def face_down_with(table: Table, tricks: int) -> int:
+    """How many stock cards are still face down when `tricks` tricks are left."""
+    engine = Engine.start(table, np.zeros(1, np.uint64))
+    masks = engine.current(Detail.NONE).action_mask
+    for _ in range(table.num_players * (table.setup.hand_size - tricks)):
+        masks = engine.step(masks.argmax(axis=1), detail=Detail.NONE).action_mask
+    return table.setup.opening + table.setup.face_down - int(engine.rows["face_up"][0]).bit_count()
+
+
+def most_lines(table: Table, tricks: int) -> int:
+    """The most worlds that a player can face, times the orders in which they can play their cards."""
+    worlds = arrangements([tricks] * (table.num_players - 1), face_down_with(table, tricks))
+    return worlds * math.factorial(tricks)
+
+
+def most_tricks(table: Table, lines: int) -> int:
+    """The longest endgame that has at most this many lines."""
+    tricks = 1
+    while tricks < table.setup.hand_size and most_lines(table, tricks + 1) <= lines:
+        tricks += 1
+    return tricks
+
+
+def require_small_endgame(table: Table, tricks: int) -> None:
+    lines = most_lines(table, tricks)
+    if lines > MAX_LINES:
+        raise GameTooLargeError(
+            f"the last {tricks} tricks of {table} are too many to solve: the worlds times the orders of one's own cards"
+            f" come to {rounded(lines)}, and the limit is {MAX_LINES:,}."
+            f" Ask for {most_tricks(table, MAX_LINES)} tricks or fewer."
+        )
+
+
+def endgame_gains(
+    table: Table, model: Model, tricks: int, seeds: NDArray[np.uint64], prune: float, check_repeats: bool
+) -> Gains:
+    """Play each seed's first hand to its last `tricks` tricks, and solve the rest for each player in turn.
+
+    `check_repeats` asks about every move of those hands twice, to find a model that is no function of what it sees.
+    """
+    positions = _positions(table, model, tricks, seeds, check_repeats)
+    worlds = list_worlds(table, positions)
+    weights = posterior(worlds, model)
+    if not np.bincount(worlds.owners, weights).all():
+        raise _not_repeatable()
+    tree = build_tree(worlds, weights, model, prune)
+    by_player = (table.num_players, len(seeds))
+    return Gains(best_response(tree, 0).gain.reshape(by_player).T, most_pruned(tree).reshape(by_player).T)
+
+
+def _positions(table: Table, model: Model, tricks: int, seeds: NDArray[np.uint64], check_repeats: bool) -> Games:
+    """[players * hands]: what each player knows when the endgame begins."""
+    engine = Engine.start(table, seeds)
+    moves = table.num_players * (table.setup.hand_size - tricks)
+    draws = np.stack([np.random.default_rng(seed).random(moves) for seed in seeds.tolist()], axis=1)
+    for draw in draws:
+        probabilities, _ = ask(model, table, engine.rows)
+        if check_repeats and not np.allclose(ask(model, table, engine.rows)[0], probabilities, atol=1e-4):
+            raise _not_repeatable()
+        cumulative = probabilities.cumsum(axis=1)
+        cards = (cumulative <= draw[:, None] * cumulative[:, -1:]).sum(axis=1)
+        engine.step(cards, detail=Detail.NONE)
+    seen = [engine.observe(np.full(len(seeds), player), Detail.HISTORY)[0] for player in range(table.num_players)]
+    return table.rebuild(np.concatenate(seen))
+
+
+def _not_repeatable() -> RandomisedAgentError:
+    return RandomisedAgentError(
+        "the agent gave two different answers to one observation, as randomised search does, so its endgame gain cannot"
+        " be computed. If it is your own, subclass glt_env.Policy, or override action_probabilities to say how it draws."
+    )

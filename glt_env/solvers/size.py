@@ -1,0 +1,82 @@
+"""How large a game is, worked out before any tree is built."""
+
+import math
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from ..envs.engine import Engine
+from ..games.table import Table
+from ..games.views import Detail
+from .worlds import arrangements
+
+MAX_ENDINGS = 30_000_000
+"""The largest tree that is built. It takes about 3 GB."""
+PLAYOUTS = 4096
+
+
+class GameTooLargeError(ValueError):
+    """An exact method was asked for a game, an endgame or a list of worlds that is past its limit."""
+
+
+@dataclass(frozen=True)
+class GameSize:
+    """The size of the tree of one hand."""
+
+    deals: int
+    """The number of different deals."""
+    endings: int
+    """An estimate of the number of different hands that can be played, over all the deals."""
+
+    @property
+    def solvable(self) -> bool:
+        """Whether `nash_conv` and `solve` accept the game. Their limit is 30 million endings."""
+        return self.endings <= MAX_ENDINGS
+
+    def __repr__(self) -> str:
+        verdict = "solvable" if self.solvable else "too large to solve"
+        return f"<GameSize: {rounded(self.deals)} deals, about {rounded(self.endings, 2)} endings, {verdict}>"
+
+
+def size_of(table: Table) -> GameSize:
+    return _size_of(tuple(table.identity.items()))
+
+
+@lru_cache(maxsize=64)
+def _size_of(identity: tuple[tuple[str, object], ...]) -> GameSize:
+    """Knuth's estimate (1975): the mean, over random playouts, of the product of the numbers of legal cards."""
+    table = Table(**dict(identity))  # type: ignore[arg-type]
+    setup, random = table.setup, np.random.default_rng(0)
+    deals = math.comb(setup.cards, setup.opening) * arrangements([setup.hand_size] * setup.players, setup.face_down)
+    engine = Engine.start(table, np.arange(PLAYOUTS, dtype=np.uint64))
+    masks, lines = engine.current(Detail.NONE).action_mask, np.ones(PLAYOUTS)
+    for _ in range(setup.players * setup.hand_size):
+        lines *= masks.sum(axis=1)
+        cards = (masks * (1 + random.random(masks.shape))).argmax(axis=1)
+        masks = engine.step(cards, detail=Detail.NONE).action_mask
+    return GameSize(deals, round(deals * lines.mean()))
+
+
+def require_solvable(table: Table) -> GameSize:
+    size = size_of(table)
+    if not size.solvable:
+        raise GameTooLargeError(
+            f"one hand of {table} has about {rounded(size.endings, 2)} endings, and the limit for solving a whole hand"
+            f" is {MAX_ENDINGS:,}. Use a small deck of Good Little Tricks, such as suits=(2, 3, 4). On a full deck,"
+            " endgame_gain measures the last tricks exactly, and the agent resolve solves them."
+        )
+    return size
+
+
+def require_margin(table: Table) -> None:
+    if table.reward != "margin":
+        raise ValueError(
+            f"the exact methods work with the margin in one hand, so they cannot use reward={table.reward!r}."
+            " Leave the reward out. An agent that was trained on another reward can still be measured."
+        )
+
+
+def rounded(number: float, digits: int = 12) -> str:
+    """A count with commas, or as a power of ten if it is too long to read."""
+    return f"{float(f'{number:.{digits}g}'):,.0f}" if number < 1e12 else f"{number:.1e}".replace("e+", "e")

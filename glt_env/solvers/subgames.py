@@ -1,0 +1,134 @@
+"""Solving the last tricks of a hand over every deal that fits the public play.
+
+This is unsafe subgame solving (Ganzfried and Sandholm, 2015, "Endgame solving in large imperfect-information games"):
+it takes the earlier play as given, so it proves nothing about a player who deviates before the endgame.
+"""
+
+import math
+import threading
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..games.core.row import Games
+from ..games.table import Table
+from . import world_kernels
+from .cfr import StrategyTable, discounted_cfr
+from .endgame import face_down_with
+from .grouping_kernels import distinct, views
+from .models import Model
+from .size import GameTooLargeError, rounded
+from .tree import build_tree
+from .world_kernels import NO_PLAY, NOBODY
+from .worlds import arrangements, likelihoods, list_worlds
+
+MAX_DEALS = 40_000
+"""The most deals that a subgame may have to list."""
+MOST_LINES = 40_000
+"""A subgame keeps its likeliest deals, until they number this many when multiplied by the orders of one hand."""
+CACHE_BYTES = 2**28
+
+
+def most_deals(table: Table, tricks: int) -> int:
+    """The ways that the cards can lie at the start of the last `tricks` tricks, if the play has shown nothing."""
+    return arrangements([tricks] * table.num_players, face_down_with(table, tricks))
+
+
+def deals_kept(tricks: int) -> int:
+    return max(MOST_LINES // math.factorial(tricks), 1)
+
+
+def longest_whole_endgame(table: Table) -> int:
+    """The most tricks that are solved without leaving out a deal, and at least two."""
+    tricks = min(2, table.setup.hand_size)
+    while tricks < table.setup.hand_size and most_deals(table, tricks + 1) <= deals_kept(tricks + 1):
+        tricks += 1
+    return tricks
+
+
+class SubgameSolver:
+    """Every seat works out the same subgame from what is public, so all of them play their part of one solution.
+
+    Args:
+        model: how the earlier tricks are taken to have been played.
+        noise: the share of those choices that are taken to be uniformly random.
+    """
+
+    def __init__(self, table: Table, model: Model, tricks: int, iterations: int, noise: float) -> None:
+        deals = most_deals(table, tricks)
+        if deals > MAX_DEALS:
+            possible = [fewer for fewer in range(2, tricks) if most_deals(table, fewer) <= MAX_DEALS]
+            advice = f"Use tricks={possible[-1]} or fewer." if possible else "No endgame is that small at this table."
+            raise GameTooLargeError(
+                f"the last {tricks} tricks of {table} can be dealt in {rounded(deals)} ways,"
+                f" and resolve's limit is {MAX_DEALS:,}. {advice}"
+            )
+        self._table, self._model = table, model
+        self._tricks, self._iterations, self._noise = tricks, iterations, noise
+        self._solutions: dict[tuple[int, ...], StrategyTable] = {}
+
+    def probabilities(
+        self, positions: Games, legal: NDArray[np.bool_], abandoned: threading.Event | None
+    ) -> tuple[NDArray[np.float32], NDArray[np.bool_]]:
+        """[positions, cards] for player 0, who is on turn in the endgame; and which positions have a solution.
+
+        A position that only left-out deals lead to is tried again in the subgame that starts a trick later.
+        Ctrl-C reaches only the main thread, so other threads stop when `abandoned` is set.
+        """
+        probabilities, solved = np.zeros(legal.shape, np.float32), np.zeros(len(positions), np.bool_)
+        keys, _ = views(positions)
+        tricks_left = self._table.setup.hand_size - positions["tricks_done"]
+        for tricks in range(self._tricks, 1, -1):
+            pending = np.flatnonzero(~solved & (tricks_left <= tricks))
+            if not pending.size:
+                break
+            roots = self._public_roots(positions.take(pending), tricks)
+            # The model may read the totals, so they are part of what names a subgame.
+            names = np.column_stack([views(roots)[0], roots["hands_left"], roots["totals"]])
+            numbers = firsts = np.zeros(len(roots), np.int64)
+            for column in names.T:
+                numbers, firsts = distinct(numbers, column)
+            for number, first in enumerate(firsts):
+                if abandoned is not None and abandoned.is_set():
+                    raise InterruptedError("the solving was abandoned")
+                solution = self._solution(tuple(names[first].tolist()), roots[first : first + 1], tricks)
+                rows = pending[numbers == number]
+                probabilities[rows], solved[rows] = solution.look_up(keys[rows], legal[rows])
+        return probabilities, solved
+
+    def _public_roots(self, positions: Games, tricks: int) -> Games:
+        """Each position as it stood with `tricks` tricks left, with no hand known and the last player dealing."""
+        players = self._table.num_players
+        old_seats = (np.arange(players) + positions["dealer"][:, None] + 1) % players
+        for field in ("played_by", "totals"):
+            positions[field][:, :players] = np.take_along_axis(positions[field], old_seats, axis=1)
+        positions["dealer"] = players - 1
+        every = np.arange(len(positions), dtype=np.int64)
+        roots = positions.take(every)
+        world_kernels.restart(roots, 0, np.zeros_like(every))
+        tricks_done = self._table.setup.hand_size - tricks
+        world_kernels.replay(roots, positions, every, NOBODY, tricks_done, np.full_like(every, NO_PLAY))
+        return roots
+
+    def _solution(self, name: tuple[int, ...], root: Games, tricks: int) -> StrategyTable:
+        solution = self._solutions.get(name)
+        if solution is None:
+            solution = self._solutions[name] = self._solve(root, tricks)
+            self._forget_oldest()
+        return solution
+
+    def _solve(self, root: Games, tricks: int) -> StrategyTable:
+        deals = list_worlds(self._table, root)
+        weights = likelihoods(deals, self._model, range(self._table.num_players), self._noise)
+        kept = np.sort(np.argsort(-weights, kind="stable")[: deals_kept(tricks)])
+        kept = kept[weights[kept] > 0]
+        tree = build_tree(deals[kept], weights[kept] / weights[kept].sum())
+        return StrategyTable.of(tree, discounted_cfr(tree, self._iterations), tricks)
+
+    def _forget_oldest(self) -> None:
+        """Threads share the solutions without a lock. At worst, one is worked out twice, with the same result."""
+        size = 0
+        for name, solution in reversed(self._solutions.copy().items()):
+            size += solution.keys.nbytes + solution.probabilities.nbytes
+            if size > CACHE_BYTES:
+                self._solutions.pop(name, None)
