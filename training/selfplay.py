@@ -2,7 +2,7 @@
 
 import sys
 
-from .cli.main import run
+from .cli.main import launch
 
 if __name__ == "__main__":
-    run("train", sys.argv[1:])
+    launch("train", sys.argv[1:])

@@ -1,85 +1,96 @@
 """`glt train`, which is also `python -m training.selfplay`."""
 
-import re
+import math
+import os
 from dataclasses import dataclass, replace
-from decimal import Decimal
-from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-from .. import machine
-from ..config import Config
-from ..config_file import read_settings
-from ..run_folder import POLICY, RunFolder
-from ..runs import require_same, resume, train
+import glt_env
+
+from ..config.agents import with_absolute_paths
+from ..config.checks import checked
+from ..config.files import ConfigFile, read_config_file
+from ..config.settings import Config
+from ..parallel.ranks import own_rank
+from ..plots.curves import plot_runs
+from ..run.launch import resume, train
+from ..run.reading import POLICY, Run
 from ..terminal import printable
-from .common import parse
 from .evaluate import Options as Evaluation
 from .evaluate import report, show
+from .flags import Placeholder, given_flags
 
-PROGRAM = "glt train"
 FINAL_HANDS = 6000
+NO_BUDGET = {"steps": None, "minutes": None}
 
 
 @dataclass(kw_only=True, frozen=True)
 class Options(Config):
-    """Learn a policy by PPO self-play."""
+    """Train a policy by self-play. The defaults shown are those of ppo; mmd and dmc have some of their own."""
 
+    network: Annotated[str | None, Placeholder("py:MODULE:NAME")] = None
+    """A network of your own, in place of the standard one. Give it again to resume."""
     config: Path | None = None
     """A TOML file with any of the settings above. Flags override it."""
     resume: Path | None = None
-    """Continue the run in this folder. With training options, start it there if the folder is new."""
+    """Continue the run in this folder. With other settings too, start it there if the folder is new."""
 
 
 def main(argv: list[str]) -> None:
-    argv = _with_whole_numbers(argv)
-    options = parse(Options, argv, PROGRAM)
-    if machine.rank():
-        train(Config())  # rank 0 sends the real settings
+    flags = given_flags(Options, argv, "glt train")
+    network, config_path, folder = (flags.pop(name, None) for name in ("network", "config", "resume"))
+    if own_rank():
+        train(Config(), network)  # the main rank sends the real settings
         return
-    settings = _given_settings(options, argv)
-    if options.resume is None:
-        folder = train(Config(**settings))
-    elif settings.get("out") is not None and Path(settings["out"]).resolve() != options.resume.resolve():
-        raise ValueError(f"out is {settings['out']} and --resume is {options.resume}, but a run has one folder")
-    elif (run := RunFolder(options.resume)).holds_a_run or not settings:
-        saved = run.config()
-        require_same(saved, Config(**_overridden(vars(saved), settings)), run.path)
-        folder = resume(run.path)
+    file = read_config_file(config_path) if config_path else ConfigFile({}, {})
+    _require_no_other_code(file, config_path, network)
+    settings = _overridden(file.settings, flags)
+    if folder is None:
+        folder = train(Config(**settings), network)
+    elif settings.get("out") is not None and Path(settings["out"]).expanduser().resolve() != folder.resolve():
+        raise ValueError(f"out is {settings['out']} and --resume is {folder}, but a run has one folder")
+    elif Run(folder).exists or not (settings or network):
+        _require_same_settings(Run(folder), settings)
+        folder = resume(folder, network)
     else:
-        folder = train(replace(Config(**settings), out=options.resume))
-    _conclude(folder)
-
-
-def _given_settings(options: Options, argv: list[str]) -> dict[str, Any]:
-    """What the file and the flags say, without the defaults."""
-    words = {re.sub("^--(no[-_])?", "", word.partition("=")[0]).replace("-", "_") for word in argv if word[:2] == "--"}
-    flags = {name: getattr(options, name) for name in words & Config.__dataclass_fields__.keys()}
-    return _overridden(read_settings(options.config) if options.config else {}, flags)
+        folder = train(Config(**settings | {"out": folder}), network)
+    _conclude(Run(folder), network)
 
 
 def _overridden(settings: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
     """Either kind of budget replaces the other."""
-    new_budget = {"steps": None, "minutes": None} if changes.keys() & {"steps", "minutes"} else {}
-    return settings | new_budget | changes
+    return settings | (NO_BUDGET if changes.keys() & NO_BUDGET else {}) | changes
 
 
-def _with_whole_numbers(argv: list[str]) -> list[str]:
-    """Let a count be typed as 2e6."""
-    words = [part for word in argv for part in (word.split("=") if word.startswith(("--steps=", "--save")) else [word])]
-    for index, (flag, word) in enumerate(pairwise(words), start=1):
-        if flag in ("--steps", "--save-every", "--save_every") and re.fullmatch(r"\d+(\.\d+)?[eE]\+?\d\d?", word):
-            words[index] = f"{Decimal(word):f}"
-    return words
+def _require_no_other_code(file: ConfigFile, path: Path | None, network: str | None) -> None:
+    """Another run's config must not quietly start a run that lacks the code of the first."""
+    for part, label in file.labels.items():
+        if ":" in label and not (part == "network" and network):
+            how = "give it as --network py:module:name" if part == "network" else f"pass {part}= to training.train"
+            raise ValueError(f"{path} is for a run with the {part} {label}. Either {how}, or delete the file's labels.")
 
 
-def _conclude(folder: Path) -> None:
-    from ..plots.curves import plot_runs
+def _require_same_settings(run: Run, settings: dict[str, Any]) -> None:
+    """A run keeps the settings that it started with."""
+    saved = run.config
+    wanted = checked(replace(saved, **_overridden({}, settings)))
+    for name in [*settings, *NO_BUDGET]:
+        value = getattr(wanted, name)
+        spellings = (value, getattr(with_absolute_paths(wanted), name))
+        if name != "out" and value not in (None, "auto") and getattr(saved, name) not in spellings:
+            raise ValueError(
+                f"the run in {run.path} has {name} = {getattr(saved, name)!r}, not {value!r}, and its settings cannot "
+                "change. To go on with others, start a new run with --init."
+            )
 
-    config = RunFolder(folder).config()
-    if not (folder / "curve.png").exists():
-        plot_runs([folder], folder / "curve.png")
-    games = -(-FINAL_HANDS // (config.num_hands or 1))
+
+def _conclude(run: Run, network: str | None) -> None:
+    if not (run.path / "curve.png").exists():
+        plot_runs([run.path], run.path / "curve.png")
+    own_network = network is not None and run.config.width is None
+    policy = glt_env.AgentSpec("path", os.fspath(run.path / POLICY), {"network": str(network)} if own_network else {})
+    hands = run.config.num_hands or 1
     print()
-    show(report(Evaluation(agent=str(folder / POLICY), games=games, num_hands=config.num_hands)))
-    print(f"Policy: {printable(str(folder / POLICY))}")
+    show(report(Evaluation(agent=str(policy), games=math.ceil(FINAL_HANDS / hands), num_hands=hands)))
+    print(f"Policy: {printable(str(policy))}")

@@ -10,7 +10,9 @@ from ...games.core.bits import Bits
 from ..base import Actions, Agent, Probabilities, require_legal_cards
 from ..options import switch
 from . import kernels
-from .network import Logits, ask_about_choices
+from .network import Logits
+
+ROWS_AT_ONCE = 1024
 
 
 class Policy(Agent, ABC):
@@ -67,10 +69,12 @@ class Policy(Agent, ABC):
 
     def checked_logits(self, observations: Bits, masks: Bits) -> Logits:
         """Like `logits`, but a forced card's may be anything."""
-        return ask_about_choices(self._own_logits, observations, masks)
-
-    def _own_logits(self, observations: Bits, masks: Bits) -> Logits:
-        return self._one_for_each_card("logits", self.logits(observations, masks), masks)
+        logits = np.zeros(masks.shape, np.float32)
+        with_a_choice = np.flatnonzero(masks.sum(axis=1) > 1)
+        for start in range(0, len(with_a_choice), ROWS_AT_ONCE):
+            rows = with_a_choice[start : start + ROWS_AT_ONCE]
+            logits[rows] = self._one_for_each_card("logits", self.logits(observations[rows], masks[rows]), masks[rows])
+        return logits
 
     def _softmax(self, observations: Bits, masks: Bits) -> Probabilities:
         probabilities = np.empty(masks.shape, np.float32)

@@ -1,0 +1,3 @@
+"""The algorithms, and the games that they learn from."""
+
+__all__: list[str] = []

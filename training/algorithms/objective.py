@@ -1,0 +1,95 @@
+"""An algorithm together with a user's extra loss terms, with every result checked."""
+
+import math
+import numbers
+from collections.abc import Callable, Mapping
+
+from torch import Tensor
+
+from ..hooks import naming_errors
+from ..networks.model import ILLEGAL, Output
+from .algorithm import Algorithm
+from .batch import Batch
+
+Loss = Callable[[Batch, Output], Mapping[str, Tensor]]
+
+TRAINER_METRICS = frozenset(
+    {"update", "steps", "seconds", "decisions", "total_decisions"}
+    | {"grad_norm", "rate_scale", "explained_variance", "nash_conv"}
+)
+
+
+class Objective:
+    """The names are for errors: "the algorithm ppo", "the loss kl_to_old"."""
+
+    def __init__(self, algorithm: Algorithm, algorithm_name: str, extra: Loss | None, extra_name: str) -> None:
+        self._algorithm, self._algorithm_name = algorithm, algorithm_name
+        self._extra, self._extra_name = extra, extra_name
+        self.name = f"{algorithm_name} with {extra_name}" if extra else algorithm_name
+
+    def __call__(self, batch: Batch, output: Output) -> tuple[Tensor, dict[str, float]]:
+        """The whole loss, and the numbers to log."""
+        loss, metrics = self._algorithm_loss(batch, output)
+        if self._extra is None:
+            return loss, metrics
+        with naming_errors(self._extra_name):
+            terms = self._extra(batch, output)
+        if not isinstance(terms, Mapping):
+            raise ValueError(f'{self._extra_name} must return a dict such as {{"name": term}}, not {_described(terms)}')
+        for name, term in terms.items():
+            _check_name(self._extra_name, name, metrics)
+            metrics[name] = _finite(f"{self._extra_name}: the term {name!r}", term, must_be_tensor=True)
+            loss = loss + term.reshape(())
+        return loss, metrics
+
+    def behaviour(self, progress: float, output: Output, masks: Tensor) -> Tensor:
+        with naming_errors(self._algorithm_name):
+            log_policy = self._algorithm.behaviour(output, masks, progress)
+        if log_policy is output.log_policy:
+            return log_policy
+        subject = f"{self._algorithm_name}: behaviour"
+        if not isinstance(log_policy, Tensor) or log_policy.shape != masks.shape:
+            raise ValueError(f"{subject} must return shape {tuple(masks.shape)}, not {_described(log_policy)}")
+        chances = log_policy.float().exp()
+        if not chances.isfinite().all():
+            raise FloatingPointError(f"{subject} returned NaN or infinity")
+        if chances.masked_fill(masks, 0).any() or (chances.sum(dim=1) - 1).abs().max() > 0.01:
+            raise ValueError(f"{subject} must return log-probabilities, with probability zero for every illegal card")
+        return log_policy.float().clamp(min=ILLEGAL)
+
+    def _algorithm_loss(self, batch: Batch, output: Output) -> tuple[Tensor, dict[str, float]]:
+        name = self._algorithm_name
+        with naming_errors(name):
+            result = self._algorithm.loss(batch, output)
+        if not (isinstance(result, tuple) and len(result) == 2 and isinstance(result[1], Mapping)):
+            raise ValueError(f"{name}: loss must return the loss and a dict of metrics, not {_described(result)}")
+        loss, reported = result
+        _finite(f"{name}: the loss", loss, must_be_tensor=True)
+        if not loss.requires_grad:
+            raise ValueError(f"{name}: the loss has no gradient; compute it from `output`, and do not detach it")
+        for key in reported:
+            _check_name(name, key, {})
+        return loss.reshape(()), {key: _finite(f"{name}: {key!r}", value) for key, value in reported.items()}
+
+
+def _check_name(hook: str, name: object, taken: Mapping[str, float]) -> None:
+    if not isinstance(name, str) or not name:
+        raise ValueError(f"{hook} must name its results with text, not {name!r}")
+    if name in taken or name in TRAINER_METRICS or name.startswith("margin_vs_"):
+        raise ValueError(f"{hook} returned {name!r}, which is already a metric of the run; choose another name")
+
+
+def _finite(subject: str, value: object, must_be_tensor: bool = False) -> float:
+    if isinstance(value, Tensor) and value.numel() == 1:
+        number = float(value.detach())
+    elif isinstance(value, numbers.Real) and not must_be_tensor:
+        number = float(value)
+    else:
+        raise ValueError(f"{subject} must be a tensor with one number, such as a mean, not {_described(value)}")
+    if not math.isfinite(number):
+        raise FloatingPointError(f"{subject} is not finite ({number})")
+    return number
+
+
+def _described(value: object) -> str:
+    return f"a tensor of shape {tuple(value.shape)}" if isinstance(value, Tensor) else type(value).__name__

@@ -1,0 +1,3 @@
+"""A run's settings."""
+
+__all__: list[str] = []

@@ -1,0 +1,122 @@
+"""Each setting's type and limits."""
+
+import math
+import os
+import typing
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import glt_env
+
+from .defaults import TUNED
+from .settings import Config
+
+LIMITS: dict[str, tuple[float, float]] = {
+    "steps": (1, 10**15),
+    "minutes": (1e-6, 10**7),
+    "seed": (0, 2**64 - 1),
+    "save_every": (1, 10**15),
+    "width": (8, 4096),
+    "depth": (1, 16),
+    "games": (1, 2**18),
+    "minibatch_size": (1, 2**18),
+    "sample_share": (0.01, 1),
+    "epochs": (1, 100),
+    "learning_rate": (0, 1000),
+    "adam_rate": (0, 1000),
+    "weight_decay": (0, 1),
+    "entropy": (0, 1000),
+    "final_entropy": (0, 1000),
+    "clip": (1e-6, 1000),
+    "kl_weight": (0, 1000),
+    "epsilon": (0, 1),
+    "final_epsilon": (0, 1),
+    "gamma": (0, 1),
+    "gae_lambda": (0, 1),
+    "value_weight": (0, 1000),
+    "max_grad_norm": (1e-6, 10**9),
+    "threads": (1, 256),
+    "rank_timeout": (1, 10**6),
+}
+CHOICES = {"algorithm": tuple(TUNED), "optimiser": ("muon", "adam"), "precision": ("auto", "float32", "bfloat16")}
+_HINTS = typing.get_type_hints(Config)
+
+
+def checked(config: Config) -> Config:
+    """The config with each setting checked on its own, and in its own type. Agents must be given as text."""
+    config = Config(**{name: checked_setting(name, getattr(config, name)) for name in _HINTS})
+    if config.steps is not None and config.minutes is not None:
+        raise ValueError("give steps or minutes, not both")
+    if config.against is not None and config.opponents is not None:
+        raise ValueError("give against or opponents, not both; against=X is short for a pool of X alone")
+    return config
+
+
+def checked_setting(name: str, value: object) -> Any:
+    """The value in its setting's own type, so that 1e5 and "100k" are whole numbers; or a ValueError."""
+    kind, *alternatives = typing.get_args(_HINTS[name]) or (_HINTS[name],)
+    if value is None and type(None) in alternatives:
+        return None
+    value = _checked(name, kind, value)
+    if name in LIMITS and not LIMITS[name][0] <= value <= LIMITS[name][1]:
+        raise ValueError(f"{name} must be from {LIMITS[name][0]:,} to {LIMITS[name][1]:,}, not {value!r}")
+    if name in CHOICES and value not in CHOICES[name]:
+        raise ValueError(f"{name} must be one of {', '.join(CHOICES[name])}, not {value!r}")
+    return value
+
+
+def _checked(name: str, kind: object, value: Any) -> Any:
+    if hasattr(value, "tolist"):  # NumPy's numbers and arrays
+        value = value.tolist()
+    container = typing.get_origin(kind)
+    if container is Mapping:
+        return _shares(name, value)
+    if container in (tuple, Sequence):
+        if not isinstance(value, list | tuple | range):
+            raise ValueError(f"{name} must be a list, not {value!r}")
+        entry_kind = int if int in typing.get_args(kind) else str
+        return tuple(_checked(f"each entry of {name}", entry_kind, entry) for entry in value)
+    if kind is bool and not isinstance(value, bool):
+        raise ValueError(f"{name} must be true or false, not {value!r}")
+    if kind is int:
+        return _whole_number(name, value)
+    if kind is float:
+        return _number(name, value)
+    return _text(name, value) if kind is str else value
+
+
+def _whole_number(name: str, value: object) -> int:
+    if isinstance(value, str):
+        try:
+            return glt_env.parse_count(value)
+        except ValueError as error:
+            raise ValueError(f"{name} must be a whole number: {error}") from None
+    if isinstance(value, bool) or not (isinstance(value, int) or (isinstance(value, float) and value.is_integer())):
+        raise ValueError(f"{name} must be a whole number, not {value!r}")
+    return int(value)
+
+
+def _number(name: str, value: object) -> float:
+    if isinstance(value, bool) or not isinstance(value, int | float) or not abs(value) < 1e300:
+        raise ValueError(f"{name} must be a number, not {value!r}")
+    return float(value)
+
+
+def _text(name: str, value: object) -> str:
+    text = os.fspath(value) if isinstance(value, os.PathLike) else value
+    if not isinstance(text, str):
+        raise ValueError(f"{name} must be text, not {value!r}")
+    if any(letter < " " for letter in text):
+        raise ValueError(f"{name} holds a control character: {text!r}. In a file, put a path in single quotes.")
+    if not text:
+        raise ValueError(f"{name} is empty")
+    return text
+
+
+def _shares(name: str, value: object) -> dict[str, float]:
+    if not isinstance(value, Mapping):
+        raise ValueError(f'{name} must map agents to shares, as in {{"self": 0.7, "past": 0.3}}, not {value!r}')
+    shares = {_text(f"an agent in {name}", key): _number(f"the share of {key}", value[key]) for key in value}
+    if min(shares.values(), default=0) < 0 or not math.fsum(shares.values()) > 0:
+        raise ValueError(f"the shares of {name} cannot be negative, and one must be above zero")
+    return shares

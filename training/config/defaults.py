@@ -1,0 +1,60 @@
+"""The defaults that depend on the algorithm, or on the version of a config file."""
+
+DEFAULT_STEPS = 8_000_000
+DEFAULT_NETWORK = "suit-network"
+DEFAULT_WIDTH, DEFAULT_DEPTH = 128, 2
+
+TUNED: dict[str, dict[str, float]] = {
+    "ppo": {
+        "games": 2048,
+        "minibatch_size": 2048,
+        "sample_share": 0.4,
+        "learning_rate": 0.03,
+        "adam_rate": 0.0025,
+        "entropy": 0.15,
+        "final_entropy": 0.03,
+        "gae_lambda": 0.75,
+    },
+    "mmd": {},
+    "dmc": {"games": 512, "sample_share": 1.0, "gae_lambda": 1.0},
+}
+"""The other algorithms list only what differs from `ppo`."""
+
+UNUSED = {
+    "ppo": ("kl_weight", "epsilon", "final_epsilon"),
+    "mmd": ("epsilon", "final_epsilon"),
+    "dmc": ("kl_weight", "entropy", "final_entropy", "clip"),
+}
+"""The settings that each algorithm has no use for."""
+
+VERSION_1: dict[str, object] = {
+    "eval_against": ("heuristic",),
+    "games": 2048,
+    "minibatch_size": 4096,
+    "sample_share": 1.0,
+    "learning_rate": 0.03,
+    "adam_rate": 0.0025,
+    "entropy": 0.15,
+    "final_entropy": 0.03,
+    "gae_lambda": 0.9,
+}
+"""What a config file of version 1 means by leaving a setting out."""
+
+
+class DefaultFloat(float):
+    """A number that nobody chose. It is marked, so that `replace(config, algorithm=...)` brings the new defaults."""
+
+    def __deepcopy__(self, memo: object) -> float:
+        return float(self)  # so `dataclasses.asdict` gives plain data
+
+
+class DefaultInt(int):
+    """As `DefaultFloat`."""
+
+    def __deepcopy__(self, memo: object) -> int:
+        return int(self)
+
+
+def tuned(algorithm: str, name: str) -> DefaultInt | DefaultFloat:
+    value = (TUNED["ppo"] | TUNED[algorithm])[name]
+    return DefaultInt(value) if isinstance(value, int) else DefaultFloat(value)

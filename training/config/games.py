@@ -1,0 +1,24 @@
+"""The games that a run trains on."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import glt_env
+
+from .settings import Config
+
+
+def reads_totals(options: Mapping[str, object]) -> bool:
+    """Only `win` over several hands has a use for the totals. A policy that never saw them vary must not look."""
+    return options.get("reward") == "win" and options.get("num_hands") != 1
+
+
+def rollout_options(config: Config) -> dict[str, Any]:
+    """The game options to train with. Only `win` ties one hand to the next, so other rewards train on single hands."""
+    options = config.game_options()
+    return options if reads_totals(options) else options | {"num_hands": 1}
+
+
+def steps_per_update(config: Config) -> int:
+    env = glt_env.batch_env(1, **rollout_options(config))
+    return config.games * env.num_hands * env.steps_per_hand

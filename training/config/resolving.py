@@ -1,0 +1,116 @@
+"""From the settings that a user gave to those of a run, with every default filled in."""
+
+import dataclasses
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import glt_env
+
+from ..parallel import hardware
+from ..parallel.ranks import world_size
+from .agents import AgentObjects, agent_source, opponent_agents, with_absolute_paths
+from .checks import checked
+from .defaults import DEFAULT_DEPTH, DEFAULT_STEPS, DEFAULT_WIDTH, UNUSED
+from .games import reads_totals, steps_per_update
+from .settings import Config
+
+MAX_STEPS_PER_UPDATE = 2**23
+
+
+def resolved(
+    config: Config, objects: AgentObjects | None = None, own_network: bool = False, own_algorithm: bool = False
+) -> Config:
+    """The config of a new run. Everything is checked, and nothing is left that could differ at a resume."""
+    config, objects = checked(config), objects or {}
+    if not own_algorithm:
+        _require_used(config)
+    opponents = [agent_source(name, objects) for name in opponent_agents(config)]
+    start = [] if config.init is None else [config.init]
+    options = glt_env.game_options(*start, *opponents, **config.game_options())
+    env = glt_env.batch_env(1, **options)
+    if env.steps_per_hand == env.num_players:
+        raise ValueError("each player gets one card from this deck, so there is nothing to learn; add a suit")
+    for agent in [*opponents, *(agent_source(str(name), objects) for name in config.eval_against or ())]:
+        glt_env.make_agent(agent, env)
+
+    values: dict[str, Any] = {field.name: options.get(field.name) for field in dataclasses.fields(glt_env.GameOptions)}
+    if config.steps is None and config.minutes is None:
+        values["steps"] = DEFAULT_STEPS
+    if config.eval_against is None:
+        values["eval_against"] = _usual_yardsticks(env)
+    config = replace(config, **values)
+    config = replace(config, **_network_size(config, env, own_network), **_hardware(config, own_network))
+    require_within_limits(config)
+    return with_absolute_paths(config)
+
+
+def require_within_limits(config: Config) -> None:
+    """The limits that bind several settings together."""
+    width, depth, workers = config.width or 1, config.depth or 1, world_size() * (config.threads or 1)
+    if config.games < workers:
+        raise ValueError(
+            f"games={config.games} is too few to share among {workers} threads; raise it, or lower threads"
+        )
+    if (steps := steps_per_update(config)) > MAX_STEPS_PER_UPDATE * world_size():
+        raise ValueError(
+            f"games={config.games:,} makes an update of {steps:,} steps; the limit is {MAX_STEPS_PER_UPDATE:,}"
+        )
+    if width**2 * (depth + 5) > 2**27:
+        raise ValueError(f"a network of width {width} and depth {depth} is over the limit in size; lower one of them")
+    if config.minibatch_size * width * depth > 2**29:
+        raise ValueError(f"minibatch_size x width x depth is over the limit of {2**29:,}; lower one of them")
+
+
+def initial_policy(config: Config) -> "glt_env.PolicyFile":
+    """The policy that `init` names. It may be from other rules, as long as the observation has the same layout."""
+    spec = glt_env.AgentSpec.parse(str(config.init))
+    if set(spec.options.items()) - {("transfer", "true")}:
+        raise ValueError(f"init takes a policy without options, not {config.init}")
+    if spec.kind == "path":
+        return glt_env.PolicyFile.load(spec.target)
+    if spec.target not in ("ppo", "ppo-v1"):
+        raise ValueError(f"init must be a policy file, a run folder or ppo, not {config.init}")
+    return glt_env.PolicyFile.shipped(game=config.game, num_players=config.num_players)
+
+
+def _require_used(config: Config) -> None:
+    defaults = Config(algorithm=config.algorithm)
+    for name in UNUSED[config.algorithm]:
+        if getattr(config, name) != getattr(defaults, name):
+            users = " and ".join(algorithm for algorithm, unused in UNUSED.items() if name not in unused)
+            raise ValueError(f"{name} is a setting of {users}, and {config.algorithm} would ignore it; leave it out")
+
+
+def _usual_yardsticks(env: "glt_env.BatchEnv") -> tuple[str, ...]:
+    with suppress(glt_env.NoPolicyError):
+        glt_env.newest_policy(env)
+        return ("heuristic", "ppo")
+    return ("heuristic",)
+
+
+def _hardware(config: Config, own_network: bool) -> dict[str, Any]:
+    device, precision = hardware.available_device(config.device), config.precision
+    if precision == "auto":
+        precision = "bfloat16" if device == "cpu" and not own_network and hardware.has_bfloat16() else "float32"
+    return {"threads": config.threads or hardware.default_threads(), "precision": precision, "device": device}
+
+
+def _network_size(config: Config, env: "glt_env.BatchEnv", own_network: bool) -> dict[str, Any]:
+    if own_network:
+        if config.width or config.depth:
+            raise ValueError("width and depth size the standard network; leave them out with a network of your own")
+        return {}
+    if config.init is None:
+        return {"width": config.width or DEFAULT_WIDTH, "depth": config.depth or DEFAULT_DEPTH}
+    start = initial_policy(config)
+    glt_env.make_agent(start, env, transfer=True)
+    if "value.weight" not in start.weights:
+        raise ValueError(f"{config.init} has no critic, so it can be played but not trained further")
+    if reads_totals(start.game_options) and not reads_totals(env.options):
+        raise ValueError(f"{config.init} reads the totals, so it can only go on with the reward win and several hands")
+    size = {name: start.architecture[name] for name in ("width", "depth")}
+    for name, value in size.items():
+        if getattr(config, name) not in (None, value):
+            raise ValueError(f"{name} is {getattr(config, name)}, but the policy {config.init} has {name} {value}")
+    return size

@@ -1,0 +1,112 @@
+"""A run's settings. They are the trainer's flags, and the keys of a config file."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import glt_env
+
+from .defaults import TUNED, DefaultFloat, DefaultInt, tuned
+
+SELF, PAST = "self", "past"
+"""The two opponents that are not agents."""
+
+AgentObject: TypeAlias = object
+"""Anything that `glt_env.make_agent` takes. Naming its type here would import Numba."""
+
+
+@dataclass(kw_only=True, frozen=True)
+class Config(glt_env.GameOptions):
+    """The settings of a training run.
+
+    `games`, `minibatch_size`, `sample_share`, the two rates, the entropy bonus and `gae_lambda` have a tuned default
+    for each algorithm. The values shown here are those of ppo.
+    """
+
+    reward: str = "margin"
+    """What the policy plays for: margin, points or win."""
+
+    algorithm: str = "ppo"
+    """ppo; mmd, for magnetic mirror descent; or dmc, for deep Monte Carlo."""
+    steps: int | None = None
+    """The budget, in players' moves, rounded up to a whole update. By default, 8 million."""
+    minutes: float | None = None
+    """The budget as time in the training loop, summed over resumes, in place of steps."""
+    seed: int = 0
+    """Fixes the first weights, the deals and every random choice."""
+    out: str | Path | None = None
+    """A new or empty folder for the run. By default, a new one under runs/."""
+    save_every: int | None = None
+    """Steps between the checkpoints that are kept. By default, a tenth of the budget."""
+    init: str | Path | None = None
+    """Start from this policy: a file, a run folder, or ppo. The game options then default to its own."""
+    against: str | AgentObject | None = None
+    """Train one seat against this agent in all the other seats, in place of self-play."""
+    opponents: Mapping[Any, float] | None = None
+    """A pool of opponents with their shares, from which each game draws one: self, past, or any agent."""
+    eval_against: Sequence[str | AgentObject] | None = None
+    """The agents to measure the policy against as it learns. By default heuristic, and ppo where one is shipped."""
+    tensorboard: bool = False
+    """Write TensorBoard logs too."""
+
+    width: int | None = None
+    """Units in a layer of the standard network's trunk. By default 128, or the init policy's."""
+    depth: int | None = None
+    """Layers in the standard network's trunk. By default 2, or the init policy's."""
+
+    games: int = DefaultInt(TUNED["ppo"]["games"])
+    """Games played for each update, over all threads and ranks. Each is one hand, unless the reward is win."""
+    minibatch_size: int = DefaultInt(TUNED["ppo"]["minibatch_size"])
+    """Decisions in each gradient step, over all threads and ranks."""
+    sample_share: float = DefaultFloat(TUNED["ppo"]["sample_share"])
+    """The share of the decisions that an epoch learns from. Below 1, those with large advantages are preferred."""
+    epochs: int = 1
+    """Passes over each update's decisions."""
+    optimiser: str = "muon"
+    """muon, which leaves biases and thin matrices to Adam; or adam for everything."""
+    learning_rate: float = DefaultFloat(TUNED["ppo"]["learning_rate"])
+    """Muon's peak learning rate. Both rates warm up briefly, and then fall to zero."""
+    adam_rate: float = DefaultFloat(TUNED["ppo"]["adam_rate"])
+    """Adam's peak learning rate."""
+    weight_decay: float = 0.0
+    """Decoupled weight decay of Muon's matrices."""
+    entropy: float = DefaultFloat(TUNED["ppo"]["entropy"])
+    """ppo and mmd: the entropy bonus at the start."""
+    final_entropy: float = DefaultFloat(TUNED["ppo"]["final_entropy"])
+    """ppo and mmd: the entropy bonus at the end."""
+    clip: float = 0.2
+    """ppo and mmd: the limit on the change of a probability ratio."""
+    kl_weight: float = 0.1
+    """mmd: the weight of the KL divergence from the new policy to the previous one."""
+    epsilon: float = 0.1
+    """dmc: the chance of playing a random card at the start."""
+    final_epsilon: float = 0.02
+    """dmc: the chance of playing a random card at the end."""
+    gamma: float = 1.0
+    """The discount for each decision at the table."""
+    gae_lambda: float = DefaultFloat(TUNED["ppo"]["gae_lambda"])
+    """The decay of advantages for each decision at the table. At 1, a return is what the rest of the game paid."""
+    value_weight: float = 1.0
+    """The weight of the critic's loss."""
+    max_grad_norm: float = 10.0
+    """Larger gradients are scaled down to this norm."""
+
+    threads: int | None = None
+    """Threads for each process. By default, its share of the cores, up to 4."""
+    precision: str = "auto"
+    """float32 or bfloat16. auto takes bfloat16 on a processor that has instructions for it."""
+    device: str = "cpu"
+    """cpu, cuda, cuda:N or mps. auto takes a GPU if there is one."""
+    rank_timeout: float = 120.0
+    """Seconds to wait for another process under torchrun."""
+
+    def __post_init__(self) -> None:
+        if self.algorithm in list(TUNED):  # any other value is refused when the run starts
+            for name in TUNED["ppo"]:
+                if isinstance(getattr(self, name), DefaultInt | DefaultFloat):
+                    object.__setattr__(self, name, tuned(self.algorithm, name))
+
+    def game_options(self) -> dict[str, Any]:
+        """The game options that are set, as keyword arguments for `glt_env.env`."""
+        return self.given_game_options() | {"reward": self.reward}

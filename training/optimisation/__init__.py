@@ -1,0 +1,3 @@
+"""From a loss to new weights."""
+
+__all__: list[str] = []

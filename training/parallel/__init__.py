@@ -1,0 +1,3 @@
+"""Threads, ranks and hardware."""
+
+__all__: list[str] = []

@@ -1,0 +1,128 @@
+"""Several ranks under torchrun, over a gloo group of our own.
+
+A caller's default group is left alone: it may be NCCL, which takes no CPU tensors. Data travels as bytes and tensors,
+since torch's own way of sending objects would unpickle them.
+"""
+
+import secrets
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import timedelta
+from functools import cache
+
+import torch
+from torch import Tensor, distributed
+
+from .ranks import AnotherRankStopped, Ranks, own_rank, world_size
+
+TIME_TO_JOIN = timedelta(minutes=5)
+"""It also covers the set-up, in which a first start compiles the rules."""
+SECONDS_A_POLL = 0.02
+STOPPED = b"stopped"
+
+
+class GlooRanks(Ranks):
+    def __init__(self) -> None:
+        self.rank, self.size = own_rank(), world_size()
+        self._timeout = TIME_TO_JOIN
+        try:
+            self._store = distributed.PrefixStore(_fresh_prefix(self.rank, self.size), _shared_store())
+            self._group = distributed.ProcessGroupGloo(self._store, self.rank, self.size, TIME_TO_JOIN)
+        except RuntimeError as error:
+            raise ConnectionError(f"rank {self.rank} could not join the other ranks: {str(error)[:200]}") from error
+
+    def sum(self, tensor: Tensor) -> Tensor:
+        shared, options = tensor.cpu(), distributed.AllreduceOptions()
+        options.timeout = self._timeout
+        with self._talking():
+            self._group.allreduce([shared], options).wait()
+        return shared.to(tensor.device)
+
+    def broadcast(self, data: bytes) -> bytes:
+        options = distributed.BroadcastOptions()
+        options.rootRank, options.timeout = 0, self._timeout
+        with self._talking():
+            size = torch.tensor(len(data))
+            self._group.broadcast([size], options).wait()
+            buffer = _as_tensor(data if self.is_main else b"", int(size) + 1)  # torch takes no empty buffer
+            self._group.broadcast([buffer], options).wait()
+        return buffer[:-1].numpy().tobytes()
+
+    def gather(self, data: bytes) -> list[bytes]:
+        """Each rank fills its own row of a matrix of zeros, so two sums do for any number of ranks."""
+        lengths = torch.zeros(self.size, dtype=torch.int64)
+        lengths[self.rank] = len(data)
+        sizes = self.sum(lengths).tolist()
+        rows = torch.zeros(self.size, max(sizes) + 1, dtype=torch.uint8)
+        rows[self.rank] = _as_tensor(data, rows.shape[1])
+        return [row[:size].numpy().tobytes() for row, size in zip(self.sum(rows), sizes, strict=True)]
+
+    def set_timeout(self, seconds: float) -> None:
+        self._timeout = timedelta(seconds=seconds)
+
+    def leave(self, reason: BaseException | None) -> None:
+        if reason is not None:
+            failure = f"rank {self.rank} failed with {type(reason).__name__}: {reason}".encode(errors="replace")
+            with suppress(RuntimeError):  # the store may be gone too
+                if not self._store.check(["reason"]):
+                    self._store.set("reason", failure if isinstance(reason, Exception) else STOPPED)  # type: ignore[arg-type]
+        del self._group  # which closes its connections, and so ends every other rank's wait
+
+    @contextmanager
+    def _talking(self) -> Iterator[None]:
+        try:
+            yield
+        except RuntimeError as error:
+            reason = self._reason()
+            if reason == STOPPED:
+                raise AnotherRankStopped from None
+            cause = reason.decode() or f"rank {self.rank} lost contact with another rank ({str(error)[:200]})"
+            raise ConnectionError(cause) from error
+
+    def _reason(self) -> bytes:
+        """Why another rank left, if it could say."""
+        with suppress(RuntimeError):
+            if self._store.check(["reason"]):
+                return self._store.get("reason")
+        return b""
+
+
+def _as_tensor(data: bytes, length: int) -> Tensor:
+    return torch.frombuffer(bytearray(data.ljust(length, b"\0")), dtype=torch.uint8)
+
+
+@cache
+def _shared_store() -> distributed.Store:
+    store, _, _ = next(distributed.rendezvous("env://", timeout=TIME_TO_JOIN))
+    return distributed.PrefixStore("glt-env", store)
+
+
+def _fresh_prefix(rank: int, size: int) -> str:
+    """A prefix for the store's keys that every rank agrees on, and that no earlier group has used.
+
+    torchrun's store outlives its workers, so after a restart or an earlier run it holds stale addresses. Counting the
+    restarts would not do, as the count can differ between machines. So each rank posts a new random name, and the main
+    rank answers the names that it sees until every rank has confirmed.
+    """
+    store, name = _shared_store(), secrets.token_hex(8)
+    deadline = time.monotonic() + TIME_TO_JOIN.total_seconds()
+
+    def pause() -> None:
+        if time.monotonic() > deadline:
+            raise RuntimeError(f"they did not all start within {TIME_TO_JOIN.seconds // 60} minutes")
+        time.sleep(SECONDS_A_POLL)
+
+    if rank:
+        store.set(f"name of {rank}", name)
+        while not store.check([f"answer to {name}"]):
+            pause()
+        prefix = store.get(f"answer to {name}").decode()
+        store.set(f"{prefix} confirmed by {rank}", "yes")
+        return prefix
+    for other in range(1, size):
+        while not store.check([f"{name} confirmed by {other}"]):
+            if store.check([f"name of {other}"]):
+                store.set(f"answer to {store.get(f'name of {other}').decode()}", name)
+            pause()
+    return name

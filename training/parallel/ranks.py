@@ -1,0 +1,52 @@
+"""The processes that share a run. Without torchrun there is one, and this module needs no torch."""
+
+import os
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+
+def world_size() -> int:
+    """How many processes torchrun started, on all machines."""
+    return int(os.environ.get("WORLD_SIZE", 1)) if "MASTER_ADDR" in os.environ else 1
+
+
+def own_rank() -> int:
+    return int(os.environ.get("RANK", 0)) if world_size() > 1 else 0
+
+
+class AnotherRankStopped(BaseException):
+    """Another rank got Ctrl-C or SIGTERM. Like KeyboardInterrupt, this is not an error."""
+
+
+class Ranks:
+    """A single process. `GlooRanks` has the same methods for several, which must all call them in the same order."""
+
+    rank = 0
+    size = 1
+
+    @property
+    def is_main(self) -> bool:
+        """The main rank alone reads and writes the run's folder."""
+        return self.rank == 0
+
+    def sum(self, tensor: "Tensor") -> "Tensor":
+        return tensor
+
+    def broadcast(self, data: bytes) -> bytes:
+        """The main rank's bytes, on every rank."""
+        return data
+
+    def gather(self, data: bytes) -> list[bytes]:
+        """Every rank's bytes, on every rank."""
+        return [data]
+
+    def wait_for_all(self) -> None:
+        self.gather(b"")
+
+    def set_timeout(self, seconds: float) -> None:
+        """How long to wait for another rank from now on."""
+
+    def leave(self, reason: BaseException | None) -> None:
+        """End this rank's part in the run. With a reason, the others hear of it at once."""

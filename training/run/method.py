@@ -1,0 +1,138 @@
+"""The code that a run trains with, as opposed to its settings."""
+
+import inspect
+import sys
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, Self, cast
+
+import numpy as np
+
+import glt_env
+
+from ..config.agents import AgentObjects, object_names
+from ..config.defaults import DEFAULT_NETWORK
+from ..config.files import Labels
+from ..config.settings import Config
+from ..hooks import label_of, naming_errors, short_name, without_module
+from ..networks.files import NetworkFactory
+
+if TYPE_CHECKING:
+    from ..algorithms.algorithm import Algorithm
+    from ..algorithms.objective import Loss
+
+Row = Mapping[str, Any]
+"""One row of metrics.jsonl. Its values are numbers, or None for a measure that was not due."""
+Callback = Callable[[Row], bool | None]
+
+
+@dataclass(frozen=True)
+class Method:
+    """A run's folder cannot hold these, so it records their names, and a resume must be given them again."""
+
+    network: NetworkFactory | None = None
+    """A user's own network."""
+    kind: str = DEFAULT_NETWORK
+    """The standard network to use without one."""
+    loss: "Loss | None" = None
+    algorithm: "Algorithm | type[Algorithm] | None" = None
+    callback: Callback | None = None
+    agents: AgentObjects = field(default_factory=dict)
+    network_spec: str | None = None
+    """The "py:module:name" that `network` was imported from, if it was."""
+
+    @classmethod
+    def of(
+        cls,
+        network: NetworkFactory | str | None,
+        loss: "Loss | None",
+        algorithm: "Algorithm | type[Algorithm] | None",
+        callback: Callback | None,
+        agents: AgentObjects,
+    ) -> Self:
+        """From the arguments of `train`, where the network may be "py:module:name" or a standard network's kind."""
+        method = cls(loss=loss, algorithm=algorithm, callback=callback, agents=agents)
+        if not isinstance(network, str):
+            return replace(method, network=network)
+        spec = glt_env.AgentSpec.parse(network)
+        if spec.kind == "python" and not spec.options:
+            return replace(method, network=cast(NetworkFactory, spec.load()), network_spec=network)
+        from ..networks.standard import STANDARD_MODELS
+
+        if network not in STANDARD_MODELS:
+            raise ValueError(f"network must be py:module:name or one of {', '.join(STANDARD_MODELS)}, not {network!r}")
+        return replace(method, kind=network)
+
+    def __post_init__(self) -> None:
+        for name, hook in (("network", self.network), ("loss", self.loss), ("callback", self.callback)):
+            if hook is not None and not callable(hook):
+                raise ValueError(f"{name} must be a function or a class, not {hook!r}")
+        if hasattr(self.network, "parameters") and not inspect.isclass(self.network):
+            raise ValueError("network must make a module from an environment; pass its class, or `lambda env: module`")
+        if self.algorithm is not None:
+            from ..algorithms.algorithm import Algorithm
+
+            if not issubclass(self.algorithm if inspect.isclass(self.algorithm) else type(self.algorithm), Algorithm):
+                raise ValueError(
+                    f"algorithm must be a training.Algorithm, not {self.algorithm!r}. "
+                    "To choose ppo, mmd or dmc by name, set algorithm in the Config."
+                )
+
+    @property
+    def has_own_code(self) -> bool:
+        """Whether any of a user's code takes part in learning."""
+        return any(part is not None for part in (self.network, self.loss, self.algorithm))
+
+    def labels(self, config: Config) -> dict[str, str]:
+        labels = {"network": self.kind, "algorithm": config.algorithm}
+        own = {"network": self.network, "algorithm": self.algorithm, "loss": self.loss}
+        return labels | {part: label_of(code) for part, code in own.items() if code is not None}
+
+    def for_run(self, config: Config, labels: Labels, subject: str) -> Self:
+        """This method for going on with a run, or a ValueError if it lacks something that the run began with."""
+        if config.width is None and self.network is None:
+            name = labels.get("network", "the one that it was trained with")
+            raise ValueError(
+                f"{subject} needs its network, {name}. Pass it as network=, or as --network py:module:name."
+            )
+        if config.width is not None and self.network is not None:
+            raise ValueError(f"{subject} has the standard network, so leave the network out, or start a new run")
+        names = object_names(config)
+        if len(names) != len(self.agents):
+            raise ValueError(
+                f"{subject} needs {len(names)} agents as Python objects ({', '.join(names) or 'none'}), and was given "
+                f"{len(self.agents)}. From Python, pass them to resume as agents=[...]."
+            )
+        kind = labels.get("network", self.kind) if self.network is None else self.kind
+        method = replace(self, kind=kind, agents=dict(zip(names, self.agents.values(), strict=True)))
+        require_same_code(config, labels, method.labels(config), subject)
+        return method
+
+    def wants_to_stop(self, row: Row) -> bool:
+        """Show the callback a row."""
+        if self.callback is None:
+            return False
+        name = f"the callback {short_name(label_of(self.callback))}"
+        with naming_errors(name):
+            answer = self.callback(dict(row))
+        if answer is not None and not isinstance(answer, bool | np.bool_):
+            raise ValueError(f"{name} must return True to stop the run, or else False or None, not {answer!r}")
+        return bool(answer)
+
+
+def require_same_code(config: Config, before: Labels, now: Labels, subject: str) -> None:
+    """Refuse an algorithm or a loss of another name. Any smaller difference may be harmless, and gets a warning."""
+    for part, built_in in (("algorithm", config.algorithm), ("loss", "")):
+        needed, given = before.get(part, built_in), now.get(part, built_in)
+        if short_name(needed) == short_name(given):
+            continue
+        if needed == built_in:
+            raise ValueError(f"{subject} has no {part} of your own, so leave {part}= out, or start a new run")
+        raise ValueError(f"{subject} needs its {part}, {needed}. From Python, pass it as {part}=...")
+    for part in before.keys() & now.keys():
+        if without_module(before[part]) != without_module(now[part]):
+            warn(f"{subject} has the {part} {before[part]}, and was now given {now[part]}")
+
+
+def warn(message: str) -> None:
+    print(f"warning: {message}", file=sys.stderr)

@@ -1,0 +1,68 @@
+"""Measuring the policy as it learns."""
+
+import math
+from dataclasses import replace
+from pathlib import Path
+
+import glt_env
+
+from ..config.agents import OBJECT_PREFIX, AgentObjects, agent_source
+from ..config.games import rollout_options
+from ..config.settings import Config
+from ..networks.playing import TorchPolicy
+from .trainer import Trainer
+
+HANDS = 512
+GAMES_BETWEEN_READINGS = 2**16
+LEAST_UPDATES_BETWEEN_READINGS = 32
+
+
+class Monitor:
+    """The margins are always taken on the same deals, which neither training nor `evaluate` uses."""
+
+    def __init__(self, config: Config, objects: AgentObjects, trainer: Trainer) -> None:
+        self._config, self._trainer = config, trainer
+        self._env = glt_env.batch_env(1, **rollout_options(config))
+        self._seed = glt_env.derive_seed(config.seed, "monitor")
+        specs = [str(spec) for spec in config.eval_against or ()]
+        names = [_short_name(spec) for spec in specs]
+        self._yardsticks = {
+            f"margin_vs_{name if names.count(name) == 1 else spec}": glt_env.make_agent(
+                agent_source(spec, objects), self._env, self._seed
+            )
+            for name, spec in zip(names, specs, strict=True)
+        }
+        self._interval = max(GAMES_BETWEEN_READINGS // config.games, LEAST_UPDATES_BETWEEN_READINGS)
+        self._margins(hands=1)  # a first start compiles here, before the clock runs
+
+    def measure(self, update: int, is_last: bool) -> dict[str, float | None]:
+        """Each measure by name, or None if it is not due. Early on they are due at each power of two."""
+        is_due = is_last or update % self._interval == 0 or (update < self._interval and update.bit_count() == 1)
+        return dict(self._margins(min(HANDS, self._config.games))) if is_due else dict.fromkeys(self._yardsticks)
+
+    def _margins(self, hands: int) -> dict[str, float]:
+        policy, games = self._policy(sample=False), math.ceil(hands / self._env.num_hands)
+        settings = {"threads": self._config.threads, **self._env.options}
+        return {
+            name: glt_env.evaluate(policy, yardstick, games, self._seed, **settings).margin
+            for name, yardstick in self._yardsticks.items()
+        }
+
+    def _policy(self, sample: bool) -> glt_env.Agent:
+        model = self._trainer.model
+        if model.architecture["kind"] == "custom":
+            return TorchPolicy(self._env, model, sample)
+        file = glt_env.PolicyFile(self._trainer.policy_weights(), self._config.game_options(), model.architecture)
+        return glt_env.make_agent(file, self._env, self._seed, sample=sample)
+
+
+def _short_name(text: str) -> str:
+    """A spec without the folders that lead to its file, which differ from machine to machine."""
+    if text.startswith(OBJECT_PREFIX):
+        return text.removeprefix(OBJECT_PREFIX)
+    spec = glt_env.AgentSpec.parse(text)
+    if spec.kind != "path":
+        return text
+    path = Path(spec.target)
+    name = path.parent.name if path.name == "policy.safetensors" else path.name.removesuffix(".safetensors")
+    return str(replace(spec, kind="name", target=name))

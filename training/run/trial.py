@@ -1,0 +1,74 @@
+"""Trying out a user's network, loss and algorithm before a run begins."""
+
+import copy
+import inspect
+import random
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import nn
+
+from ..config.settings import Config
+from ..parallel.ranks import Ranks
+from ..parallel.workers import WorkerGroup
+from .method import Method
+from .setup import make_model
+from .trainer import Trainer
+
+TRIAL_GAMES = 8
+
+
+class Trial(NamedTuple):
+    parameters: int
+    thread_safe: bool
+
+
+def try_out(config: Config, method: Method, from_init: bool) -> Trial:
+    """Make one tiny update that changes nothing, so that a mistake in a user's code leaves no folder behind.
+
+    It also shows whether threads can share that code: they cannot if it draws random numbers, as dropout does, or
+    writes to itself, as BatchNorm does.
+    """
+    config = replace(config, games=TRIAL_GAMES, epochs=1, learning_rate=0.0, adam_rate=0.0, precision="float32")
+    config = replace(config, against=None, opponents=None)
+    if not inspect.isclass(method.algorithm):
+        method = replace(method, algorithm=copy.copy(method.algorithm))
+    with torch.random.fork_rng(devices=[]), WorkerGroup(Ranks(), 1) as workers:
+        model = make_model(config, method, from_init)
+        untouched = copy.deepcopy(model.state_dict())  # a factory may hand out the same module again
+        trainer = Trainer(config, method, model, {}, workers)
+        parts = [*model.modules(), trainer.algorithm, method.loss]
+        trainer.seed_torch(0)  # as collecting will
+        before = list(_traces(parts))
+        trainer.learn(trainer.collect(0, 0.0), 0, 0.0)
+        left_no_trace = before == list(_traces(parts))
+        trainer.state()
+        model.load_state_dict(untouched)
+    has_hooks = any(module._forward_hooks for module in model.modules())  # they are for keeping an output aside
+    opted_out = not all(getattr(part, "thread_safe", True) for part in parts)
+    return Trial(sum(weight.numel() for weight in model.parameters()), left_no_trace and not (has_hooks or opted_out))
+
+
+class _Same:
+    """Equal only for the very same object, which it keeps alive so that no other can take its address."""
+
+    def __init__(self, value: object) -> None:
+        self._value = value
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Same) and other._value is self._value
+
+
+def _traces(parts: list[object]) -> Iterator[object]:
+    """All that code which is safe to share among threads leaves as it was."""
+    yield torch.get_rng_state().numpy().tobytes()
+    yield repr(np.random.get_state()[1:3]), random.getstate()
+    for part in parts:
+        for name, value in getattr(part, "__dict__", {}).items():
+            if name != "training":
+                yield name, _Same(value), len(value) if isinstance(value, list | dict | set) else None
+        if isinstance(part, nn.Module):
+            yield [buffer.detach().cpu().double().numpy().tobytes() for buffer in part.buffers(recurse=False)]
