@@ -2,6 +2,7 @@
 
 import difflib
 import operator
+import secrets
 from collections.abc import Iterable, Sequence
 from typing import Any, TypeGuard, TypeVar
 
@@ -9,16 +10,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 T = TypeVar("T")
+Scalar = TypeVar("Scalar", bound=np.generic)
 MAX_SEED = 2**64 - 1
 MAX_BATCH_SIZE = MAX_GAMES = 2**22
 
 
-def as_integer(value: Any) -> int | None:
+def as_integer(value: object) -> int | None:
     """The value of a Python or NumPy integer, or None for anything else, `True` included."""
     if isinstance(value, bool | np.bool_):
         return None
     try:
-        return operator.index(value)
+        return operator.index(value)  # type: ignore[arg-type]
     except TypeError:
         return None
 
@@ -28,21 +30,21 @@ def is_list(value: object) -> TypeGuard[Sequence[object]]:
     return isinstance(value, list | tuple | range) or (isinstance(value, np.ndarray) and value.ndim > 0)
 
 
-def whole_number(name: str, value: Any, least: int, most: int) -> int:
+def whole_number(name: str, value: object, least: int, most: int) -> int:
     number = as_integer(value)
     if number is None or not least <= number <= most:
         raise ValueError(f"{name} must be a whole number from {least:,} to {most:,}, not {value!r}")
     return number
 
 
-def checked_seed(seed: Any) -> int:
+def checked_seed(seed: object) -> int:
     """The seed, or a fresh one for None."""
     if seed is None:
-        return int(np.random.SeedSequence().generate_state(1, np.uint64)[0])
+        return secrets.randbits(64)
     return whole_number("seed", seed, 0, MAX_SEED)
 
 
-def one_of(name: str, value: Any, allowed: Sequence[T]) -> T:
+def one_of(name: str, value: object, allowed: Sequence[T]) -> T:
     plain = value.item() if isinstance(value, np.generic) else value
     for choice in allowed:
         if isinstance(plain, type(choice)) and plain == choice:
@@ -55,26 +57,55 @@ def did_you_mean(word: str, known: Iterable[str]) -> str:
     return f" Did you mean {near[0]!r}?" if near else ""
 
 
-def integer_array(name: str, values: Any, length: int | None = None) -> NDArray[np.int64]:
+def integer_array(name: str, values: object, length: int | None = None) -> NDArray[np.int64]:
     """A one-dimensional array of integers, in the one layout that the kernels are compiled for."""
-    array = np.asarray(values)
+    array = plain_array(name, values)
     if array.ndim != 1 or length not in (None, len(array)) or (array.size and array.dtype.kind not in "iu"):
         wanted = "a list of" if length is None else length
         raise ValueError(f"{name} must be {wanted} integers, not an array of {array.dtype} with shape {array.shape}")
+    if array.dtype.kind == "u" and array.size and int(array.max()) >= 2**63:
+        raise ValueError(f"{name} holds {array.max()}, which is far out of range")
     return kernel_array(array, np.int64)
 
 
-def flag_array(name: str, values: Any, width: int) -> NDArray[np.int8]:
-    """Rows of zeros and ones. Any numeric type will do, since trainers often hand them back as floats."""
-    array = np.asarray(values)
-    if array.ndim != 2 or array.shape[1] != width or array.dtype.kind not in "biuf":
+def flag_array(name: str, values: object, width: int | Sequence[int], read: int | None = None) -> NDArray[np.int8]:
+    """Rows of zeros and ones. Any numeric type will do, since trainers often hand them back as floats.
+
+    Args:
+        width: the length of a row, or each length that is allowed.
+        read: if the array is int8 already, check the values of only this many entries at the start of each row.
+    """
+    array, widths = plain_array(name, values), [width] if isinstance(width, int) else width
+    if array.ndim != 2 or array.shape[1] not in widths or array.dtype.kind not in "biuf":
+        lean = "".join(f" (or {other} with features=False)" for other in widths[1:])
         raise ValueError(
-            f"{name} at this table are rows of {width} numbers, not an array of {array.dtype} with shape {array.shape}"
+            f"{name} at this table are rows of {widths[0]} numbers{lean},"
+            f" not an array of {array.dtype} with shape {array.shape}"
         )
-    return kernel_array(array, np.int8)
+    if array.dtype == np.int8:
+        valid = read == 0 or array[:, :read].view(np.uint8).max(initial=0) <= 1
+    else:
+        valid = np.count_nonzero(array == 1) == np.count_nonzero(array)
+    if not valid:
+        row, entry = np.argwhere((array != 0) & (array != 1))[0]
+        raise ValueError(
+            f"{name} may hold only 0 and 1, but row {row} has {array[row, entry]} at entry {entry}."
+            " Pass them as the environment gave them, with no scaling or normalisation."
+        )
+    # A boolean array that was viewed from other bytes can hold any value for True.
+    return kernel_array(array.view(np.uint8) != 0 if array.dtype == np.bool_ else array, np.int8)
 
 
-def kernel_array(array: NDArray[Any], dtype: Any) -> NDArray[Any]:
+def plain_array(name: str, values: object) -> NDArray[Any]:
+    """`np.asarray`, which would drop the mask of a masked array without a word."""
+    if type(values) is np.ndarray:
+        return values
+    if isinstance(values, np.ndarray) and np.ma.is_masked(values):
+        raise ValueError(f"{name} has masked entries; fill them in first")
+    return np.asarray(values)
+
+
+def kernel_array(array: NDArray[Any], dtype: type[Scalar]) -> NDArray[Scalar]:
     """Numba compiles a kernel anew for a strided or read-only array, so those are copied."""
     if array.dtype == dtype and array.flags.carray:
         return array

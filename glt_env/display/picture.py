@@ -1,9 +1,12 @@
 """A scene as a picture: the seats and the trick on the left, and the board on the right."""
 
+import io
+
 import numpy as np
 from numpy.typing import NDArray
+from PIL import Image
 
-from ..games.core.scene import Row
+from ..games.core.look import BoardRow
 from ..games.table import Table
 from .canvas import Box, Canvas, fitting_size, text_width
 from .names import faces
@@ -22,6 +25,12 @@ PAPER, DULL_PAPER, EDGE, BACK, BACK_TRIM = "#fdfbf4", "#aebdb5", "#5c6f69", "#27
 def picture(table: Table, scene: Scene) -> NDArray[np.uint8]:
     """[HEIGHT, WIDTH, 3]"""
     return _Painter(table, scene).paint()
+
+
+def png(table: Table, scene: Scene) -> bytes:
+    file = io.BytesIO()
+    Image.fromarray(picture(table, scene)).save(file, "PNG")
+    return file.getvalue()
 
 
 class _Painter:
@@ -105,7 +114,7 @@ class _Painter:
             self.canvas.box((left + width - 20, top - 6, 30, 15), 7, FELT, FAINT)
             self.canvas.text(left + width - 5, top + 2, "led", 10, INK, bold=True, align="m")
 
-    def _row(self, index: int, row: Row, top: float, height: float) -> None:
+    def _row(self, index: int, row: BoardRow, top: float, height: float) -> None:
         canvas, suit, left, right = self.canvas, self.look.suits[index], BOARD_LEFT + 14, WIDTH - MARGIN - 14
         tall = min(height - 27, 58)
         top += (height - tall - 21) / 2

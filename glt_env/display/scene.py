@@ -4,11 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-import numpy as np
-
 from ..games.core.cards import members
-from ..games.core.row import Game, Games
-from ..games.core.scene import Board, Words, face_down, joined, points
+from ..games.core.look import Board, Words, face_down, joined, points
+from ..games.core.row import Game, Games, with_attributes
 from ..games.core.tricks import hand_is_over, left_of
 from ..games.table import Table
 
@@ -58,7 +56,7 @@ class Scene:
 
 
 def scene_of(
-    table: Table, games: Games, names: Sequence[str], viewer: int | None = None, before: Games = None
+    table: Table, games: Games, names: Sequence[str], viewer: int | None = None, before: Games | None = None
 ) -> Scene:
     """The scene of the first row.
 
@@ -67,7 +65,7 @@ def scene_of(
         viewer: the only player whose cards show; by default everyone's do.
         before: a row from earlier in this hand, so that the news can give the scores of a finished hand.
     """
-    game, look = _fields(games), table.description.look
+    game, look = with_attributes(games), table.description.look
     words = Words(table.description.card_names, names)
     playing = game.hands_left > 0 and not hand_is_over(game)
     turn = int(game.turn) if playing else None
@@ -77,7 +75,7 @@ def scene_of(
         # The rules led at once, so the trick before never lay on the table.
         news.insert(0, f"Last trick: {plays_text(tricks[-2], words)}.")
     if before is not None and hand_is_over(game):
-        scores = (game.totals - _fields(before).totals) / table.description.score_unit
+        scores = (games["totals"][0] - before["totals"][0]) / table.description.score_unit
         news.append(f"Scores for the hand: {', '.join(map('{} for {}'.format, map(points, scores), names))}.")
     trumps = [index for index, suit in enumerate(look.suits) if playing and suit.cards == game.trump]
     return Scene(
@@ -95,11 +93,6 @@ def scene_of(
 
 def plays_text(trick: Trick, words: Words) -> str:
     return ", ".join(f"{words.seats[seat]} {words.cards[card]}" for seat, card in trick.plays)
-
-
-def _fields(games: Games) -> Game:
-    """The first row, with its fields as attributes, as the rules expect."""
-    return games.view(np.recarray)[0]
 
 
 def _clockwise(game: Game, first: int) -> list[int]:
@@ -138,7 +131,7 @@ def _tricks(table: Table, game: Game, words: Words) -> list[Trick]:
 def _progress(table: Table, game: Game) -> str:
     if not game.hands_left:
         return "Game over"
-    # An observation may come from a longer game than this table's.
+    # An agent may be shown an observation from a longer game than its own table's.
     hands = max(table.num_hands, int(game.hands_left))
     hand = f"Hand {hands - game.hands_left + 1} of {hands}"
     if hand_is_over(game):

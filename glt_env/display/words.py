@@ -3,10 +3,8 @@
 import textwrap
 from collections.abc import Sequence
 
-import numpy as np
-
-from ..games.core.row import Games
-from ..games.core.scene import Words, counted
+from ..games.core.look import Words, counted
+from ..games.core.row import Games, with_attributes
 from ..games.table import Table
 from .names import seat_names
 from .scene import Scene, Seat, plays_text, scene_of
@@ -20,7 +18,7 @@ def rules_text(table: Table) -> str:
     length = f"The game is {counted(table.num_hands, 'hand')}"
     length += ", and the deal passes to the left." if table.num_hands > 1 else "."
     rules = [
-        *description.look.rules(table.rows(1).view(np.recarray)[0]),
+        *description.look.rules(with_attributes(table.rows(1))),
         f"{length} The {best} total wins, and players level on it share the win.",
     ]
     lines = [f"{description.title} for {table.num_players} players", ""]

@@ -1,173 +1,181 @@
 """One game, as a PettingZoo AEC environment."""
 
 import warnings
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import Any, cast
 
 import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 from pettingzoo import AECEnv
 
-from .._checks import as_integer, checked_seed, one_of
-from ..display import words
-from ..display.names import seat_names
-from ..display.scene import Scene, scene_of
-from ..games.core.bits import Bits, flag_buffer
-from ..games.core.cards import members
-from ..games.core.row import Games
+from .._checks import checked_seed, one_of
+from ..games.core.bits import Bits
 from ..games.table import Table
-from . import kernels
-from .base import TableEnv, observations_of
-from .batch import BatchEnv
-from .illegal import IllegalActionError, refusal
-from .starts import no_deals, start_games
-from .watching import after_move
+from .base import TableEnv, engine_of
+from .batch import BatchEnv, batch_holding
+from .engine import Engine, OneGame, Payout
+from .illegal import IllegalActionError
+from .spaces import action_space, observation_space
+from .starts import unseeded_rows
+from .watching import Watcher, narration
 
 Observation = dict[str, Bits]
 RENDER_MODES = ("ansi", "human", "rgb_array")
 
 
 class Env(TableEnv, AECEnv):  # type: ignore[misc]
-    """Made by `glt_env.env`."""
+    """One game as a PettingZoo AEC environment. Make one with `glt_env.env`."""
 
-    def __init__(self, table: Table, render_mode: str | None = None) -> None:
-        TableEnv.__init__(self, table)
+    _engine: OneGame  # None until the first reset, while there are no agents
+
+    def __init__(self, table: Table, render_mode: str | None = None, features: bool = True) -> None:
+        TableEnv.__init__(self, table, features)
         self.metadata = {
             "name": f"{table.description.title.lower().replace(' ', '_')}_v0",
             "render_modes": list(RENDER_MODES),
             "render_fps": 2,
             "is_parallelizable": False,
         }
-        self.render_mode = one_of("render_mode", render_mode, [None, *RENDER_MODES])
-        self.possible_agents = [f"player_{player}" for player in range(self.num_players)]
-        self.observation_spaces = {agent: self._new_observation_space() for agent in self.possible_agents}
-        self.action_spaces = {agent: self._new_action_space() for agent in self.possible_agents}
+        self.render_mode = render_mode
+        self._names = tuple(f"player_{player}" for player in range(self.num_players))
+        self.possible_agents = list(self._names)
+        self.observation_spaces = {agent: observation_space(table, features) for agent in self._names}
+        self.action_spaces = {agent: action_space(table) for agent in self._names}
         self.agents: list[str] = []
-        self._games: Games | None = None
-        self._deals = no_deals(table)
-        self._strict = self.on_illegal == "raise"
-        self._results = np.zeros((2, self.num_players))  # a finished hand's scores, and the rewards
-        self._new_view()
-        # Kept only with a render mode: the row after the latest step, and the row and card that just ended a hand.
-        self._watched: Games | None = None
-        self._hand_end: tuple[Games, int] | None = None
+        self._forfeits = self.on_illegal == "forfeit"
+        self._on_turn: str | None = None  # unlike `agent_selection`, no wrapper changes this
 
-    def _new_view(self) -> None:
-        """Room for the next player's observation and mask, which a step writes while it is in compiled code anyway."""
-        self._view = flag_buffer(self._table.observation.size + len(self.card_names))
-        self._next_observation, self._next_mask = np.split(self._view, [self._table.observation.size])
-        self._viewer: str | None = None
-        self._step_one: Callable[..., int] = self._first_step
+    @property
+    def render_mode(self) -> str | None:
+        """What `render` does: None, "ansi", "human" or "rgb_array". It can be changed at any time."""
+        return self._render_mode
 
-    def _first_step(self, *arguments: Any) -> int:
-        """The arguments' types never change, so later steps skip Numba's check, which costs more than a move."""
-        dispatcher: Any = kernels.step_one
-        self._step_one = dispatcher.compile(tuple(map(dispatcher.typeof_pyval, arguments)))
-        return int(self._step_one(*arguments))
+    @render_mode.setter
+    def render_mode(self, value: str | None) -> None:
+        self._render_mode = one_of("render_mode", value, [None, *RENDER_MODES])
+        self._start_watching()
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_step_one": None}
+    def _start_watching(self) -> None:
+        self._watcher = Watcher(self._engine) if self._engine and self._render_mode else None
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        self.__dict__ = dict(state)
-        self._new_view()  # a copy's views would come loose from its buffer
+    def _summary(self) -> list[str]:
+        if not self._engine:
+            return [*super()._summary(), "not reset yet"]
+        return [*super()._summary(), Watcher(self._engine).scene().progress.lower()]
+
+    def _repr_png_(self) -> bytes | None:
+        """A notebook shows the position as a picture, with every hand face up."""
+        return (self._watcher or Watcher(self._engine)).png() if self._engine else None
 
     def observation_space(self, agent: str) -> spaces.Dict:
+        """A dict of two arrays of zeros and ones: "observation", and "action_mask" with an entry for each card."""
         return self.observation_spaces[agent]
 
     def action_space(self, agent: str) -> "spaces.Discrete[np.int64]":
+        """An action is a card id."""
         return self.action_spaces[agent]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
-        """Start a game. `options` may choose the first `"deals"` and the first `"dealer"`."""
-        if seed is None and self._games is not None:
-            seeds, episode = self._games["seed"], self._games["episode"] + 1
-        else:
-            seeds, episode = np.array([checked_seed(seed)], np.uint64), 0
-        self._games, self._deals = start_games(self._table, seeds, episode, [options])
-        self.agents = self.possible_agents.copy()
+        """Start a game.
+
+        Args:
+            seed: fixes this game's deals and those of later resets. Until a seed is given, every reset is random.
+            options: may choose the first `"deals"` and the first `"dealer"`.
+        """
+        game = self._engine or OneGame(self._table, unseeded_rows(self._table, 1), detail=self._detail)
+        game.reset(None if seed is None else checked_seed(seed), [options])
+        self._engine = game
+        self.agents = list(self._names)
         self.rewards = dict.fromkeys(self.agents, 0.0)
         self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
         self.terminations = dict.fromkeys(self.agents, False)
         self.truncations = dict.fromkeys(self.agents, False)
         self.infos = {agent: {"score": 0.0} for agent in self.agents}
-        self.agent_selection = self.agents[self._games["turn"][0]]
-        self._viewer, self._paid = None, False
-        if self.render_mode:
-            self._watch(None)
+        self.agent_selection = self._on_turn = self._names[game.turn]
+        self._paid = False
+        self._start_watching()
+        if self._render_mode == "human":
+            self.render()
 
     def step(self, action: int | np.integer[Any] | None) -> None:
+        """Play a card for the agent on turn. An agent that is terminated or truncated steps with None, and leaves."""
         if not self.agents:
-            self._started()
-            raise RuntimeError("the game is over and every agent has left; call reset()")
-        agent = self.agent_selection
-        if self.terminations[agent]:
-            if action is not None:
-                raise IllegalActionError(f"The game is over, so {agent} must step with None, not {action!r}.")
-            self._was_dead_step(None)
+            raise self._no_agents()
+        agent, game = self.agent_selection, self._engine
+        if self.terminations[agent] or self.truncations[agent]:
+            self._retire(agent, action)
             return
-        card = action if type(action) is int else as_integer(action)
-        if card is None or not 0 <= card < len(self.card_names):
-            raise refusal(self._table, self._started()[0], action)
-        outcome = self._step_one(self._games, self._deals, card, self._strict, self._results, self._view)
-        if outcome == kernels.REFUSED:
-            raise refusal(self._table, self._started()[0], action)
+        payout = game.play(action, self._forfeits)
         self._cumulative_rewards[agent] = 0.0
-        if outcome == kernels.PAID:
-            outcome = self._pay()
+        if payout:
+            self._pay(payout)
         elif self._paid:
             self.rewards, self._paid = dict.fromkeys(self.agents, 0.0), False
-        self.agent_selection = self._viewer = self.possible_agents[outcome]
-        if self.render_mode:
-            self._watch(card)
+        self.agent_selection = self._on_turn = self._names[game.turn]
+        if self._watcher:
+            self._watcher.follow(int(cast(int, action)))
+            if self._render_mode == "human":
+                self.render()
 
-    def _pay(self) -> int:
-        """Hand out the rewards of a finished hand or a forfeit, and return the player on turn."""
-        games, unit = self._started(), self._table.description.score_unit
+    def _pay(self, payout: Payout) -> None:
+        totals, unit = self._engine.row["totals"].tolist(), self._table.description.score_unit
         self.rewards, self.infos, self._paid = {}, {}, True
-        for agent, reward, total in zip(
-            self.agents, self._results[1].tolist(), games["totals"][0].tolist(), strict=False
-        ):
+        for agent, reward, total in zip(self._names, payout.rewards, totals, strict=False):
             self.rewards[agent], self.infos[agent] = reward, {"score": total / unit}
             self._cumulative_rewards[agent] += reward
-        self._results.fill(0)
-        if not games["hands_left"].item():
+        if self._engine.over:
             self.terminations = dict.fromkeys(self.agents, True)
-        return int(games["turn"].item())
+
+    def _retire(self, agent: str, action: object) -> None:
+        if action is not None:
+            raise IllegalActionError(f"The game is over, so {agent} must step with None, not {action!r}.")
+        # A wrapper may end the game for one agent alone, but the others cannot play on without them.
+        for other in self.agents:
+            if not self.terminations[other]:
+                self.truncations[other] = True
+        self._was_dead_step(None)
 
     def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, float]]:
-        """As PettingZoo's, with a call less on the usual path."""
+        """For the agent on turn: the observation, the reward since their last turn, terminated, truncated and info."""
+        if not self.agents:
+            raise self._no_agents()
         agent = self.agent_selection
-        observation: Observation | None
-        if observe and agent is self._viewer:
-            observation = {"observation": self._next_observation.copy(), "action_mask": self._next_mask.copy()}
-        else:
-            observation = self.observe(agent) if observe else None
-        return observation, self._cumulative_rewards[agent], self.terminations[agent], False, self.infos[agent]
+        return (
+            self.observe(agent) if observe else None,
+            self._cumulative_rewards[agent],
+            self.terminations[agent],
+            self.truncations[agent],
+            self.infos[agent],
+        )
 
     def observe(self, agent: str) -> Observation:
-        if agent and agent == self._viewer:
-            return {"observation": self._next_observation.copy(), "action_mask": self._next_mask.copy()}
-        observations, masks = observations_of(self._table, self._started(), np.array([self._player(agent)], np.int64))
+        """What one agent sees. Their mask is all zeros unless they are on turn."""
+        if agent and agent == self._on_turn:
+            observation, mask = self._engine.view()
+            return {"observation": observation, "action_mask": mask}
+        observations, masks = engine_of(self).observe(np.array([self._player(agent)], np.int64), self._detail)
         return {"observation": observations[0], "action_mask": masks[0]}
 
     def agent_iter(self, max_iter: int = 2**63) -> Iterator[str]:
-        """As PettingZoo's, at a fraction of its cost a step."""
-        self._started()
+        """Yield the agent on turn, until every agent has left."""
+        engine_of(self)
         while self.agents and max_iter > 0:
             max_iter -= 1
             yield self.agent_selection
 
     def state(self) -> Bits:
         """The whole position with its history, hidden cards included."""
-        state: Bits = self._states(self._started())[0]
+        state: Bits = engine_of(self).states()[0]
         return state
 
     def to_batch(self, autoreset: bool = True, copy: bool = True) -> BatchEnv:
-        """An independent copy of this game, as a batch of one."""
-        return BatchEnv._holding(self._table, self._started().copy(), self._deals, autoreset, copy)
+        """An independent copy of this game, as a batch of one.
+
+        Like any batch, it restarts a game as soon as it ends. For rollouts, pass `autoreset=False`.
+        """
+        game = engine_of(self)
+        return batch_holding(Engine(self._table, game.rows.copy(), game.deals), autoreset, copy, self.features)
 
     def render(self, viewer: str | None = None, names: Sequence[str] | None = None) -> str | NDArray[np.uint8] | None:
         """The table, as `render_mode` asks: returned as text or a picture, or printed.
@@ -179,7 +187,8 @@ class Env(TableEnv, AECEnv):  # type: ignore[misc]
         if self.render_mode is None:
             warnings.warn("render() draws nothing, as the environment was made with no render_mode.", stacklevel=2)
             return None
-        scene = self._scene(None if viewer is None else self._player(viewer), seat_names(self._table, names))
+        watcher = self._watcher or Watcher(engine_of(self))
+        scene = watcher.scene(None if viewer is None else self._player(viewer), names)
         if self.render_mode == "rgb_array":
             from ..display.picture import picture
 
@@ -193,41 +202,17 @@ class Env(TableEnv, AECEnv):  # type: ignore[misc]
 
     def narrate(self, action: int | np.integer[Any], names: Sequence[str] | None = None) -> str:
         """What the table will see when the player on turn plays this card, a line for each event. Nothing changes."""
-        table, games, card = self._table, self._started(), as_integer(action)
-        if not games["hands_left"][0]:
+        engine_of(self)
+        if self._engine.over:
             raise RuntimeError("the game is over, so there is no move to narrate")
-        if card is None or card not in members(games["legal"][0]):
-            raise refusal(table, games[0], action)
-        seats, after = seat_names(table, names), after_move(table, games, card)
-        scenes = [scene_of(table, games, seats), scene_of(table, after, seats, before=games)]
-        if scenes[-1].turn is None and after["hands_left"][0]:
-            scenes.append(scene_of(table, after_move(table, games, card, self._deals), seats))
-        return words.narrate(table, scenes, seats)
-
-    def _watch(self, card: int | None) -> None:
-        """Follow the game for `render`, because the step that ends a hand also clears it away."""
-        before, self._watched, self._hand_end = self._watched, self._started().copy(), None
-        if card is not None and before is not None and self._watched["hands_done"][0] > before["hands_done"][0]:
-            self._hand_end = before, card
-        if self.render_mode == "human":
-            self.render()
-
-    def _scene(self, viewer: int | None, seats: Sequence[str]) -> Scene:
-        scene = scene_of(self._table, self._started(), seats, viewer)
-        if self._hand_end is None:
-            return scene
-        before, card = self._hand_end
-        return replace(
-            scene, news=scene_of(self._table, after_move(self._table, before, card), seats, before=before).news
-        )
-
-    def _player(self, agent: str) -> int:
-        return self.possible_agents.index(one_of("agent", agent, self.possible_agents))
+        return narration(self._engine, self._engine.check(action), names)
 
     def close(self) -> None:
         """There is nothing to release."""
 
-    def _started(self) -> Games:
-        if self._games is None:
-            raise RuntimeError("call reset() first")
-        return self._games
+    def _player(self, agent: str) -> int:
+        return self._names.index(one_of("agent", agent, self._names))
+
+    def _no_agents(self) -> RuntimeError:
+        engine_of(self)
+        return RuntimeError("the game is over and every agent has left; call reset()")

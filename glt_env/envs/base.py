@@ -1,65 +1,137 @@
-"""What the AEC and the batch environment both tell about their table."""
+"""What every environment tells about its table."""
 
 from collections.abc import Mapping
 from functools import cached_property
 from typing import Any, Protocol
 
-import numpy as np
 from gymnasium import spaces
 from numpy.typing import ArrayLike
 
+from .._checks import one_of
 from ..display import words
 from ..display.names import CardParser
-from ..games.core.bits import Bits, flag_buffer
+from ..games.catalog import GAMES
+from ..games.core.bits import Bits
+from ..games.core.options import OptionValue
 from ..games.core.row import Games
-from ..games.table import Field, Table
-from ..games.views import OBSERVATION_VERSION
-from . import kernels
+from ..games.layout import Field
+from ..games.table import Table
+from ..games.views import OBSERVATION_VERSION, Detail
+from .engine import Engine
+from .fixed import fixed
+from .kernels import Integers
+from .spaces import action_space, observation_space, state_space
 
 
 class TableEnv:
-    """The base class of all our environments: what each of them tells about its game, cards and fields."""
+    """The base class of all our environments: what each of them tells about its game, cards and fields.
+
+    Each of the game's own options, such as `suits` or `tie_rule`, is an attribute too. They are all read-only.
+    """
 
     observation_version = OBSERVATION_VERSION
+    """The version of the observation's layout. A policy file records the one that it was trained on."""
+    _engine: Engine | None = None  # until the first reset
 
-    def __init__(self, table: Table) -> None:
+    def __init__(self, table: Table, features: bool = True) -> None:
         self._table = table
-        self.game: str = table.game
-        self.num_players: int = table.num_players
-        self.num_hands: int = table.num_hands
-        self.reward: str = table.reward
-        self.on_illegal: str = table.on_illegal
-        vars(self).update(table.variant)
-        self.low_score_wins: bool = table.description.low_score_wins
-        self.card_names: tuple[str, ...] = table.description.card_names
-        self.card_suits: tuple[int, ...] = tuple(
-            index for index, suit in enumerate(table.description.suits) for _ in range(suit.bit_count())
-        )
-        self.observation_fields: dict[str, Field] = dict(table.observation.fields)
-        self.observation_groups: dict[str, tuple[str, ...]] = dict(table.observation.groups)
-        self.state_fields: dict[str, Field] = dict(table.state.fields)
-        self.state_groups: dict[str, tuple[str, ...]] = dict(table.state.groups)
-        self.state_space = _flags(table.state.size)
+        self._detail = Detail.FULL if one_of("features", features, (True, False)) else Detail.HISTORY
+        self._layout = table.observation if features else table.history
+        self.state_space = state_space(table)
 
-    @property
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__}: {', '.join(self._summary())}>"
+
+    def _summary(self) -> list[str]:
+        """The table, and each other option that is not at its default."""
+        table = self._table
+        usual = {"num_hands": table.setup.num_hands, "reward": "margin", "on_illegal": "raise", "features": True}
+        values = {name: getattr(self, name) for name in usual}
+        return [str(table), *(f"{name}={value!r}" for name, value in values.items() if value != usual[name])]
+
+    @fixed
+    def game(self) -> str:
+        """The game's short name: "glt" or "greem"."""
+        return self._table.game
+
+    @fixed
+    def num_players(self) -> int:
+        """The number of real players. The Dummy is not one."""
+        return self._table.num_players
+
+    @fixed
+    def num_hands(self) -> int:
+        """The number of hands in a game."""
+        return self._table.num_hands
+
+    @fixed
+    def reward(self) -> str:
+        """What the players are paid: "margin", "points" or "win"."""
+        return self._table.reward
+
+    @fixed
+    def on_illegal(self) -> str:
+        """What an illegal card does: "raise" or "forfeit"."""
+        return self._table.on_illegal
+
+    @fixed
+    def features(self) -> bool:
+        """Whether observations have their derived fields, as well as the history."""
+        return self._detail == Detail.FULL
+
+    @fixed
     def options(self) -> dict[str, Any]:
         """Every game option with its value here, as keyword arguments for another environment."""
         return self._table.options
 
-    @property
+    @fixed
+    def low_score_wins(self) -> bool:
+        """Whether the game's own points are bad. Rewards are always better when higher."""
+        return self._table.description.low_score_wins
+
+    @fixed
     def steps_per_hand(self) -> int:
         """The moves that real players make in one hand."""
         return self.num_players * self._table.setup.hand_size
 
+    @fixed
+    def card_names(self) -> tuple[str, ...]:
+        """The name of each card id."""
+        return self._table.description.card_names
+
+    @fixed
+    def card_suits(self) -> tuple[int, ...]:
+        """The suit of each card id, counting from 0."""
+        suits = self._table.description.suits
+        return tuple(index for index, suit in enumerate(suits) for _ in range(suit.bit_count()))
+
+    @fixed
+    def observation_fields(self) -> dict[str, Field]:
+        """Where each named field lies in an observation."""
+        return dict(self._layout.fields)
+
+    @fixed
+    def observation_groups(self) -> dict[str, tuple[str, ...]]:
+        """The names of the observation's fields, in groups of like kind."""
+        return dict(self._layout.groups)
+
+    @fixed
+    def state_fields(self) -> dict[str, Field]:
+        """Where each named field lies in `state()`, which starts with the full observation of the player on turn."""
+        return dict(self._table.state.fields)
+
+    @fixed
+    def state_groups(self) -> dict[str, tuple[str, ...]]:
+        """The names of the state's fields, in groups of like kind."""
+        return dict(self._table.state.groups)
+
     def describe(self, observation: Mapping[str, ArrayLike] | ArrayLike) -> str:
         """One observation, the dict or its array, in plain words and with the legal cards. The observer is "You"."""
-        array = np.asarray(observation.get("observation") if isinstance(observation, Mapping) else observation)
-        if array.shape != (self._table.observation.size,):
-            raise ValueError(
-                f"describe takes one observation of this table, with shape ({self._table.observation.size},),"
-                f" not shape {array.shape}"
-            )
-        return words.describe(self._table, self._table.rebuild(array[np.newaxis]))
+        return words.describe(self._table, self._table.position_of(observation))
+
+    def add_features(self, observations: ArrayLike) -> Bits:
+        """[games, features]: the full observations, worked out from rows that were made with `features=False`."""
+        return self._table.complete(observations)
 
     def rules_text(self) -> str:
         """The rules of this table, in plain words."""
@@ -73,27 +145,31 @@ class TableEnv:
     def _card_parser(self) -> CardParser:
         return CardParser(self._table)
 
-    def _new_observation_space(self) -> spaces.Dict:
-        return spaces.Dict(observation=_flags(self._table.observation.size), action_mask=_flags(len(self.card_names)))
+    def _new_observation_space(self) -> spaces.Dict:  # OLD
+        return observation_space(self._table, self.features)
 
-    def _new_action_space(self) -> "spaces.Discrete[np.int64]":
-        return spaces.Discrete(len(self.card_names))
+    def _new_action_space(self) -> Any:  # OLD
+        return action_space(self._table)
 
-    def _states(self, games: Games) -> Bits:
-        states = flag_buffer(len(games), self._table.state.size)
-        kernels.states(games, states.reshape(-1))
-        return states
+    def _started(self) -> Games:  # OLD
+        return engine_of(self).rows
 
 
-def observations_of(table: Table, games: Games, players: kernels.Integers) -> tuple[Bits, Bits]:
-    """What `players[i]` sees in game i, and their mask."""
-    observations, masks = flag_buffer(len(games), table.observation.size), flag_buffer(len(games), table.setup.cards)
-    kernels.observe(games, players, observations.reshape(-1), masks.reshape(-1))
-    return observations, masks
+def _add_option_attribute(name: str) -> None:
+    def value(env: TableEnv) -> OptionValue:
+        table = table_of(env)
+        if name not in table.variant:
+            raise AttributeError(f"{table.description.title} has no option {name!r}")
+        return table.variant[name]
+
+    attribute: Any = fixed(value)
+    attribute.__set_name__(TableEnv, name)
+    setattr(TableEnv, name, attribute)
 
 
-def _flags(size: int) -> spaces.Box:
-    return spaces.Box(0, 1, (size,), np.int8)
+for _game in GAMES:
+    for _name in _game.variant:
+        _add_option_attribute(_name)
 
 
 class Wrapper(Protocol):
@@ -113,3 +189,14 @@ def table_of(env: EnvLike) -> Table:
     if not isinstance(table, Table):
         raise ValueError(f"expected an environment from glt_env.env or glt_env.batch_env, not {type(env).__name__}")
     return table
+
+
+def engine_of(env: TableEnv) -> Engine:
+    """The games of an AEC or a batch environment."""
+    if env._engine is None:
+        raise RuntimeError("there is no game yet: call reset() first")
+    return env._engine
+
+
+def observations_of(table: Table, games: Games, players: Integers) -> tuple[Bits, Bits]:  # OLD
+    return Engine(table, games).observe(players)

@@ -15,7 +15,8 @@ def env(
     *,
     on_illegal: str = "raise",
     render_mode: str | None = None,
-    **variant: Any,
+    features: bool = True,
+    **variant: object,
 ) -> Env:
     """One game as a PettingZoo AEC environment.
 
@@ -26,9 +27,11 @@ def env(
         reward: "margin", "points" or "win".
         on_illegal: "raise" an `IllegalActionError` for an illegal card, or "forfeit" the game.
         render_mode: None, "ansi", "human" or "rgb_array".
-        **variant: the game's own options: in GREEM, `reveal_trump` and `tie_rule`.
+        features: with False, an observation holds only its history fields, which is faster and loses no information.
+        **variant: the game's own options, which `GameOptions` describes: `suits`, `sweeps` and `lead_trump` in Good
+            Little Tricks; `reveal_trump` and `tie_rule` in GREEM.
     """
-    return Env(Table(game, num_players, num_hands, reward, on_illegal, **variant), render_mode)
+    return Env(Table(game, num_players, num_hands, reward, on_illegal, **variant), render_mode, features)
 
 
 # PettingZoo's name for an environment without wrappers. Ours needs none.
@@ -42,12 +45,15 @@ def batch_env(
     *,
     autoreset: bool = True,
     copy: bool = True,
+    features: bool = True,
     **game_options: Any,
 ) -> BatchEnv:
     """Many games that step in one call. It takes the game options of `env`.
 
     Args:
+        num_games: the number of games in the batch.
         autoreset: restart a finished game in the same step. Otherwise it stays finished, and pays zero.
         copy: return new arrays from each step. Otherwise the next step overwrites them, which is faster.
+        features: with False, an observation holds only its history fields, which is faster and loses no information.
     """
-    return BatchEnv(Table(game, num_players, **game_options), num_games, autoreset, copy)
+    return BatchEnv(Table(game, num_players, **game_options), num_games, autoreset, copy, features)

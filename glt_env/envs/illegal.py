@@ -1,7 +1,5 @@
 """Why an action was refused."""
 
-from typing import Any
-
 from .._checks import as_integer
 from ..games.core.cards import members
 from ..games.core.row import Game
@@ -9,22 +7,47 @@ from ..games.table import Table
 
 
 class IllegalActionError(ValueError):
-    """An action that the rules do not allow. The game is as it was before."""
+    """An action that the rules do not allow. The game is as it was before. A field is None where it does not apply."""
+
+    player: int | None = None
+    """The player on turn."""
+    action: object = None
+    """The action that was refused."""
+    legal_cards: tuple[int, ...] | None = None
+    """The ids of the cards that the player may play."""
+    rule: str | None = None
+    """The reason, worded for the player: "you must follow the led suit, Red"."""
 
 
-def refusal(table: Table, game: Game, action: Any, where: str = "") -> IllegalActionError:
-    description, card = table.description, as_integer(action)
-    names = description.card_names
-    legal = ", ".join(f"{names[card]} ({card})" for card in members(game["legal"]))
-    if card is None or not 0 <= card < len(names):
-        what, rule = repr(action if card is None else card), f"an action is a card id from 0 to {len(names) - 1}"
+def refusal(table: Table, game: Game, action: object, where: str = "") -> IllegalActionError:
+    """The error for an action in a row. `where` starts its message."""
+    names, card = table.description.card_names, as_integer(action)
+    player, legal = int(game["turn"]), members(game["legal"])
+    if card is None:
+        what = f"{action!r:.100}"
     else:
-        what = f"{names[card]} ({card})"
-        if card not in members(game["hands"][game["turn"]]):
-            rule = "that card is not in their hand"
-        elif game["led"]:
-            suit = description.suit_names[description.suits.index(game["led"])]
-            rule = f"they must follow the led suit, {suit}"
-        else:
-            rule = description.lead_rule
-    return IllegalActionError(f"{where}player_{game['turn']} cannot play {what}: {rule}. Legal cards: {legal}.")
+        what = f"{names[card]} ({card})" if 0 <= card < len(names) else str(card)
+    if game["hands_left"]:
+        listed = ", ".join(f"{names[card]} ({card})" for card in legal)
+        problem = f"player_{player} cannot play {what}: {broken_rule(table, game, card)}. Legal cards: {listed}."
+    else:
+        problem = f"{what} cannot be played: the game is already over."
+    error = IllegalActionError(where + problem)
+    error.player, error.action, error.legal_cards = player, action, tuple(legal)
+    error.rule = broken_rule(table, game, card, you=True)
+    return error
+
+
+def broken_rule(table: Table, game: Game, card: int | None, you: bool = False) -> str:
+    """Why the player on turn may not play a card. `you` words it for that player."""
+    description = table.description
+    if not game["hands_left"]:
+        return "the game is already over"
+    if card is None or not 0 <= card < table.setup.cards:
+        return f"an action is a card id from 0 to {table.setup.cards - 1}"
+    if card not in members(game["hands"][game["turn"]]):
+        return f"that card is not in {'your' if you else 'their'} hand"
+    if game["led"]:
+        suit = description.suit_names[description.suits.index(game["led"])]
+        return f"{'you' if you else 'they'} must follow the led suit, {suit}"
+    return description.lead_rule

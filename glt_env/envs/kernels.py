@@ -11,13 +11,14 @@ from ..games.core.redealing import Ways, count_ways, record_deal
 from ..games.core.row import Game, Games
 from ..games.core.tricks import hand_is_over
 from ..games.flow import Deals, PerPlayer, forfeit, play, settle_hand, start_game, start_next_game, suppose
-from ..games.views import write_observation, write_state
+from ..games.views import write_state, write_view
 
 Integers = NDArray[np.int64]
 Flags = NDArray[np.bool_]
 
-# What `step_one` returns in place of the next player.
-REFUSED, PAID = -1, -2
+# What `step_one` returns, and the card that makes it only write the view.
+MOVED, PAID, REFUSED = range(3)
+NO_MOVE = -1
 
 
 @inlined
@@ -45,12 +46,19 @@ def start(games: Games, deals: Deals) -> None:
 
 
 @kernel
-def observe(games: Games, players: Integers, observations: Bits, masks: Bits) -> None:
+def restart(games: Games, deals: Deals, chosen: Flags) -> None:
+    for index in range(len(games)):
+        if chosen[index]:
+            start_next_game(games[index], deals[0])
+
+
+@kernel
+def observe(games: Games, players: Integers, detail: int, observations: Bits, masks: Bits) -> None:
     """The arrays here and below are flat, so that the last fields of a row are written as fast as the first."""
     at = 0
     for index in range(len(games)):
         game = games[index]
-        at = write_observation(game, players[index], observations, at)
+        at = write_view(game, players[index], detail, observations, at)
         write(masks, index * game.cards, game.legal if game.turn == players[index] else 0, game.cards)
 
 
@@ -62,17 +70,19 @@ def states(games: Games, out: Bits) -> None:
 
 
 @kernel
-def step_one(games: Games, deals: Deals, card: int, strict: bool, results: PerPlayer, view: Bits) -> int:
+def step_one(games: Games, deals: Deals, card: int, forfeits: bool, detail: int, results: PerPlayer, view: Bits) -> int:
     """Move in a single game, and write the next player's observation and mask to `view`.
 
-    Returns that player; or PAID if `results` now holds scores and rewards; or REFUSED if nothing changed.
+    Returns MOVED; or PAID if `results` now holds scores and rewards; or REFUSED if nothing changed.
     """
-    game = games[0]
-    if strict and not _is_legal(game, card):
-        return REFUSED
-    hand_done = _move(game, card, deals[0], results[0], results[1])
-    write(view, write_observation(game, game.turn, view, 0), game.legal, game.cards)
-    return PAID if hand_done or not game.hands_left else int(game.turn)
+    game, outcome = games[0], MOVED
+    if card != NO_MOVE:
+        if not _is_legal(game, card) and not (forfeits and game.hands_left):
+            return REFUSED
+        if _move(game, card, deals[0], results[0], results[1]) or not game.hands_left:
+            outcome = PAID
+    write(view, write_view(game, game.turn, detail, view, 0), game.legal, game.cards)
+    return outcome
 
 
 @kernel
@@ -81,9 +91,10 @@ def step_many(
     deals: Deals,
     actions: Integers,
     active: Flags,
-    strict: bool,
+    forfeits: bool,
     autoreset: bool,
     skip_forced: bool,
+    detail: int,
     observations: Bits,
     masks: Bits,
     players: Integers,
@@ -98,7 +109,7 @@ def step_many(
         game = games[index]
         if active[index] and game.hands_left:
             card = actions[index]
-            if not (_is_legal(game, card) if strict else 0 <= card < game.cards):
+            if not (0 <= card < game.cards if forfeits else _is_legal(game, card)):
                 return index
     at = 0
     for index in range(len(games)):
@@ -117,7 +128,7 @@ def step_many(
         if done[index] and autoreset and active[index]:
             start_next_game(game, chosen)
         players[index] = game.turn
-        at = write_observation(game, game.turn, observations, at)
+        at = write_view(game, game.turn, detail, observations, at)
         write(masks, index * game.cards, game.legal, game.cards)
     return -1
 

@@ -4,12 +4,12 @@ import warnings
 from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
 from functools import partial
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from .._checks import as_integer, whole_number
+from .._checks import as_integer, checked_seed, is_list, whole_number
 from ..games.core.row import Games
 from ..games.flow import Deals
 from ..games.table import Table
@@ -18,7 +18,52 @@ from . import kernels
 START_OPTIONS = ("deals", "dealer")
 
 
-def start_games(table: Table, seeds: NDArray[np.uint64], episodes: Any, options: Sequence[Any]) -> tuple[Games, Deals]:
+class Seeding(NamedTuple):
+    """The row fields that decide each game's deals."""
+
+    seeds: NDArray[np.uint64]
+    episodes: NDArray[np.uint64] | int
+    unseeded: NDArray[np.bool_] | bool
+
+
+def unseeded_rows(table: Table, number: int) -> Games:
+    """Rows that stand for the games before an environment's first reset."""
+    rows = table.rows(number)
+    rows["unseeded"] = True
+    return rows
+
+
+def next_seeds(previous: Games, seed: object) -> Seeding:
+    """How the games after these are seeded, given a user's seed: None, a number, or a list of one for each game."""
+    if seed is None:
+        return _carried_on(previous)
+    if not is_list(seed):
+        return Seeding(_counting_from(checked_seed(seed), len(previous)), 0, False)
+    if len(seed) != len(previous):
+        raise ValueError(f"there are {len(seed)} seeds for {len(previous)} games")
+    if isinstance(seed, np.ndarray) and seed.dtype == np.uint64 and seed.ndim == 1:
+        return Seeding(seed, 0, False)
+    given = np.array([entry is not None for entry in seed])
+    seeds = np.array([0 if entry is None else checked_seed(entry) for entry in seed], np.uint64)
+    carried = _carried_on(previous)
+    return Seeding(np.where(given, seeds, carried.seeds), carried.episodes * ~given, carried.unseeded & ~given)
+
+
+def _carried_on(previous: Games) -> Seeding:
+    """A game that nobody seeded draws a new seed each time, so that copies of its environment go their own ways."""
+    seeds, unseeded = previous["seed"], previous["unseeded"]
+    if unseeded.any():
+        seeds = np.where(unseeded, _counting_from(checked_seed(None), len(previous)), seeds)
+    return Seeding(seeds, previous["episode"] + np.uint64(1), unseeded)
+
+
+def _counting_from(seed: int, number: int) -> NDArray[np.uint64]:
+    return np.uint64(seed) + np.arange(number, dtype=np.uint64)
+
+
+def start_games(
+    table: Table, seeds: NDArray[np.uint64], episodes: ArrayLike, options: Sequence[object]
+) -> tuple[Games, Deals]:
     """New rows, dealt, and their chosen deals. `options` has one entry for each game, or one for all."""
     starts = list(map(partial(_read_options, table), options))
     games = table.rows(len(seeds))
@@ -37,7 +82,7 @@ def no_deals(table: Table) -> Deals:
     return np.zeros((1, 0, table.setup.cards), np.int8)
 
 
-def _read_options(table: Table, options: Any) -> tuple[int, list[list[int]]]:
+def _read_options(table: Table, options: object) -> tuple[int, list[list[int]]]:
     last_player = table.num_players - 1
     if options is None:
         return last_player, []
@@ -45,12 +90,12 @@ def _read_options(table: Table, options: Any) -> tuple[int, list[list[int]]]:
         raise ValueError(f"reset options must be a dict, not {type(options).__name__}")
     for key in options.keys() - set(START_OPTIONS):
         if near := get_close_matches(str(key).lower(), START_OPTIONS, n=1, cutoff=0.7):
-            warnings.warn(f"The reset option {key!r} is ignored. Did you mean {near[0]!r}?", stacklevel=4)
+            warnings.warn(f"The reset option {key!r} is ignored. Did you mean {near[0]!r}?", stacklevel=5)
     dealer, deals = options.get("dealer"), options.get("deals")
     dealer = last_player if dealer is None else whole_number("dealer", dealer, 0, last_player)
     if deals is None:
         return dealer, []
-    if not _is_list(deals):
+    if not is_list(deals):
         raise ValueError(f"deals must be a list of deals, not {deals!r}")
     chosen = [_checked_deal(table, deal, hand) for hand, deal in enumerate(deals)]
     if len(chosen) > table.num_hands:
@@ -58,18 +103,14 @@ def _read_options(table: Table, options: Any) -> tuple[int, list[list[int]]]:
     return dealer, chosen
 
 
-def _checked_deal(table: Table, deal: Any, hand: int) -> list[int]:
+def _checked_deal(table: Table, deal: object, hand: int) -> list[int]:
     cards = table.setup.cards
     wanted = f"deals[{hand}] must list each card id from 0 to {cards - 1} once"
-    if not _is_list(deal):
+    if not is_list(deal):
         raise ValueError(f"{wanted}, but it is {deal!r}. For one deal, pass deals=[deal].")
     if len(deal) != cards:
         raise ValueError(f"{wanted}, but it has {len(deal)} entries")
     ids = [as_integer(card) for card in deal]
     if missing := set(range(cards)).difference(ids):
         raise ValueError(f"{wanted}, but it lacks {', '.join(map(str, sorted(missing)))}")
-    return [int(card) for card in deal]
-
-
-def _is_list(value: Any) -> bool:
-    return isinstance(value, list | tuple | range) or (isinstance(value, np.ndarray) and value.ndim > 0)
+    return [card for card in ids if card is not None]

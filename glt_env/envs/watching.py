@@ -1,23 +1,53 @@
-"""A look one move ahead, for the displays."""
+"""Following one game, to show it as text or a picture."""
 
-import numpy as np
+from collections.abc import Sequence
+from dataclasses import replace
 
-from ..games.core.bits import flag_buffer
+from ..display import words
+from ..display.names import seat_names
+from ..display.scene import Scene, scene_of
 from ..games.core.row import Games
-from ..games.flow import Deals
 from ..games.table import Table
-from . import kernels
-from .starts import no_deals
+from .engine import Engine, OneGame
 
 
-def after_move(table: Table, games: Games, card: int, deals: Deals | None = None) -> Games:
-    """A copy of one game after a legal card. Without `deals`, a finished hand is scored but stays on the table."""
-    after, hands_left = games.copy(), games["hands_left"][0]
-    if deals is None:
-        after["hands_left"] = 1  # so that no new hand is dealt
-    view = flag_buffer(table.observation.size + table.setup.cards)
-    chosen = no_deals(table) if deals is None else deals
-    kernels.step_one(after, chosen, card, True, np.zeros((2, table.num_players)), view)
-    if deals is None and hands_left > 1:
-        after["hands_left"] = hands_left
-    return after
+class Watcher:
+    """Shows the first game of an engine. The step that ends a hand also clears it away, so it can `follow` moves."""
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine, self._table = engine, engine.table
+        self._latest = engine.rows.copy()
+        self._hand_end: tuple[OneGame, int] | None = None  # the game before the card that has just ended a hand
+
+    def follow(self, card: int) -> None:
+        """Take note of a card that has just been played."""
+        before, self._latest = self._latest, self._engine.rows.copy()
+        ended_a_hand = self._latest["hands_done"][0] > before["hands_done"][0]
+        self._hand_end = (OneGame(self._table, before), card) if ended_a_hand else None
+
+    def scene(self, viewer: int | None = None, names: Sequence[str] | None = None) -> Scene:
+        seats = seat_names(self._table, names)
+        scene = scene_of(self._table, self._engine.rows, seats, viewer)
+        if self._hand_end is None:
+            return scene
+        before, card = self._hand_end
+        return replace(scene, news=scene_of(self._table, before.after(card).rows, seats, before=before.rows).news)
+
+    def png(self) -> bytes:
+        from ..display.picture import png  # Pillow is slow to import
+
+        return png(self._table, self.scene())
+
+
+def narration(game: OneGame, card: int, names: Sequence[str] | None) -> str:
+    """What everyone will see when a legal card is played."""
+    table, after = game.table, game.after(card)
+    seats = seat_names(table, names)
+    scenes = [scene_of(table, game.rows, seats), scene_of(table, after.rows, seats, before=game.rows)]
+    if scenes[-1].turn is None and not after.over:
+        scenes.append(scene_of(table, game.after(card, deal_next=True).rows, seats))
+    return words.narrate(table, scenes, seats)
+
+
+def after_move(table: Table, games: Games, card: int) -> Games:  # OLD
+    return OneGame(table, games).after(card).rows

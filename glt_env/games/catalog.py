@@ -1,76 +1,48 @@
-"""The one module that knows which games exist. Compiled code reaches a game's rules only through it."""
+"""The list of games. Compiled code reaches a game's rules only through the functions here."""
 
-from .core.bits import Bits
-from .core.cards import Cards
-from .core.jit import compiled, inlined
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar, cast
+
+from .core.description import Description
+from .core.jit import inlined
 from .core.row import Game
-from .glt import description as glt
-from .glt import heuristic as glt_heuristic
-from .glt import observation as glt_observation
-from .glt import rules as glt_rules
-from .greem import description as greem
-from .greem import heuristic as greem_heuristic
-from .greem import observation as greem_observation
-from .greem import rules as greem_rules
+from .glt.description import GoodLittleTricks
+from .greem.description import Greem
 
-# A row's `game_id` is its game's index here.
-GAMES = (glt.DESCRIPTION, greem.DESCRIPTION)
-GLT, GREEM = range(len(GAMES))
+F = TypeVar("F", bound=Callable[..., Any])
+
+GAMES: tuple[Description, ...] = (GoodLittleTricks(), Greem())
+"""Each game with its default options. A row's `game_id` is its game's index here."""
+
+
+def _by_game(functions: Sequence[F], game_id: int = 0) -> F:
+    """One compiled function that runs the row's own game's function, given one for each game in order."""
+    own = functions[game_id]
+    if game_id == len(functions) - 1:
+        return own
+    later = _by_game(functions, game_id + 1)
+
+    def dispatch(game: Game, *arguments: object) -> object:
+        if game.game_id == game_id:
+            return own(game, *arguments)
+        return later(game, *arguments)
+
+    dispatch.__qualname__ = f"{own.__name__}_from_game_{game_id}"  # Numba names the machine code after this
+    return cast(F, inlined(dispatch))
+
+
+begin_hand = _by_game([game.rules.begin_hand for game in GAMES])
+legal_cards = _by_game([game.rules.legal_cards for game in GAMES])
+play_card = _by_game([game.rules.play_card for game in GAMES])
+hand_score = _by_game([game.rules.hand_score for game in GAMES])
+write_features = _by_game([game.rules.write_features for game in GAMES])
+write_hidden = _by_game([game.rules.write_hidden for game in GAMES])
+heuristic_card = _by_game([game.rules.heuristic_card for game in GAMES])
+
 _SIGNS = tuple(-1 if game.low_score_wins else 1 for game in GAMES)
 
 
 @inlined
 def score_sign(game: Game) -> int:
     """What to multiply a score by, so that higher is better."""
-    return _SIGNS[int(game.game_id)]
-
-
-@inlined
-def begin_hand(game: Game) -> None:
-    if game.game_id == GLT:
-        glt_rules.begin_hand(game)
-    else:
-        greem_rules.begin_hand(game)
-
-
-@inlined
-def legal_cards(game: Game) -> Cards:
-    if game.game_id == GLT:
-        return glt_rules.legal_cards(game)
-    return greem_rules.legal_cards(game)
-
-
-@inlined
-def play_card(game: Game, card: int) -> None:
-    if game.game_id == GLT:
-        glt_rules.play_card(game, card)
-    else:
-        greem_rules.play_card(game, card)
-
-
-@compiled
-def hand_score(game: Game, seat: int) -> int:
-    if game.game_id == GLT:
-        return glt_rules.hand_score(game, seat)
-    return greem_rules.hand_score(game, seat)
-
-
-@inlined
-def write_features(game: Game, observer: int, out: Bits, at: int) -> int:
-    if game.game_id == GLT:
-        return glt_observation.write_features(game, observer, out, at)
-    return greem_observation.write_features(game, observer, out, at)
-
-
-@inlined
-def write_hidden(game: Game, viewer: int, out: Bits, at: int) -> int:
-    if game.game_id == GLT:
-        return glt_observation.write_hidden(game, viewer, out, at)
-    return greem_observation.write_hidden(game, viewer, out, at)
-
-
-@inlined
-def heuristic_card(game: Game) -> int:
-    if game.game_id == GLT:
-        return glt_heuristic.heuristic_card(game)
-    return greem_heuristic.heuristic_card(game)
+    return _SIGNS[game.game_id]

@@ -1,20 +1,24 @@
 """A table's call into compiled code."""
 
-from .core.bits import Bits
+from .core.bits import LANES, Bits, read
 from .core.jit import kernel
 from .core.row import Games
-from .views import rebuild, write_observation
+from .views import rebuild, write_view
 
 
 @kernel
-def rebuild_all(observations: Bits, games: Games, scratch: Games, again: Bits) -> int:
-    """Returns -1, or the index of an observation that its rebuilt position would not give."""
+def rebuild_all(observations: Bits, games: Games, scratch: Games, detail: int, rewritten: Bits, stride: int) -> int:
+    """Rebuild each position, and write its observation again at `rewritten[index * stride:]`.
+
+    Returns -1, or the index of an observation that its rebuilt position does not give.
+    """
+    width = observations.shape[1]
     for index in range(len(games)):
-        rebuild(observations[index], games[index], scratch[0])
-        write_observation(games[index], 0, again, 0)
-        differences = 0
-        for place in range(len(again)):
-            differences |= again[place] ^ observations[index, place]
-        if differences:
-            return index
+        observation, start = observations[index], index * stride
+        rebuild(observation, games[index], scratch[0])
+        write_view(games[index], 0, detail, rewritten, start)
+        for at in range(0, width, LANES):
+            entries = min(LANES, width - at)
+            if read(observation, at, entries) != read(rewritten, start + at, entries):
+                return index
     return -1

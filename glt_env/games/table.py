@@ -1,9 +1,8 @@
-"""A table: one game with its options checked, and all that follows from them."""
+"""A table: one game with its players and options checked, and all that follows from them."""
 
-import math
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import fields
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,74 +10,69 @@ from numpy.typing import ArrayLike
 from .._checks import did_you_mean, flag_array, one_of, whole_number
 from . import kernels
 from .catalog import GAMES
-from .core.bits import flag_buffer
-from .core.description import FieldSpec
-from .core.row import REWARDS, ROW, Games
+from .core.bits import Bits, flag_buffer
+from .core.cards import suits_of
+from .core.description import Description, Setup
+from .core.history import history_fields
+from .core.options import OptionValue, declared
+from .core.redealing import MAX_ROOM
+from .core.row import MAX_CARDS, MAX_SEATS, MAX_TRICKS, REWARDS, ROW, Games
+from .layout import Field as Field
+from .layout import Layout
 from .options import GameOptions
-from .views import observation_specs, state_specs
+from .views import Detail, observation_specs, state_specs
 
 MAX_HANDS = 100
-
-
-class Field(NamedTuple):
-    """Where a field lies: `array[..., field.slice].reshape(*array.shape[:-1], *field.shape)`."""
-
-    slice: slice
-    shape: tuple[int, ...]
-
-
-class Layout:
-    """The fields of a flat array, in order. A field with no entries at this table is left out."""
-
-    def __init__(self, specs: Sequence[FieldSpec]) -> None:
-        self.specs = [spec for spec in specs if math.prod(spec.shape)]
-        self.fields: dict[str, Field] = {}
-        self.groups: dict[str, tuple[str, ...]] = {}
-        self.size = 0
-        for name, shape, group, _ in self.specs:
-            start, self.size = self.size, self.size + math.prod(shape)
-            self.fields[name] = Field(slice(start, self.size), shape)
-            self.groups[group] = (*self.groups.get(group, ()), name)
+ON_ILLEGAL = ("raise", "forfeit")
 
 
 class Table:
+    row_type = ROW
+
     def __init__(
         self,
+        /,
         game: str = "glt",
         num_players: int | None = None,
         num_hands: int | None = None,
         reward: str = "margin",
         on_illegal: str = "raise",
-        **variant: Any,
+        **variant: object,
     ) -> None:
         names = [description.name for description in GAMES]
         self.game = one_of("game", game, names)
-        self.game_id = names.index(game)
-        self.description = description = GAMES[self.game_id]
-        sizes = description.table_sizes
+        self.game_id = names.index(self.game)
+        standard = GAMES[self.game_id]
         self.num_players = whole_number(
-            f"num_players for {description.title}",
-            description.default_players if num_players is None else num_players,
-            min(sizes),
-            max(sizes),
+            f"num_players for {standard.title}",
+            standard.default_players if num_players is None else num_players,
+            min(standard.table_sizes),
+            max(standard.table_sizes),
         )
-        self.variant = self._checked_variant(variant)
-        self.setup = description.setup(self.num_players, self.variant)
+        self.description = description = type(standard)(_checked_variant(standard, variant))
+        self.variant = dict(description.variant)
+        self.changed_variant = {name: value for name, value in self.variant.items() if value != standard.variant[name]}
+        self.setup = description.setup(self.num_players)
+        check_fits_a_row(self.setup)
         self.num_hands = (
             self.setup.num_hands if num_hands is None else whole_number("num_hands", num_hands, 1, MAX_HANDS)
         )
         self.reward = one_of("reward", reward, REWARDS)
-        self.on_illegal = one_of("on_illegal", on_illegal, ("raise", "forfeit"))
+        self.on_illegal = one_of("on_illegal", on_illegal, ON_ILLEGAL)
+        self.history = Layout(history_fields(self.setup))
         self.observation = Layout(observation_specs(description, self.setup))
         self.state = Layout(state_specs(description, self.setup))
         self._blank = self._blank_row()
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return _table_with, (self.options,)
 
+    def __deepcopy__(self, memo: object) -> "Table":
+        return self  # a table never changes
+
     def __str__(self) -> str:
-        variant = "".join(f", {name}={value!r}" for name, value in self.variant.items())
-        return f"{self.description.title} with {self.num_players} players{variant}"
+        changes = "".join(f", {name}={value!r}" for name, value in self.changed_variant.items())
+        return f"{self.description.title} with {self.num_players} players{changes}"
 
     @property
     def identity(self) -> dict[str, Any]:
@@ -89,43 +83,110 @@ class Table:
     def options(self) -> dict[str, Any]:
         return {**self.identity, "num_hands": self.num_hands, "reward": self.reward, "on_illegal": self.on_illegal}
 
+    def width(self, detail: Detail) -> int:
+        """The number of entries in an observation with that much detail."""
+        return (0, self.history.size, self.observation.size)[detail]
+
     def rows(self, number: int) -> Games:
         """Rows for games at this table, not yet dealt."""
         return np.repeat(self._blank, number)
 
+    def checked_observations(self, observations: ArrayLike, read: Detail = Detail.FULL) -> Bits:
+        """A user's rows as int8, with or without their derived features.
+
+        Checking the values costs as much as writing them, so an int8 array is checked only as far as it will be `read`.
+        """
+        return flag_array("observations", observations, (self.observation.size, self.history.size), self.width(read))
+
     def rebuild(self, observations: ArrayLike) -> Games:
         """The public position of each observation, with the observer as player 0 and no other player's cards."""
-        flags = flag_array("observations", observations, self.observation.size)
-        games = self.rows(len(flags))
-        stray = kernels.rebuild_all(flags, games, self.rows(1), flag_buffer(self.observation.size))
+        flags = self.checked_observations(observations)
+        detail = Detail.HISTORY if flags.shape[1] == self.history.size else Detail.FULL
+        return self._rebuild(flags, detail, flag_buffer(1, flags.shape[1]))
+
+    def complete(self, observations: ArrayLike) -> Bits:
+        """The observations with their derived features. Those that already have them are not copied."""
+        flags = self.checked_observations(observations)
+        if flags.shape[1] == self.observation.size:
+            return flags
+        completed = flag_buffer(len(flags), self.observation.size)
+        self._rebuild(flags, Detail.FULL, completed)
+        return completed
+
+    def position_of(self, observation: Mapping[str, ArrayLike] | ArrayLike) -> Games:
+        """As `rebuild`, for one observation, the dict or its array, which must be from a game of this length."""
+        if isinstance(observation, Mapping):
+            if "observation" not in observation:
+                raise ValueError('an observation is a dict with the key "observation", or the array under that key')
+            observation = observation["observation"]
+        array = np.asarray(observation)
+        if array.ndim != 1:
+            raise ValueError(
+                f"expected one observation, with shape ({self.observation.size},), but got shape {array.shape}"
+            )
+        position = self.rebuild(array[np.newaxis])
+        hands_done = self.num_hands - int(position["hands_left"][0])
+        if hands_done < 0 or (hands_done == 0 and position["totals"].any()):
+            raise ValueError(
+                f"this observation comes from a longer game than this environment's, which has"
+                f" num_hands={self.num_hands}. Use an environment with the same num_hands as the one that gave it."
+            )
+        return position
+
+    def _rebuild(self, observations: Bits, detail: Detail, rewritten: Bits) -> Games:
+        games = self.rows(len(observations))
+        stride = rewritten.shape[1] if len(rewritten) > 1 else 0
+        stray = kernels.rebuild_all(observations, games, self.rows(1), int(detail), rewritten.reshape(-1), stride)
         if stray >= 0:
-            raise ValueError(f"observation {stray} is no position of {self}")
+            raise ValueError(
+                f"observation {stray} cannot occur in {self}. Check that it comes, unchanged, from an environment"
+                " with the same options."
+            )
         return games
 
     def _blank_row(self) -> Games:
         row = np.zeros(1, ROW)
-        for name, value in self.setup._replace(num_hands=self.num_hands)._asdict().items():
+        for name, value in self.setup._asdict().items():
             row[name] = value
+        row["num_hands"] = self.num_hands
         row["game_id"] = self.game_id
+        row["suits"] = suits_of(self.description.suits)
         row["score_unit"] = self.description.score_unit
         row["reward"] = REWARDS.index(self.reward)
-        for index, (name, values) in enumerate(self.description.variants.items()):
-            row["variant"][0, index] = values.index(self.variant[name])
         return row
 
-    def _checked_variant(self, given: dict[str, Any]) -> dict[str, bool | str]:
-        variants = self.description.variants
-        # None leaves an option unset, so that one set of flags can serve every game.
-        unset = {field.name for field in fields(GameOptions) if given.get(field.name) is None}
-        given = {name: value for name, value in given.items() if name not in unset}
-        for name in given.keys() - variants.keys():
-            allowed = ["game", "num_players", "num_hands", "reward", "on_illegal", *variants]
-            owners = [f"game={other.name!r}" for other in GAMES if name in other.variants]
-            hint = f" It belongs to {' and '.join(owners)}." if owners else did_you_mean(name, allowed)
-            raise ValueError(
-                f"{self.description.title} has no option {name!r}; its options are {', '.join(allowed)}.{hint}"
-            )
-        return {name: one_of(name, given.get(name, values[0]), values) for name, values in variants.items()}
+
+def check_fits_a_row(setup: Setup) -> None:
+    """Compiled code checks no bounds, so a game that is too large for it must never be dealt."""
+    limits = {
+        "seats": (setup.seats, MAX_SEATS),
+        "cards": (setup.cards, MAX_CARDS),
+        "cards in a hand": (setup.hand_size, min(MAX_TRICKS, MAX_ROOM)),
+        "face-down cards": (setup.face_down, MAX_ROOM),
+    }
+    for name, (number, limit) in limits.items():
+        if number > limit:
+            raise ValueError(f"this table has {number} {name}, but the engine has room for only {limit}")
+
+
+def _checked_variant(game: Description, given: Mapping[str, object]) -> dict[str, OptionValue]:
+    own = declared(game.options)
+    of_any_game = {field.name for field in fields(GameOptions)}
+    variant = {}
+    for name, value in given.items():
+        if value is None and name in of_any_game:
+            continue  # None leaves an option unset, so that one set of flags can serve every game
+        if name not in own:
+            raise _unknown_option(game, name)
+        variant[name] = own[name].check(name, value)
+    return variant
+
+
+def _unknown_option(game: Description, name: str) -> ValueError:
+    allowed = ["game", "num_players", "num_hands", "reward", "on_illegal", *game.variant]
+    owners = [f"game={other.name!r}" for other in GAMES if name in other.variant]
+    hint = f" It belongs to {' and '.join(owners)}." if owners else did_you_mean(name, allowed)
+    return ValueError(f"{game.title} has no option {name!r}; its options are {', '.join(allowed)}.{hint}")
 
 
 def _table_with(options: dict[str, Any]) -> Table:

@@ -1,5 +1,7 @@
 """From a game to an observation or a state, and from an observation back to a game."""
 
+from enum import IntEnum
+
 from . import catalog
 from .core.bits import Bits
 from .core.cards import NO_CARDS, Cards, lowest
@@ -14,19 +16,39 @@ from .flow import end_game, play, start_hand
 OBSERVATION_VERSION = 1
 
 
+class Detail(IntEnum):
+    """How much of an observation to write. Each level starts with the one before."""
+
+    NONE = 0
+    HISTORY = 1
+    FULL = 2
+
+
+_HISTORY, _FULL = int(Detail.HISTORY), int(Detail.FULL)
+
+
 def observation_specs(description: Description, setup: Setup) -> list[FieldSpec]:
-    return history_fields(setup) + description.features(setup) + race_fields(setup)
+    return history_fields(setup) + description.feature_fields(setup) + race_fields(setup)
 
 
 @compiled
+def write_view(game: Game, observer: int, detail: int, out: Bits, at: int) -> int:
+    """Write an observation at `out[at:]`, and return where it ends. `detail` is the value of a `Detail`."""
+    if detail >= _HISTORY:
+        at = write_history(game, observer, out, at)
+    if detail == _FULL:
+        at = catalog.write_features(game, observer, out, at)
+        at = write_race(game, observer, out, at)
+    return at
+
+
+@inlined
 def write_observation(game: Game, observer: int, out: Bits, at: int) -> int:
-    at = write_history(game, observer, out, at)
-    at = catalog.write_features(game, observer, out, at)
-    return write_race(game, observer, out, at)
+    return write_view(game, observer, _FULL, out, at)
 
 
 def state_specs(description: Description, setup: Setup) -> list[FieldSpec]:
-    return observation_specs(description, setup) + description.secrets(setup)
+    return observation_specs(description, setup) + description.hidden_fields(setup)
 
 
 @compiled
@@ -62,4 +84,4 @@ def next_card_seen(game: Game, later: Game) -> Cards:
     """The card that the player on turn has played in a later position of the same hand; no cards if they have not."""
     if hand_is_over(game) or game.turn >= game.players:
         return NO_CARDS
-    return int(later.tricks[game.tricks_done] & later.played_by[game.turn] & ~game.played)
+    return later.tricks[game.tricks_done] & later.played_by[game.turn] & ~game.played

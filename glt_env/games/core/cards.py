@@ -7,12 +7,18 @@ from .bits import count_ones, leading_zeros, ones, trailing_zeros
 from .jit import inlined
 
 Cards = int
-Suits = tuple[Cards, ...]
+Suits = int
+"""How a deck divides into suits: the set of each suit's highest card. Each suit starts just above the one before."""
 NO_CARDS = 0
 
 
-def suits_of_sizes(sizes: Sequence[int]) -> Suits:
-    return tuple(((1 << size) - 1) << (end - size) for size, end in zip(sizes, accumulate(sizes), strict=True))
+def whole_suits(sizes: Sequence[int]) -> tuple[Cards, ...]:
+    """All the cards of each suit, in a deck whose suits have these sizes."""
+    return tuple(ones(size) << (end - size) for size, end in zip(sizes, accumulate(sizes), strict=True))
+
+
+def suits_of(whole: Sequence[Cards]) -> Suits:
+    return sum(just(suit.bit_length() - 1) for suit in whole)
 
 
 def members(cards: Cards) -> list[int]:
@@ -68,34 +74,32 @@ def below(card: int) -> Cards:
 
 
 @inlined
-def lowest_cards(suits: Suits) -> Cards:
-    cards = NO_CARDS
-    for suit in suits:
-        cards |= suit & -suit
-    return cards
+def suit_starts(suits: Suits) -> Cards:
+    """The lowest card of each suit, and then the place where one more suit would start."""
+    return suits << 1 | 1
 
 
 @inlined
 def outranked_by(suits: Suits, cards: Cards) -> Cards:
     """Every card that has a higher card of its own suit in the set."""
     # Smear the set downwards by 1, 2, 4 and 8 ranks, in all suits at once. `inside` keeps it from the suit below.
-    inside = ~lowest_cards(suits) >> 1
+    inside = ~suits
     found = cards >> 1 & inside
-    for ranks in (1, 2, 4, 8):
-        found |= found >> ranks & inside
-        inside &= inside >> ranks
-    return found
+    found |= found >> 1 & inside
+    inside &= inside >> 1
+    found |= found >> 2 & inside
+    inside &= inside >> 2
+    found |= found >> 4 & inside
+    inside &= inside >> 4
+    return found | found >> 8 & inside
 
 
 @inlined
 def outranking(suits: Suits, cards: Cards) -> Cards:
     """Every card that has a lower card of its own suit in the set."""
-    inside = (suits[-1] | suits[-1] - 1) & ~lowest_cards(suits)
-    found = cards << 1 & inside
-    for ranks in (1, 2, 4, 8):
-        found |= found << ranks & inside
-        inside &= inside << ranks
-    return found
+    # Subtracting 1 in each suit flips every bit up to its lowest card. Its top card keeps the borrow within the suit.
+    stopped = cards | suits
+    return ~(stopped ^ (stopped - suit_starts(suits)))
 
 
 @inlined
@@ -105,8 +109,14 @@ def suits_in(suits: Suits, cards: Cards) -> Cards:
 
 
 @inlined
+def suit_bounds(suits: Suits, card: Cards) -> tuple[Cards, Cards]:
+    """For a set of one card: the lowest card of its suit, and the lowest card of the next suit."""
+    starts, up_to_card = suit_starts(suits), 2 * card - 1
+    later = starts & ~up_to_card
+    return just(highest(starts & up_to_card)), later & -later
+
+
+@inlined
 def suit_of(suits: Suits, card: int) -> Cards:
-    found = NO_CARDS
-    for suit in suits:
-        found = suit if holds(suit, card) else found
-    return found
+    first, end = suit_bounds(suits, just(card))
+    return end - first

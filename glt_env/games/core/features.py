@@ -3,7 +3,7 @@
 import numpy as np
 
 from .bits import Bits, ones, write
-from .cards import NO_CARDS, Cards, Suits, count, just, outranked_by, outranking
+from .cards import NO_CARDS, Cards, count, just, outranked_by, outranking
 from .description import FieldSpec, Setup
 from .history import place_flag, seat_at
 from .jit import compiled, inlined
@@ -79,13 +79,14 @@ def race_fields(setup: Setup) -> list[FieldSpec]:
 
 
 @inlined
-def write_cards(game: Game, suits: Suits, cards: int, observer: int, rivals: Cards, out: Bits, at: int) -> int:
+def write_cards(game: Game, cards: int, observer: int, rivals: Cards, out: Bits, at: int) -> int:
     """`rivals` are the cards that other seats may yet play."""
+    suits = game.suits
     on_turn = game.turn == observer and game.legal != NO_CARDS
     at = write(out, at, current_trick(game), cards)
     at = write(out, at, unseen_by(game, observer), cards)
     at = write(out, at, game.legal & cards_that_take_the_lead(game) if on_turn else NO_CARDS, cards)
-    at = write(out, at, sure_winners(game, suits) if on_turn else NO_CARDS, cards)
+    at = write(out, at, sure_winners(game) if on_turn else NO_CARDS, cards)
     higher = lower = ones(cards)
     for _ in range(RIVALS_COUNTED):
         higher = outranked_by(suits, rivals & higher)
@@ -107,7 +108,8 @@ def write_suits(game: Game, cards: int, observer: int, out: Bits, at: int) -> in
 
 
 @inlined
-def write_ranks(game: Game, suits: Suits, cards: int, observer: int, rivals: Cards, out: Bits, at: int) -> int:
+def write_ranks(game: Game, cards: int, observer: int, rivals: Cards, out: Bits, at: int) -> int:
+    suits = game.suits
     hand, best = game.hands[observer], just(game.best_card) if game.led else NO_CARDS
     depths, heights = depths_and_heights(suits, hand, hand | rivals)
     at = write(out, at, depths, cards)

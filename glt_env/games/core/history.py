@@ -43,7 +43,7 @@ def seat_at(game: Game, observer: int, place: int) -> int:
     """Place 0 is the observer; the other players follow clockwise, and then any seat that the rules play."""
     if place >= game.players:
         return place
-    return int(observer + place if observer + place < game.players else observer + place - game.players)
+    return observer + place if observer + place < game.players else observer + place - game.players
 
 
 @inlined
@@ -53,7 +53,7 @@ def place_flag(game: Game, observer: int, seat: int) -> int:
         return 0
     if seat >= game.players:
         return 1 << seat
-    return int(1 << (seat - observer if seat >= observer else seat - observer + game.players))
+    return 1 << (seat - observer if seat >= observer else seat - observer + game.players)
 
 
 @compiled

@@ -1,29 +1,28 @@
 """What one player can work out from their own hand and the table. Nothing here reads another's hand."""
 
-from .bits import ones
 from .cards import NO_CARDS, Cards, Suits, above, below, count, holds, outranked_by, suit_of
 from .jit import inlined
 from .row import Game
-from .tricks import cards_that_take_the_lead, current_trick, left_of
+from .tricks import cards_that_take_the_lead, current_trick, left_of, whole_deck
 
 _DOUBT = 0.25  # even the lowest card of a suit sometimes holds a trick
 
 
 @inlined
 def unseen_by(game: Game, player: int) -> Cards:
-    return int(ones(game.cards) & ~(game.hands[player] | game.played | game.face_up))
+    return whole_deck(game) & ~(game.hands[player] | game.played | game.face_up)
 
 
 @inlined
 def may_hold(game: Game, seat: int, unseen: Cards) -> Cards:
     """The cards that another seat could play now. A seat that the rules play has its hand face up."""
-    return int(unseen & ~game.lacks[seat] if seat < game.players else game.hands[seat])
+    return unseen & ~game.lacks[seat] if seat < game.players else game.hands[seat]
 
 
 @inlined
 def seats_to_follow(game: Game) -> int:
     """How many seats play to this trick after the one on turn."""
-    return int(game.seats - 1 - count(current_trick(game)))
+    return game.seats - 1 - count(current_trick(game))
 
 
 @inlined
@@ -37,11 +36,11 @@ def threats(game: Game) -> Cards:
 
 
 @inlined
-def chance_to_hold(game: Game, suits: Suits, card: int, rivals: Cards) -> float:
+def chance_to_hold(game: Game, card: int, rivals: Cards) -> float:
     """A rough chance that a legal card takes this trick. `rivals` are the `threats` against it."""
     if not holds(cards_that_take_the_lead(game), card):
         return 0.0
-    suit = suit_of(suits, card)
+    suit = suit_of(game.suits, card)
     higher, lower = count(rivals & suit & above(card)), count(rivals & suit & below(card))
     chance = (lower + _DOUBT) / (lower + _DOUBT + higher * seats_to_follow(game))
     if rivals & game.trump & ~suit:
@@ -57,8 +56,8 @@ def height(suits: Suits, card: int, rivals: Cards) -> float:
 
 
 @inlined
-def sure_winners(game: Game, suits: Suits) -> Cards:
+def sure_winners(game: Game) -> Cards:
     """The legal cards that take this trick, however the unseen cards lie."""
     rivals = threats(game)
-    winners = game.legal & cards_that_take_the_lead(game) & ~outranked_by(suits, rivals)
-    return int(winners & game.trump if rivals & game.trump else winners)
+    winners = game.legal & cards_that_take_the_lead(game) & ~outranked_by(game.suits, rivals)
+    return winners & game.trump if rivals & game.trump else winners

@@ -4,17 +4,18 @@ A card's depth is the number of live cards above it in its suit, and its height 
 those still to be played. So a suit reads the same whichever of its cards are gone.
 """
 
-from .bits import ones
-from .cards import NO_CARDS, Cards, Suits, count, highest, just, lowest, lowest_cards, without_lowest
+from .cards import NO_CARDS, Cards, Suits, count, suit_bounds, without_lowest
 from .jit import inlined
 
 
 @inlined
 def lengths(suits: Suits, cards: Cards) -> int:
     """How many cards of each suit the set has, in unary."""
-    code = NO_CARDS
-    for suit in suits:
-        code |= ones(count(cards & suit)) << lowest(suit)
+    code, first = NO_CARDS, 1
+    while suits:
+        end = 2 * (suits & -suits)
+        code |= (first << count(cards & (end - first))) - first
+        first, suits = end, without_lowest(suits)
     return code
 
 
@@ -24,15 +25,7 @@ def depths_and_heights(suits: Suits, cards: Cards, live: Cards) -> tuple[int, in
     depths = heights = NO_CARDS
     while cards:
         card, cards = cards & -cards, without_lowest(cards)
-        first, higher, lower = _around(suits, card)
-        depths |= first << count(live & higher)
-        heights |= first << count(live & lower)
+        first, end = suit_bounds(suits, card)
+        depths |= first << count(live & (end - 2 * card))
+        heights |= first << count(live & (card - first))
     return depths, heights
-
-
-@inlined
-def _around(suits: Suits, card: Cards) -> tuple[Cards, Cards, Cards]:
-    """The lowest card of a card's suit, and that suit's cards above and below it."""
-    starts = lowest_cards(suits) | suits[-1] << 1 & ~suits[-1]  # and where one more suit would start
-    first, later = just(highest(starts & (2 * card - 1))), starts & -2 * card
-    return first, (later & -later) - 2 * card, card - first

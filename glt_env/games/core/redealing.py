@@ -17,7 +17,7 @@ from .tricks import stock_size
 
 # A combination of room left is one index into `ways`, with four bits for each holder.
 ROOM_BITS = 4
-ROOM_MASK = (1 << ROOM_BITS) - 1
+MAX_ROOM = (1 << ROOM_BITS) - 1
 Ways = NDArray[np.float64]
 
 
@@ -33,7 +33,7 @@ def _one_place(holder: int) -> int:
 
 @inlined
 def _room(rooms: int, holder: int) -> int:
-    return (rooms >> (ROOM_BITS * holder)) & ROOM_MASK
+    return (rooms >> (ROOM_BITS * holder)) & MAX_ROOM
 
 
 @inlined

@@ -1,7 +1,7 @@
 """What every trick-taking game here has in common: seats, the stock, following suit and taking a trick."""
 
 from .bits import ones
-from .cards import NO_CARDS, Cards, Suits, above, count, holds, just, suit_of
+from .cards import NO_CARDS, Cards, above, count, holds, just, suit_of
 from .jit import compiled, inlined
 from .row import Game
 
@@ -11,21 +11,26 @@ def left_of(game: Game, seat: int) -> int:
     """The next seat clockwise. A seat that the rules play sits on the dealer's left."""
     if game.seats > game.players:
         if seat == game.dealer:
-            return int(game.players)
+            return game.players
         if seat == game.players:
             seat = game.dealer
     return seat + 1 if seat + 1 < game.players else 0
 
 
 @inlined
+def whole_deck(game: Game) -> Cards:
+    return ones(game.cards)
+
+
+@inlined
 def stock_size(game: Game) -> int:
     """The stock is what no player was dealt: spares, the Dummy's stack or the Scoring Deck."""
-    return int(game.cards - game.players * game.hand_size)
+    return game.cards - game.players * game.hand_size
 
 
 @inlined
 def stock_card(game: Game, depth: int) -> int:
-    return int(game.deal[game.players * game.hand_size + depth])
+    return game.deal[game.players * game.hand_size + depth]
 
 
 @inlined
@@ -61,32 +66,32 @@ def begin_trick(game: Game, leader: int, trump: Cards) -> None:
 
 @inlined
 def current_trick(game: Game) -> Cards:
-    return NO_CARDS if hand_is_over(game) else int(game.tricks[game.tricks_done])
+    return NO_CARDS if hand_is_over(game) else game.tricks[game.tricks_done]
 
 
 @inlined
 def following(game: Game, hand: Cards) -> Cards:
     """Follow the led suit if you can, and otherwise play anything."""
-    return int(hand & game.led or hand)
+    return hand & game.led or hand
 
 
 @inlined
 def cards_that_take_the_lead(game: Game) -> Cards:
     """The highest trump takes a trick or, with no trump in it, the highest card of the led suit."""
     if not game.led:
-        return ones(game.cards)
+        return whole_deck(game)
     if holds(game.trump, game.best_card):
-        return int(game.trump & above(game.best_card))
-    return int(game.trump | game.led & above(game.best_card))
+        return game.trump & above(game.best_card)
+    return game.trump | game.led & above(game.best_card)
 
 
 @inlined
-def add_to_trick(game: Game, suits: Suits, card: int) -> None:
+def add_to_trick(game: Game, card: int) -> None:
     seat = game.turn
     if holds(cards_that_take_the_lead(game), card):
         game.best_card, game.best_seat = card, seat
     if not game.led:
-        game.led = suit_of(suits, card)
+        game.led = suit_of(game.suits, card)
     elif not holds(game.led, card) and seat < game.players:
         game.lacks[seat] |= game.led
     game.hands[seat] &= ~just(card)
@@ -98,7 +103,7 @@ def add_to_trick(game: Game, suits: Suits, card: int) -> None:
 
 @inlined
 def trick_is_full(game: Game) -> bool:
-    return bool(count(current_trick(game)) == game.seats)
+    return count(current_trick(game)) == game.seats
 
 
 @inlined
@@ -106,9 +111,9 @@ def end_trick(game: Game) -> int:
     """Close a full trick, and return its winner."""
     game.tricks_done += 1
     game.led = game.trump = NO_CARDS
-    return int(game.best_seat)
+    return game.best_seat
 
 
 @inlined
 def hand_is_over(game: Game) -> bool:
-    return bool(game.tricks_done == game.hand_size)
+    return game.tricks_done == game.hand_size

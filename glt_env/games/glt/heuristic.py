@@ -8,7 +8,8 @@ from ..core.cards import NO_CARDS, Cards, count, holds, just, lowest, suit_of, s
 from ..core.jit import compiled, inlined
 from ..core.knowledge import chance_to_hold, height, seats_to_follow, threats
 from ..core.row import Game
-from .rules import DECK, SUITS, claimed, unplayed
+from ..core.tricks import whole_deck
+from .rules import claimed, has_sweeps, unplayed
 
 # All in points.
 HIGH_CARD_RISK = 4.0
@@ -25,13 +26,14 @@ SWEEPING_HEIGHT = 0.7
 @compiled
 def heuristic_card(game: Game) -> int:
     rivals = unplayed(game) & ~game.hands[game.turn]
-    sweeping, to_come = _goes_for_sweep(game, rivals), threats(game)
-    claim_worth = _claim_worth(game)
+    to_come = threats(game)
+    sweeping = has_sweeps(game) and _goes_for_sweep(game, rivals)
+    claim_worth = _claim_worth(game) if has_sweeps(game) else 0.0
     best_card, best_value, cards = -1, -1e9, game.legal
     while cards:
         card, cards = lowest(cards), without_lowest(cards)
         stake = count(_at_stake(game, card, to_come))
-        chance = chance_to_hold(game, SUITS, card, to_come)
+        chance = chance_to_hold(game, card, to_come)
         power = _power(game, card, rivals)
         if sweeping:
             value = chance * (SWEEPING_WORTH if stake else LEAD_WORTH) - HIGH_CARD_RISK * power
@@ -45,7 +47,7 @@ def heuristic_card(game: Game) -> int:
 @inlined
 def _power(game: Game, card: int, rivals: Cards) -> float:
     """How likely a card is to win a later trick, from 0 to 1."""
-    return max(height(SUITS, card, rivals), 0.75 if holds(game.trump, card) else 0.0)
+    return max(height(game.suits, card, rivals), 0.75 if holds(game.trump, card) else 0.0)
 
 
 @inlined
@@ -57,7 +59,7 @@ def _goes_for_sweep(game: Game, rivals: Cards) -> bool:
     while cards:
         total += _power(game, lowest(cards), rivals)
         cards = without_lowest(cards)
-    return bool(total / count(game.hands[game.turn]) + count(claimed(game)) / count(DECK) >= SWEEPING_HEIGHT)
+    return total / count(game.hands[game.turn]) + count(claimed(game)) / game.cards >= SWEEPING_HEIGHT
 
 
 @inlined
@@ -76,6 +78,6 @@ def _claim_worth(game: Game) -> float:
 def _at_stake(game: Game, card: int, to_come: Cards) -> Cards:
     """The suits that this trick looks set to complete, if this card joins it."""
     left = unplayed(game) & ~just(card)
-    followers = to_come & (game.led or suit_of(SUITS, card))
+    followers = to_come & (game.led or suit_of(game.suits, card))
     falling = followers if count(followers) <= seats_to_follow(game) else NO_CARDS
-    return DECK & ~suits_in(SUITS, left & ~falling) & ~claimed(game)
+    return whole_deck(game) & ~suits_in(game.suits, left & ~falling) & ~claimed(game)

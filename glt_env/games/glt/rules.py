@@ -1,6 +1,6 @@
 """The rules of Good Little Tricks, for one hand. `docs/good-little-tricks.md` has them in words."""
 
-from ..core.cards import NO_CARDS, Cards, count, highest, holds, lowest, suit_of, suits_in, suits_of_sizes
+from ..core.cards import NO_CARDS, Cards, count, highest, holds, lowest, suit_of, suits_in
 from ..core.jit import compiled, inlined
 from ..core.row import Game
 from ..core.tricks import (
@@ -12,25 +12,33 @@ from ..core.tricks import (
     left_of,
     trick_is_full,
     turn_up,
+    whole_deck,
 )
 
-SUIT_SIZES = (2, 3, 4, 5, 6, 7)
-SUITS = suits_of_sizes(SUIT_SIZES)
-CARDS = sum(SUIT_SIZES)
-DECK = sum(SUITS)
 DUMMY = 2
+SWEEPS, LEAD_TRUMP = 1, 2  # the bits of `game.switches`
+
+
+@inlined
+def has_sweeps(game: Game) -> bool:
+    return game.switches & SWEEPS != 0
+
+
+@inlined
+def may_lead_trump(game: Game) -> bool:
+    return game.switches & LEAD_TRUMP != 0
 
 
 @inlined
 def has_dummy(game: Game) -> bool:
-    return bool(game.players == 2)
+    return game.players == 2
 
 
 @inlined
 def unplayed(game: Game) -> Cards:
     """Cards in hands or in the Dummy's stack. Spares start in the Display, so they never count."""
     spares = NO_CARDS if has_dummy(game) else game.face_up
-    return int(DECK & ~game.played & ~spares)
+    return whole_deck(game) & ~game.played & ~spares
 
 
 @inlined
@@ -44,13 +52,13 @@ def claimed(game: Game) -> Cards:
 @inlined
 def trump_suit(game: Game) -> Cards:
     """The smallest suit that still has an unplayed card."""
-    return suit_of(SUITS, lowest(unplayed(game)))
+    return suit_of(game.suits, lowest(unplayed(game)))
 
 
 @inlined
 def completed_suits(game: Game) -> Cards:
     """The suits that will lie complete in the Display once the current trick joins it."""
-    return DECK & ~suits_in(SUITS, unplayed(game)) & ~claimed(game)
+    return whole_deck(game) & ~suits_in(game.suits, unplayed(game)) & ~claimed(game)
 
 
 @inlined
@@ -58,7 +66,9 @@ def legal_cards(game: Game) -> Cards:
     hand = game.hands[game.turn]
     if game.led:
         return following(game, hand)
-    return int(hand & ~game.trump or hand)  # no trump lead, unless the hand holds nothing else
+    if may_lead_trump(game):
+        return hand
+    return hand & ~game.trump or hand  # no trump lead, unless the hand holds nothing else
 
 
 @inlined
@@ -79,8 +89,8 @@ def begin_hand(game: Game) -> None:
 
 @compiled
 def play_card(game: Game, card: int) -> None:
-    if not game.led and holds(game.trump, card):
-        game.lacks[game.turn] |= DECK & ~game.trump
+    if not game.led and holds(game.trump, card) and not may_lead_trump(game):
+        game.lacks[game.turn] |= whole_deck(game) & ~game.trump
     _put_down(game, card)
     _let_dummy_play(game)
 
@@ -93,7 +103,7 @@ def _let_dummy_play(game: Game) -> None:
 
 @compiled
 def _put_down(game: Game, card: int) -> None:
-    add_to_trick(game, SUITS, card)
+    add_to_trick(game, card)
     if not trick_is_full(game):
         return
     winner = end_trick(game)
@@ -106,8 +116,9 @@ def _put_down(game: Game, card: int) -> None:
 
 @compiled
 def hand_score(game: Game, seat: int) -> int:
-    """A point for each card claimed. After a sweep, none for the sweeper and all 27 for everyone else."""
-    for sweeper in range(game.seats):
-        if game.won[sweeper] == DECK:
-            return 0 if seat == sweeper else CARDS
+    """A point for each card claimed. After a sweep, none for the sweeper and the whole deck for everyone else."""
+    if has_sweeps(game):
+        for sweeper in range(game.seats):
+            if game.won[sweeper] == whole_deck(game):
+                return 0 if seat == sweeper else game.cards
     return count(game.won[seat])

@@ -9,7 +9,7 @@ from ..core.knowledge import chance_to_hold, height, seats_to_follow, threats, u
 from ..core.row import Game
 from ..core.tricks import current_trick
 from .forecast import card_worth, likely_worths, pile_worth
-from .rules import RANKS, SUITS
+from .rules import RANKS
 
 KEEPING = 0.6
 """The share of a full trick that a kept top card is expected to bring in."""
@@ -23,12 +23,12 @@ def heuristic_card(game: Game) -> int:
     best_card, best_value, cards = -1, -1e9, game.legal
     while cards:
         card, cards = lowest(cards), without_lowest(cards)
-        led = game.led or suit_of(SUITS, card)
+        led = game.led or suit_of(game.suits, card)
         trick = on_the_table + card_worth(worths, card) + seats_to_follow(game) * card_worth(worths, lowest(led))
-        chance = chance_to_hold(game, SUITS, card, to_come)
+        chance = chance_to_hold(game, card, to_come)
         gift = card_worth(worths, card) / (game.players - 1)  # what a discard hands to the trick's winner
         now = chance * trick if chance or holds(led, card) else -gift
-        later = KEEPING * height(SUITS, card, unseen) ** game.players * game.players * card_worth(worths, card)
+        later = KEEPING * height(game.suits, card, unseen) ** game.players * game.players * card_worth(worths, card)
         value = now - later - LOW_RANK_FIRST * (card % RANKS)
         if value > best_value:
             best_card, best_value = card, value

@@ -5,12 +5,12 @@ from ..core.bits import Bits, ones, write
 from ..core.cards import NO_CARDS, just, lowest
 from ..core.description import FieldSpec, Setup
 from ..core.features import write_cards, write_progress, write_ranks, write_suits
+from ..core.hidden import hidden_card_fields, write_hidden_cards
 from ..core.history import seat_at
 from ..core.jit import compiled, inlined
 from ..core.knowledge import unseen_by
 from ..core.ranks import lengths
 from ..core.row import Game
-from ..core.secrets import secret_fields, write_secrets
 from ..core.tricks import current_trick, stock_card, stock_size
 from .forecast import likely_worths, pile_worth
 from .rules import CARDS, PLACE_POINTS, SUITS, TWELFTHS, suit_worth
@@ -36,7 +36,7 @@ def feature_fields(setup: Setup) -> list[FieldSpec]:
 
 def hidden_fields(setup: Setup) -> list[FieldSpec]:
     return [
-        *secret_fields(setup),
+        *hidden_card_fields(setup),
         FieldSpec("final_worth", (CARDS,), "hidden_ranks", "A card's true worth, coded as the forecast is"),
     ]
 
@@ -49,12 +49,12 @@ def _worth_code(suit: int, points: float) -> int:
 @compiled
 def write_features(game: Game, observer: int, out: Bits, at: int) -> int:
     worths, unseen, forecast = likely_worths(game, observer), unseen_by(game, observer), NO_CARDS
-    at = write_cards(game, SUITS, CARDS, observer, unseen, out, at)
+    at = write_cards(game, CARDS, observer, unseen, out, at)
     at = write_suits(game, CARDS, observer, out, at)
-    at = write_ranks(game, SUITS, CARDS, observer, unseen, out, at)
+    at = write_ranks(game, CARDS, observer, unseen, out, at)
     for place in range(game.seats):
-        at = write(out, at, lengths(SUITS, game.won[seat_at(game, observer, place)]), CARDS)
-    at = write(out, at, lengths(SUITS, game.face_up), CARDS)
+        at = write(out, at, lengths(game.suits, game.won[seat_at(game, observer, place)]), CARDS)
+    at = write(out, at, lengths(game.suits, game.face_up), CARDS)
     for index, suit in enumerate(SUITS):
         forecast |= _worth_code(suit, worths[index])
     at = write(out, at, forecast, CARDS)
@@ -64,7 +64,7 @@ def write_features(game: Game, observer: int, out: Bits, at: int) -> int:
 
 @compiled
 def write_hidden(game: Game, viewer: int, out: Bits, at: int) -> int:
-    at = write_secrets(game, SUITS, viewer, unseen_by(game, viewer), out, at)
+    at = write_hidden_cards(game, viewer, unseen_by(game, viewer), out, at)
     scoring_deck = truth = NO_CARDS
     for depth in range(stock_size(game)):
         scoring_deck |= just(stock_card(game, depth))

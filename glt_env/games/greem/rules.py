@@ -1,6 +1,6 @@
 """The rules of GREEM, for one hand. `docs/greem.md` has them in words."""
 
-from ..core.cards import NO_CARDS, Cards, count, suit_of, suits_of_sizes
+from ..core.cards import NO_CARDS, Cards, count, suit_of, whole_suits
 from ..core.jit import compiled, inlined
 from ..core.row import Game
 from ..core.tricks import (
@@ -17,30 +17,29 @@ from ..core.tricks import (
 )
 
 RANKS = 13
-SUITS = suits_of_sizes([RANKS] * 4)
+SUITS = whole_suits([RANKS] * 4)
 CARDS = 4 * RANKS
 PLACE_POINTS = (3, 2, 1, -1)
 # The mean of any one to four places is a whole number of twelfths.
 TWELFTHS = 12
 
-VARIANTS: dict[str, tuple[bool | str, ...]] = {"reveal_trump": (False, True), "tie_rule": ("share", "longest_suit")}
-_REVEAL_TRUMP, _TIE_RULE = range(2)
+REVEAL_TRUMP, LONGEST_SUIT = 1, 2  # the bits of `game.switches`
 
 
 @inlined
 def reveals_trump(game: Game) -> bool:
-    return bool(game.variant[_REVEAL_TRUMP] == 1)
+    return game.switches & REVEAL_TRUMP != 0
 
 
 @inlined
 def longest_suit_breaks_ties(game: Game) -> bool:
-    return bool(game.variant[_TIE_RULE] == 1)
+    return game.switches & LONGEST_SUIT != 0
 
 
 @inlined
 def trump_suit(game: Game) -> Cards:
     """With `reveal_trump`, the suit of the Scoring Deck card turned up last. Otherwise there is no trump."""
-    return suit_of(SUITS, stock_card(game, count(game.face_up) - 1)) if reveals_trump(game) else NO_CARDS
+    return suit_of(game.suits, stock_card(game, count(game.face_up) - 1)) if reveals_trump(game) else NO_CARDS
 
 
 @inlined
@@ -57,7 +56,7 @@ def begin_hand(game: Game) -> None:
 
 @compiled
 def play_card(game: Game, card: int) -> None:
-    add_to_trick(game, SUITS, card)
+    add_to_trick(game, card)
     if not trick_is_full(game):
         return
     game.won[game.best_seat] |= current_trick(game)

@@ -1,4 +1,4 @@
-"""How a game tells the display what its table shows. Nothing in a `scene.py` is compiled."""
+"""How a game tells the display what its table shows. Nothing in a `look.py` is compiled."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -27,7 +27,7 @@ class Words(NamedTuple):
         return " ".join(self.cards[card] for card in members(cards))
 
 
-class Row(NamedTuple):
+class BoardRow(NamedTuple):
     """One suit's part of the board."""
 
     cards: list[int]
@@ -43,7 +43,7 @@ class Board(NamedTuple):
 
     title: str
     note: str
-    rows: list[Row]
+    rows: list[BoardRow]
 
 
 @dataclass(frozen=True)

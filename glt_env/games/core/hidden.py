@@ -1,7 +1,7 @@
 """What the state adds to the observation of the player on turn: the cards that they cannot see."""
 
 from .bits import Bits, write
-from .cards import NO_CARDS, Cards, Suits, count, just
+from .cards import NO_CARDS, Cards, count, just
 from .description import FieldSpec, Setup
 from .history import seat_at
 from .jit import inlined
@@ -12,7 +12,7 @@ from .tricks import stock_card, stock_size
 STOCK_AHEAD = 3
 
 
-def secret_fields(setup: Setup) -> list[FieldSpec]:
+def hidden_card_fields(setup: Setup) -> list[FieldSpec]:
     others, cards = setup.players - 1, setup.cards
     return [
         FieldSpec("viewer", (setup.players,), "hidden", "The player from whose seat the other fields count"),
@@ -35,7 +35,7 @@ def _face_down_card(game: Game, ahead: int) -> Cards:
 
 
 @inlined
-def write_secrets(game: Game, suits: Suits, viewer: int, rivals: Cards, out: Bits, at: int) -> int:
+def write_hidden_cards(game: Game, viewer: int, rivals: Cards, out: Bits, at: int) -> int:
     live, face_down = game.hands[viewer] | rivals, stock_size(game) - game.opening
     at = write(out, at, 1 << viewer, game.players)
     for ahead in range(face_down):
@@ -44,8 +44,8 @@ def write_secrets(game: Game, suits: Suits, viewer: int, rivals: Cards, out: Bit
         at = write(out, at, game.hands[seat_at(game, viewer, place)], game.cards)
     for place in range(1, game.players):
         hand = game.hands[seat_at(game, viewer, place)]
-        for code in (*depths_and_heights(suits, hand, live), lengths(suits, hand)):
+        for code in (*depths_and_heights(game.suits, hand, live), lengths(game.suits, hand)):
             at = write(out, at, code, game.cards)
     for ahead in range(min(face_down, STOCK_AHEAD)):
-        at = write(out, at, depths_and_heights(suits, _face_down_card(game, ahead), live)[0], game.cards)
+        at = write(out, at, depths_and_heights(game.suits, _face_down_card(game, ahead), live)[0], game.cards)
     return at

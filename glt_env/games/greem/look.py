@@ -3,8 +3,8 @@
 from statistics import fmean
 
 from ..core.cards import members
+from ..core.look import Board, BoardRow, Look, Suit, Words, counted, face_down, points, turned_up_after
 from ..core.row import Game
-from ..core.scene import Board, Look, Row, Suit, Words, counted, face_down, points, turned_up_after
 from .rules import PLACE_POINTS, SUITS, longest_suit_breaks_ties, reveals_trump
 
 _SUITS = tuple(
@@ -20,7 +20,6 @@ _SUITS = tuple(
         strict=True,
     )
 )
-SUIT_NAMES = tuple(suit.name for suit in _SUITS)
 
 
 def _rules(game: Game) -> list[str]:
@@ -58,14 +57,14 @@ def _board(game: Game, words: Words) -> Board:
     cards = [members(game.face_up & suit) for suit in SUITS]
     lengths, hidden = list(map(len, cards)), face_down(game)
     if longest_suit_breaks_ties(game) and len(set(lengths)) < len(lengths):
-        rows = [Row(row, [], "") for row in cards]
+        rows = [BoardRow(row, [], "") for row in cards]
         note = f"{hidden} face down; suits tie so far" if hidden else "suits tie, so longest piles score"
         return Board("Scoring Deck", note, rows)
     rows = []
     for row in cards:
         place = sum(length > len(row) for length in lengths)
         worth = fmean(PLACE_POINTS[place : place + lengths.count(len(row))])
-        rows.append(Row(row, [], f"{'+' * (worth > 0)}{points(worth)} a card{' so far' if hidden else ''}"))
+        rows.append(BoardRow(row, [], f"{'+' * (worth > 0)}{points(worth)} a card{' so far' if hidden else ''}"))
     return Board("Scoring Deck", f"{hidden} face down" if hidden else "", rows)
 
 

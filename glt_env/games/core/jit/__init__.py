@@ -1,0 +1,63 @@
+"""The three decorators that compile the engine with Numba.
+
+Python calls a `kernel`. A kernel calls `compiled` and `inlined` functions, which stay plain functions in Python.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core.compiler_lock import global_compiler_lock
+
+from .cache import KernelCache
+from .interrupts import interruptible
+from .linking import register_helper
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def compiled(function: F) -> F:
+    """A function that only other compiled code calls."""
+    register_helper(function, inline=False)
+    return function
+
+
+def inlined(function: F) -> F:
+    """A compiled function that is small, or that folds away once its arguments are known."""
+    register_helper(function, inline=True)
+    return function
+
+
+def kernel(function: F) -> F:
+    """A compiled function that Python calls. It releases the GIL, and checks no bounds."""
+    with _our_settings():
+        # Compiled code never allocates, so it can do without Numba's reference counting. Nor is it called from C.
+        dispatcher: Any = numba.njit(nogil=True, _nrt=False, error_model="numpy", no_cfunc_wrapper=True)(function)
+    dispatcher._cache = KernelCache(function)
+    compile_for = dispatcher.compile
+
+    def compile_our_way(signature: object) -> object:
+        with _our_settings(), interruptible():
+            return compile_for(signature)
+
+    dispatcher.compile = compile_our_way
+    return cast(F, dispatcher)
+
+
+@contextmanager
+def _our_settings() -> Iterator[None]:
+    """Change Numba's settings for our own kernels, and leave them as they were for the user's."""
+    settings = {
+        # The loops here run over a few seats or suits. Vectorising them makes slower code, and takes longer.
+        "LOOP_VECTORIZE": 0,
+        # The engine is built on processor instructions that have no Python form, so it is always compiled.
+        "DISABLE_JIT": 0,
+    }
+    with global_compiler_lock:
+        previous = {name: getattr(numba.config, name) for name in settings}
+        vars(numba.config).update(settings)
+        try:
+            yield
+        finally:
+            vars(numba.config).update(previous)

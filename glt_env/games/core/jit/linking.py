@@ -1,0 +1,69 @@
+"""Compiling the functions that kernels call, as cheaply as Numba allows.
+
+Numba's own `register_jitable` optimises each function and makes machine code for it, once for every mix of integer
+types that it is called with, and then does both again inside the kernel. That is most of a first start. Here a
+function is translated once, with every signed integer as an int64, and only the finished kernel is optimised.
+"""
+
+import inspect
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+import numba
+from numba import types
+from numba.core import compiler
+from numba.core.registry import cpu_target
+from numba.core.typing.templates import AbstractTemplate, fold_arguments, infer_global
+from numba.extending import lower_builtin
+
+
+def register_helper(function: Callable[..., object], inline: bool) -> None:
+    """Let compiled code call a plain Python function."""
+    parameters = inspect.signature(function)
+
+    @cache
+    def translated(argument_types: tuple[types.Type, ...]) -> Any:
+        return _translate(function, argument_types, inline)
+
+    class Typing(AbstractTemplate):  # type: ignore[misc]
+        key = function
+
+        def generic(self, args: tuple[types.Type, ...], keywords: dict[str, types.Type]) -> Any:
+            argument_types = fold_arguments(
+                parameters,
+                args,
+                keywords,
+                normal_handler=lambda index, parameter, given: _widened(given),
+                default_handler=lambda index, parameter, default: numba.typeof(default),
+                stararg_handler=lambda index, parameter, rest: types.StarArgTuple(tuple(map(_widened, rest))),
+            )
+            return translated(argument_types).signature.replace(pysig=parameters)
+
+    infer_global(function, types.Function(Typing))
+
+    @lower_builtin(function, types.VarArg(types.Any))
+    def call(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        result = translated(tuple(signature.args))
+        context.add_linking_libs([result.library])
+        return context.call_internal(builder, result.fndesc, signature, args)
+
+
+def _widened(given: types.Type) -> types.Type:
+    plain = types.unliteral(given)
+    return types.int64 if isinstance(plain, types.Integer) and plain.signed else plain
+
+
+def _translate(function: Callable[..., object], argument_types: tuple[types.Type, ...], inline: bool) -> Any:
+    """Numba's result for the function, holding LLVM code that is ready to link and no machine code."""
+    flags = compiler.Flags()
+    flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
+    flags.nrt, flags.error_model, flags.forceinline = False, "numpy", inline
+
+    library = cpu_target.target_context.codegen().create_library(function.__qualname__)
+    # If Numba renames these two steps, they will run as usual, and compiling will only take longer.
+    library._optimize_final_module = lambda: None
+    library._finalize_final_module = lambda: setattr(library, "_finalized", True)
+    return compiler.compile_extra(
+        cpu_target.typing_context, cpu_target.target_context, function, argument_types, None, flags, {}, library
+    )
