@@ -23,10 +23,9 @@ def refusal(table: Table, game: Game, action: object, where: str = "") -> Illega
     """The error for an action in a row. `where` starts its message."""
     names, card = table.description.card_names, as_integer(action)
     player, legal = int(game["turn"]), members(game["legal"])
-    if card is None:
-        what = f"{action!r:.100}"
-    else:
-        what = f"{names[card]} ({card})" if 0 <= card < len(names) else str(card)
+    what = f"{action if card is None else card!r:.100}"
+    if card is not None and 0 <= card < len(names):
+        what = f"{names[card]} ({card})"
     if game["hands_left"]:
         listed = ", ".join(f"{names[card]} ({card})" for card in legal)
         problem = f"player_{player} cannot play {what}: {broken_rule(table, game, card)}. Legal cards: {listed}."

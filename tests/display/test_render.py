@@ -15,7 +15,7 @@ from PIL import Image
 
 import glt_env
 from tests.display.helpers import hand_of, random_moves, worked_hand
-from tests.tables import every_table
+from tests.tables import every_table_and_house_rule
 
 
 @pytest.fixture(autouse=True)
@@ -41,7 +41,7 @@ def test_the_terminal_shows_the_whole_table():
     assert lines[-1] == "Ann to play."
 
 
-@every_table
+@every_table_and_house_rule
 def test_a_seats_view_is_narrow_ascii_with_only_its_own_cards(options):
     env = glt_env.env(**options, num_hands=1, render_mode="ansi")
     for _ in random_moves(env, seed=1):
@@ -93,7 +93,7 @@ def test_a_forfeit_names_no_winner():
     assert env.describe(env.observe("player_0")).endswith("The game ended in a forfeit.")
 
 
-@every_table
+@every_table_and_house_rule
 def test_pictures_keep_their_size_and_follow_the_game(options):
     env = glt_env.env(**options, num_hands=1, render_mode="rgb_array")
     frames = [env.render() for _ in itertools.islice(random_moves(env, seed=2), 0, None, 17)] + [env.render()]

@@ -7,7 +7,7 @@ import pytest
 
 import glt_env
 from tests.display.helpers import WORKED_MOVES, hand_of, legal_cards, random_moves, worked_hand
-from tests.tables import TABLES, every_table
+from tests.tables import TABLES, every_table_and_house_rule
 
 
 @pytest.mark.parametrize(
@@ -80,7 +80,7 @@ def test_a_description_of_the_worked_hand():
     ]
 
 
-@every_table
+@every_table_and_house_rule
 def test_a_description_has_the_legal_cards_and_the_trump_and_no_rivals_card(options):
     env = glt_env.env(**options, num_hands=2, render_mode="ansi")
     for _ in random_moves(env, seed=3):

@@ -11,10 +11,10 @@ from pettingzoo.test import api_test, seed_test
 
 import glt_env
 from tests.oracle.lockstep import is_over, legal, play_on, side_by_side, snapshot, started
-from tests.tables import every_table
+from tests.tables import every_table_and_house_rule
 
 
-@every_table
+@every_table_and_house_rule
 @pytest.mark.filterwarnings("ignore::UserWarning:pettingzoo")  # its advice against dict observations and empty masks
 @pytest.mark.parametrize("on_illegal", ["raise", "forfeit"])
 def test_pettingzoo_api(options, on_illegal):
@@ -23,12 +23,12 @@ def test_pettingzoo_api(options, on_illegal):
     api_test(env, num_cycles=100)
 
 
-@every_table
+@every_table_and_house_rule
 def test_pettingzoo_seeds(options):
     seed_test(lambda: glt_env.env(**options, num_hands=2), num_cycles=100)
 
 
-@every_table
+@every_table_and_house_rule
 def test_every_agent_takes_every_turn_and_all_end_together(options):
     env = started(options, num_hands=2)
     agents = [f"player_{player}" for player in range(env.num_players)]
@@ -48,7 +48,7 @@ def test_agent_iter_stops_at_its_limit():
     assert len(list(started({}).agent_iter(max_iter=4))) == 4
 
 
-@every_table
+@every_table_and_house_rule
 def test_only_the_agent_on_turn_has_a_mask_and_all_fits_its_space(options):
     for env, oracle, _ in side_by_side(options, num_hands=1):
         for player, agent in enumerate(env.possible_agents):
@@ -62,14 +62,14 @@ def test_only_the_agent_on_turn_has_a_mask_and_all_fits_its_space(options):
     assert list(env.card_suits) == [oracle.hand.suit_of(card) for card in range(len(env.card_names))]
 
 
-@every_table
+@every_table_and_house_rule
 def test_infos_are_numeric_with_the_same_keys_throughout(options):
     infos = [dict(info) for env, _, _ in side_by_side(options, num_hands=2) for info in env.infos.values()]
     assert {tuple(info) for info in infos} == {tuple(infos[0])}
     assert all(type(value) in (int, float) for info in infos for value in info.values())
 
 
-@every_table
+@every_table_and_house_rule
 def test_what_was_returned_never_changes(options):
     kept = []
     for env, _, _ in side_by_side(options, num_hands=2):
@@ -80,7 +80,7 @@ def test_what_was_returned_never_changes(options):
         np.testing.assert_equal(returned, as_it_was)
 
 
-@every_table
+@every_table_and_house_rule
 def test_writing_to_what_was_returned_changes_nothing(options):
     env = started(options)
     for _ in range(3):
@@ -91,7 +91,7 @@ def test_writing_to_what_was_returned_changes_nothing(options):
         play_on(env, 1)
 
 
-@every_table
+@every_table_and_house_rule
 @pytest.mark.parametrize("clone", [copy.deepcopy, lambda env: pickle.loads(pickle.dumps(env))], ids=["deep", "pickle"])
 def test_a_copy_keeps_the_game_and_its_future_deals(options, clone):
     cards = range(len(glt_env.env(**options).card_names))
@@ -117,7 +117,7 @@ def test_an_environment_can_be_copied_before_its_first_reset():
     assert snapshot(env) == snapshot(started({"game": "greem", "reveal_trump": True}, 1))
 
 
-@every_table
+@every_table_and_house_rule
 def test_a_reset_in_mid_game_leaves_nothing_behind(options):
     env = started(options, 1, {"dealer": 0}, num_hands=2)
     play_on(env, env.steps_per_hand)

@@ -7,12 +7,12 @@ import pytest
 
 import glt_env
 from tests.oracle.lockstep import legal, play_on, side_by_side, snapshot, started
-from tests.tables import every_table
+from tests.tables import every_table_and_house_rule
 
 DEAL = list(range(27))
 
 
-@every_table
+@every_table_and_house_rule
 @pytest.mark.parametrize("on_illegal", ["raise", "forfeit"])
 def test_what_is_no_card_id_is_always_refused(options, on_illegal):
     env = started(options, on_illegal=on_illegal)
@@ -25,7 +25,7 @@ def test_what_is_no_card_id_is_always_refused(options, on_illegal):
         assert snapshot(env) == before
 
 
-@every_table
+@every_table_and_house_rule
 def test_an_illegal_card_is_refused_with_the_rule_and_the_legal_cards(options):
     rules_met = set()
     for seed in range(2):
@@ -184,7 +184,7 @@ def test_misuse_of_a_batch_changes_no_game(misuse, cause, on_illegal):
     np.testing.assert_array_equal(batch.state(), before)
 
 
-@every_table
+@every_table_and_house_rule
 @pytest.mark.parametrize("copy", [True, False])
 def test_one_illegal_card_names_its_game_and_changes_no_game(options, copy):
     batch = glt_env.batch_env(8, **options, copy=copy)

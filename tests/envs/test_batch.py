@@ -9,7 +9,7 @@ import pytest
 
 import glt_env
 from tests.oracle.lockstep import is_over, legal, play_on, random_actions, snapshot, started
-from tests.tables import every_table
+from tests.tables import every_table_and_house_rule
 
 
 def assert_shows(batch, step, envs):
@@ -34,7 +34,7 @@ def totals(env):
     return np.array([info["score"] for info in env.infos.values()])
 
 
-@every_table
+@every_table_and_house_rule
 @pytest.mark.parametrize(
     ("reward", "autoreset", "copies", "on_illegal"),
     [("margin", True, True, "raise"), ("points", False, False, "raise"), ("win", True, False, "forfeit")],
@@ -67,7 +67,7 @@ def test_a_batch_equals_its_single_games(options, reward, autoreset, copies, on_
     assert games_ended >= 4
 
 
-@every_table
+@every_table_and_house_rule
 def test_each_game_can_have_its_own_seed_and_start(options):
     options = {**options, "num_hands": 2}
     batch = glt_env.batch_env(3, **options)
@@ -94,7 +94,7 @@ def test_one_start_serves_every_game_and_an_unseeded_reset_moves_each_on():
     assert_shows(batch, batch.reset(), envs)
 
 
-@every_table
+@every_table_and_house_rule
 def test_shapes_spaces_fields_and_options_are_those_of_the_single_game(options):
     env, batch = glt_env.env(**options), glt_env.batch_env(5, **options)
     for name in [
@@ -126,7 +126,7 @@ def test_shapes_spaces_fields_and_options_are_those_of_the_single_game(options):
     }
 
 
-@every_table
+@every_table_and_house_rule
 def test_observe_shows_any_seat(options):
     batch, players = glt_env.batch_env(6, **options), np.arange(6) % options["num_players"]
     batch.reset(seed=0)
@@ -177,7 +177,7 @@ def test_writing_to_a_step_changes_no_game(copies):
     np.testing.assert_equal(story(batch, 30), story(untouched, 30))
 
 
-@every_table
+@every_table_and_house_rule
 @pytest.mark.parametrize(
     "clone",
     [copy.deepcopy, lambda batch: pickle.loads(pickle.dumps(batch)), lambda batch: batch[:]],
@@ -202,7 +202,7 @@ def test_games_are_chosen_as_in_numpy(indices):
         batch[4]
 
 
-@every_table
+@every_table_and_house_rule
 def test_to_batch_is_an_independent_copy(options):
     env = started(options, num_hands=2)
     play_on(env, 5)
@@ -239,7 +239,7 @@ def test_use_before_reset_says_so():
             use()
 
 
-@every_table
+@every_table_and_house_rule
 @pytest.mark.parametrize("autoreset", [True, False])
 def test_skip_forced_plays_on_to_the_next_choice_or_the_end_of_the_hand(options, autoreset):
     options = {**options, "num_hands": 2}

@@ -12,7 +12,7 @@ import glt_env
 from tests.oracle import DUMMY, Game
 from tests.oracle.fields import Fields, fields_of
 from tests.oracle.lockstep import engine_after, field, oracle_after, play_on, random_actions, random_deals, started
-from tests.tables import every_table
+from tests.tables import every_table_and_house_rule
 
 MOST_TO_TRY = 400
 DRAWS_EACH = 100
@@ -76,7 +76,7 @@ def assert_uniform(options, oracle, cards):
     return fitting
 
 
-@every_table
+@every_table_and_house_rule
 @pytest.mark.parametrize("positions", [2, pytest.param(30, marks=pytest.mark.slow)])
 def test_redeals_are_uniform_where_a_rival_has_failed_to_follow(options, positions):
     def a_void_matters(oracle):
@@ -117,7 +117,7 @@ def test_the_dummys_failure_to_follow_says_nothing_about_its_stack():
     assert stacked & suits_the_dummy_missed(oracle.hand)
 
 
-@every_table
+@every_table_and_house_rule
 def test_every_world_looks_the_same_to_the_observer_and_plays_to_the_end(options):
     env, rng = started(options, num_hands=2), random.Random(0)
     for moves in (0, 5, 11, 13, 17, 100):
@@ -133,7 +133,7 @@ def test_every_world_looks_the_same_to_the_observer_and_plays_to_the_end(options
         assert step.done.all()
 
 
-@every_table
+@every_table_and_house_rule
 def test_later_hands_are_dealt_afresh_in_each_world(options):
     env = started(options, num_hands=2)
     play_on(env, env.steps_per_hand - 1)
@@ -164,7 +164,7 @@ def test_bad_arguments_are_refused():
         glt_env.redeal({"action_mask": observation["action_mask"]}, env, 1)
 
 
-@every_table
+@every_table_and_house_rule
 def test_arrays_that_no_game_gives_are_refused(options):
     env, rng = started(options), np.random.default_rng(0)
     play_on(env, 8)

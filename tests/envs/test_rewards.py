@@ -7,7 +7,7 @@ import pytest
 
 import glt_env
 from tests.oracle.lockstep import field, is_over, legal, play_on, random_actions, started
-from tests.tables import every_table
+from tests.tables import every_table_and_house_rule
 
 every_reward = pytest.mark.parametrize("reward", ["margin", "points", "win"])
 
@@ -16,7 +16,7 @@ def illegal_card(env):
     return next(card for card in range(len(env.card_names)) if card not in legal(env))
 
 
-@every_table
+@every_table_and_house_rule
 @every_reward
 def test_last_pays_each_agent_what_rewards_listed_the_last_hand_included(options, reward):
     env, rng = started(options, num_hands=3, reward=reward), random.Random(0)
@@ -40,7 +40,7 @@ def test_last_pays_each_agent_what_rewards_listed_the_last_hand_included(options
     assert list(received.values()) == pytest.approx(expected[reward].tolist())
 
 
-@every_table
+@every_table_and_house_rule
 @every_reward
 @pytest.mark.parametrize("hands_played", [0, 2])
 def test_a_forfeit_ends_the_game_and_pays_as_documented(options, reward, hands_played):
@@ -71,7 +71,7 @@ def test_a_forfeit_ends_the_game_and_pays_as_documented(options, reward, hands_p
     assert not expected
 
 
-@every_table
+@every_table_and_house_rule
 @every_reward
 def test_a_forfeit_is_worse_than_playing_on(options, reward):
     batch = glt_env.batch_env(500, **options, num_hands=1, reward=reward, on_illegal="forfeit")

@@ -10,7 +10,7 @@ import pytest
 
 import glt_env
 from tests.oracle.lockstep import field, ids, play_on, snapshot, started
-from tests.tables import TABLES, every_table
+from tests.tables import TABLES, every_table_and_house_rule
 
 ROOT = Path(__file__).parents[2]
 
@@ -105,14 +105,14 @@ def test_a_seed_gives_the_same_deals_in_another_process():
     assert outputs.decode() == repr([deals_met(started(options, 2**63 + 5, num_hands=2)) for options in TABLES])
 
 
-@every_table
+@every_table_and_house_rule
 def test_deals_all_differ_and_do_not_depend_on_the_cards_played(options):
     low, high = (deals_met(started(options, 7, num_hands=3), choose) for choose in (min, max))
     assert low == high
     assert len(set(low)) == 6
 
 
-@every_table
+@every_table_and_house_rule
 def test_the_next_game_is_the_same_however_this_one_ends(options):
     finished, abandoned, forfeited = (started(options, 7, num_hands=2, on_illegal="forfeit") for _ in range(3))
     play_on(finished)
@@ -148,7 +148,7 @@ def test_every_card_is_as_likely_in_every_place(options):
     assert errors.std() == pytest.approx(1, abs=0.2)
 
 
-@every_table
+@every_table_and_house_rule
 def test_the_last_player_deals_first_and_the_deal_moves_left(options):
     for start, first in [(None, options["num_players"] - 1), ({"dealer": 0}, 0)]:
         env = started(options, start=start, num_hands=3)
@@ -157,7 +157,7 @@ def test_the_last_player_deals_first_and_the_deal_moves_left(options):
             play_on(env, env.steps_per_hand)
 
 
-@every_table
+@every_table_and_house_rule
 @pytest.mark.parametrize("kind", [list, tuple, np.array])
 def test_chosen_deals_fix_the_first_hands_and_the_seed_fixes_the_rest(options, kind):
     shuffled = started(options, 4, num_hands=2)

@@ -2,7 +2,7 @@
 
 import re
 
-from glt_env.games.core.jit import PACKAGE, compiled_sources
+from glt_env.games.core.jit.cache import PACKAGE, compiled_sources
 
 
 def test_compiled_code_lies_only_where_the_cache_looks():

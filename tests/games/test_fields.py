@@ -9,7 +9,7 @@ import pytest
 import glt_env
 from tests.oracle.fields import fields_of
 from tests.oracle.lockstep import field, ids, side_by_side
-from tests.tables import every_table
+from tests.tables import every_table_and_house_rule
 
 
 def assert_fields(env, array, layout, expected):
@@ -20,7 +20,7 @@ def assert_fields(env, array, layout, expected):
             assert field(env, array, name).tolist() == np.array(getattr(expected, name)(shape), int).tolist(), name
 
 
-@every_table
+@every_table_and_house_rule
 @pytest.mark.parametrize("games", [1, pytest.param(7, marks=pytest.mark.slow)])
 def test_fields_match_the_oracle(options, games):
     for seed in range(games):
@@ -33,14 +33,14 @@ def test_fields_match_the_oracle(options, games):
             assert_fields(env, observation, env.observation_fields, fields_of(oracle, other))
 
 
-@every_table
+@every_table_and_house_rule
 def test_the_state_starts_with_the_observation_of_the_player_on_turn(options):
     for env, _, _ in side_by_side(options, num_hands=2):
         observation = env.last()[0]["observation"]
         assert env.state()[: len(observation)].tolist() == observation.tolist()
 
 
-@every_table
+@every_table_and_house_rule
 def test_fields_tile_their_arrays_and_groups_list_them_in_order(options):
     env = glt_env.env(**options)
     for fields, groups, space in [
@@ -56,7 +56,7 @@ def test_fields_tile_their_arrays_and_groups_list_them_in_order(options):
     assert list(env.observation_groups)[:3] == ["totals", "order", "position"]
 
 
-@every_table
+@every_table_and_house_rule
 def test_a_sure_winner_wins(options):
     checked = 0
     for seed in range(8):

@@ -8,7 +8,7 @@ import glt_env
 from tests.oracle import Game
 from tests.oracle.fields import fields_of
 from tests.oracle.lockstep import engine_after, oracle_after, random_deals, started
-from tests.tables import every_table
+from tests.tables import every_table_and_house_rule
 
 
 def shown_to(env, player):
@@ -16,7 +16,7 @@ def shown_to(env, player):
     return [array.tobytes() for array in env.observe(agent).values()], env.infos[agent], env.rewards[agent]
 
 
-@every_table
+@every_table_and_house_rule
 @pytest.mark.parametrize("trials", [60, pytest.param(1500, marks=pytest.mark.slow)])
 def test_swapping_unseen_cards_and_later_deals_changes_nothing(options, trials):
     options, rng = {**options, "num_hands": 2}, random.Random(0)
@@ -46,7 +46,7 @@ def test_swapping_unseen_cards_and_later_deals_changes_nothing(options, trials):
     assert into_the_stock or "face_down" not in env.state_fields
 
 
-@every_table
+@every_table_and_house_rule
 def test_the_seed_of_later_hands_does_not_show(options):
     deal = random_deals(glt_env.env(**options), random.Random(0))[0]
     one, other = (started(options, seed, {"deals": [deal]}, num_hands=2) for seed in (1, 2))

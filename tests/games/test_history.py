@@ -10,7 +10,7 @@ from tests.oracle import DUMMY
 from tests.oracle.decoder import decode
 from tests.oracle.fields import fields_of
 from tests.oracle.lockstep import legal, play_on, random_actions, random_deals, side_by_side, started
-from tests.tables import every_table
+from tests.tables import every_table_and_house_rule
 
 
 def relative(seat, observer, players):
@@ -22,7 +22,7 @@ def observe_rebuilt(batch, observations):
     return observations_of(table, table.rebuild(observations), np.zeros(len(observations), np.int64))[0]
 
 
-@every_table
+@every_table_and_house_rule
 def test_a_decoder_recovers_every_play_and_reveal_in_order(options):
     for env, oracle, _ in side_by_side(options, num_hands=2):
         hand, players = oracle.hand, oracle.num_players
@@ -36,7 +36,7 @@ def test_a_decoder_recovers_every_play_and_reveal_in_order(options):
             assert list(seen.totals.values()) == [oracle.total(seat) * expected.score_unit for seat in expected.seats]
 
 
-@every_table
+@every_table_and_house_rule
 def test_the_last_observation_replays_every_earlier_one(options):
     for seed in range(6):
         env = started(options, seed, num_hands=1)
@@ -56,7 +56,7 @@ def test_the_last_observation_replays_every_earlier_one(options):
         assert len(set(lived)) == len(lived)
 
 
-@every_table
+@every_table_and_house_rule
 def test_rebuild_gives_back_the_position_that_was_observed(options):
     batch = glt_env.batch_env(64, **options, num_hands=2, autoreset=False)
     step, rng = batch.reset(seed=0), np.random.default_rng(0)
@@ -67,7 +67,7 @@ def test_rebuild_gives_back_the_position_that_was_observed(options):
         step = batch.step(random_actions(step.action_mask, rng))
 
 
-@every_table
+@every_table_and_house_rule
 def test_observations_are_relative_to_the_seat(options):
     env, turned = glt_env.env(**options, num_hands=2), glt_env.env(**options, num_hands=2)
     players, dealt = env.num_players, env.steps_per_hand
@@ -83,7 +83,7 @@ def test_observations_are_relative_to_the_seat(options):
             np.testing.assert_equal(env.observe(f"player_{player}"), turned.observe(f"player_{(player + 1) % players}"))
 
 
-@every_table
+@every_table_and_house_rule
 def test_totals_are_exact_after_100_hands(options):
     *_, (env, oracle, _) = side_by_side(options, num_hands=100)
     expected = fields_of(oracle, 0)

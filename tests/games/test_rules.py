@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 import glt_env
 from tests.oracle.greem import suit_values
 from tests.oracle.lockstep import field, is_over, legal, play_on, side_by_side, started
-from tests.tables import TABLES, every_table
+from tests.tables import TABLES, every_table_and_house_rule
 
 seeded = settings(max_examples=60, derandomize=True, deadline=None, database=None)
 
@@ -40,7 +40,7 @@ def final_scores(options, deal, dealer, choose):
     return [info["score"] for info in env.infos.values()]
 
 
-@every_table
+@every_table_and_house_rule
 @pytest.mark.parametrize("reward", ["margin", "points", "win"])
 @pytest.mark.parametrize("games", [3, pytest.param(150, marks=pytest.mark.slow)])
 def test_random_games_match_the_oracle(options, reward, games):

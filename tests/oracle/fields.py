@@ -221,13 +221,15 @@ class GltFields(Fields):
     estimates = ()
 
     def opening(self):
-        return 3 if DUMMY in self.seats else len(self.now.spares)
+        return min(3, self.now.cards_each) if DUMMY in self.seats else len(self.now.spares)
 
     def suits_lacked(self, player):
         lacked = super().suits_lacked(player)
+        if self.now.lead_trump:
+            return lacked
         for trick, trump in zip([*self.now.tricks, self.now.trick], [*self.now.trumps, self.now.trump()], strict=True):
             if trick and trick[0].seat == player and self.now.suit_of(trick[0].card) == trump:
-                lacked |= set(range(6)) - {trump}
+                lacked |= set(range(self.now.num_suits)) - {trump}
         return lacked
 
     def claims(self, shape):

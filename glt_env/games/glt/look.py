@@ -47,7 +47,8 @@ def _rules(suits: tuple[Suit, ...], game: Game) -> list[str]:
         lead = "You may lead a trump only if you hold nothing but trumps."
     if has_sweeps(game):
         sweep = (
-            f"But claiming every suit is a sweep, which scores 0 for the sweeper and {game.cards} for everyone else."
+            f"But claiming every suit is a sweep, which scores 0 for the sweeper and {game.cards} for everyone"
+            " else."
         )
     else:
         sweep = f"There are no sweeps: a player who claims every suit scores all {game.cards} points."
