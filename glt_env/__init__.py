@@ -80,8 +80,8 @@ if TYPE_CHECKING:
     from .envs.factories import batch_env, env, raw_env
     from .envs.illegal import IllegalActionError
     from .envs.worlds import redeal
+    from .games.layout import Field
     from .games.options import GameOptions
-    from .games.table import Field
     from .records.arrays import records_to_arrays
     from .records.files import append_records, load_record, load_records, save_records
     from .records.record import GameRecord
@@ -112,8 +112,8 @@ _HOMES = {
     ".envs.factories": ("batch_env", "env", "raw_env"),
     ".envs.illegal": ("IllegalActionError",),
     ".envs.worlds": ("redeal",),
+    ".games.layout": ("Field",),
     ".games.options": ("GameOptions",),
-    ".games.table": ("Field",),
     ".records.arrays": ("records_to_arrays",),
     ".records.files": ("append_records", "load_record", "load_records", "save_records"),
     ".records.record": ("GameRecord",),
