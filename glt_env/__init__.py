@@ -76,9 +76,10 @@ if TYPE_CHECKING:
     from .arena.tournaments import Tournament, tournament
     from .envs.aec import Env
     from .envs.base import TableEnv
-    from .envs.batch import BatchEnv, Step
+    from .envs.batch import BatchEnv
     from .envs.factories import batch_env, env, raw_env
     from .envs.illegal import IllegalActionError
+    from .envs.step import Step
     from .envs.worlds import redeal
     from .games.layout import Field
     from .games.options import GameOptions
@@ -108,9 +109,10 @@ _HOMES = {
     ".arena.tournaments": ("Tournament", "tournament"),
     ".envs.aec": ("Env",),
     ".envs.base": ("TableEnv",),
-    ".envs.batch": ("BatchEnv", "Step"),
+    ".envs.batch": ("BatchEnv",),
     ".envs.factories": ("batch_env", "env", "raw_env"),
     ".envs.illegal": ("IllegalActionError",),
+    ".envs.step": ("Step",),
     ".envs.worlds": ("redeal",),
     ".games.layout": ("Field",),
     ".games.options": ("GameOptions",),
