@@ -24,6 +24,7 @@ __all__ = [
     "GymVectorEnv",
     "IllegalActionError",
     "Match",
+    "NashConv",
     "NoPolicyError",
     "Policy",
     "PolicyFile",
@@ -40,10 +41,12 @@ __all__ = [
     "env",
     "evaluate",
     "game_options",
+    "game_size",
     "load_record",
     "load_records",
     "make_agent",
     "match",
+    "nash_conv",
     "newest_policy",
     "openspiel_game",
     "parallel_env",
@@ -71,6 +74,7 @@ if TYPE_CHECKING:
     from .agents.policies.shipped import NoPolicyError, newest_policy
     from .agents.search.base import SearchAgent
     from .agents.spec import AGENT_NAMES, AgentSpec
+    from .arena.exploitability.whole_hand import NashConv, game_size, nash_conv
     from .arena.matches import Match, evaluate, match
     from .arena.statistics import Summary
     from .arena.tournaments import Tournament, tournament
@@ -104,6 +108,7 @@ _HOMES = {
     ".agents.policies.shipped": ("NoPolicyError", "newest_policy"),
     ".agents.search.base": ("SearchAgent",),
     ".agents.spec": ("AGENT_NAMES", "AgentSpec"),
+    ".arena.exploitability.whole_hand": ("NashConv", "game_size", "nash_conv"),
     ".arena.matches": ("Match", "evaluate", "match"),
     ".arena.statistics": ("Summary",),
     ".arena.tournaments": ("Tournament", "tournament"),
