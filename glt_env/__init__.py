@@ -16,6 +16,7 @@ __all__ = [
     "AgentLike",
     "AgentSpec",
     "BatchEnv",
+    "EndgameGain",
     "Env",
     "Field",
     "GameOptions",
@@ -38,6 +39,7 @@ __all__ = [
     "atomic_write",
     "batch_env",
     "derive_seed",
+    "endgame_gain",
     "env",
     "evaluate",
     "game_options",
@@ -74,6 +76,7 @@ if TYPE_CHECKING:
     from .agents.policies.shipped import NoPolicyError, newest_policy
     from .agents.search.base import SearchAgent
     from .agents.spec import AGENT_NAMES, AgentSpec
+    from .arena.exploitability.endgame import EndgameGain, endgame_gain
     from .arena.exploitability.whole_hand import NashConv, game_size, nash_conv
     from .arena.matches import Match, evaluate, match
     from .arena.statistics import Summary
@@ -108,6 +111,7 @@ _HOMES = {
     ".agents.policies.shipped": ("NoPolicyError", "newest_policy"),
     ".agents.search.base": ("SearchAgent",),
     ".agents.spec": ("AGENT_NAMES", "AgentSpec"),
+    ".arena.exploitability.endgame": ("EndgameGain", "endgame_gain"),
     ".arena.exploitability.whole_hand": ("NashConv", "game_size", "nash_conv"),
     ".arena.matches": ("Match", "evaluate", "match"),
     ".arena.statistics": ("Summary",),
