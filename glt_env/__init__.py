@@ -38,6 +38,7 @@ __all__ = [
     "append_records",
     "atomic_write",
     "batch_env",
+    "beliefs",
     "derive_seed",
     "endgame_gain",
     "env",
@@ -76,6 +77,7 @@ if TYPE_CHECKING:
     from .agents.policies.shipped import NoPolicyError, newest_policy
     from .agents.search.base import SearchAgent
     from .agents.spec import AGENT_NAMES, AgentSpec
+    from .arena.exploitability.beliefs import beliefs
     from .arena.exploitability.endgame import EndgameGain, endgame_gain
     from .arena.exploitability.whole_hand import NashConv, game_size, nash_conv
     from .arena.matches import Match, evaluate, match
@@ -111,6 +113,7 @@ _HOMES = {
     ".agents.policies.shipped": ("NoPolicyError", "newest_policy"),
     ".agents.search.base": ("SearchAgent",),
     ".agents.spec": ("AGENT_NAMES", "AgentSpec"),
+    ".arena.exploitability.beliefs": ("beliefs",),
     ".arena.exploitability.endgame": ("EndgameGain", "endgame_gain"),
     ".arena.exploitability.whole_hand": ("NashConv", "game_size", "nash_conv"),
     ".arena.matches": ("Match", "evaluate", "match"),
