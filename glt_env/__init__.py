@@ -21,6 +21,8 @@ __all__ = [
     "Field",
     "GameOptions",
     "GameRecord",
+    "GameSize",
+    "GameTooLargeError",
     "GymEnv",
     "GymVectorEnv",
     "IllegalActionError",
@@ -96,6 +98,7 @@ if TYPE_CHECKING:
     from .records.files import append_records, load_record, load_records, save_records
     from .records.record import GameRecord
     from .records.replay import replay_html
+    from .solvers.size import GameSize, GameTooLargeError
 
 # Each name is imported at first use, so that `import glt_env` does not wait for Numba.
 _HOMES = {
@@ -132,6 +135,7 @@ _HOMES = {
     ".records.files": ("append_records", "load_record", "load_records", "save_records"),
     ".records.record": ("GameRecord",),
     ".records.replay": ("replay_html",),
+    ".solvers.size": ("GameSize", "GameTooLargeError"),
 }
 
 
