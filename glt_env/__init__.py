@@ -31,6 +31,7 @@ __all__ = [
     "NoPolicyError",
     "Policy",
     "PolicyFile",
+    "RandomisedAgentError",
     "SearchAgent",
     "Step",
     "Summary",
@@ -98,6 +99,7 @@ if TYPE_CHECKING:
     from .records.files import append_records, load_record, load_records, save_records
     from .records.record import GameRecord
     from .records.replay import replay_html
+    from .solvers.endgame import RandomisedAgentError
     from .solvers.size import GameSize, GameTooLargeError
 
 # Each name is imported at first use, so that `import glt_env` does not wait for Numba.
@@ -135,6 +137,7 @@ _HOMES = {
     ".records.files": ("append_records", "load_record", "load_records", "save_records"),
     ".records.record": ("GameRecord",),
     ".records.replay": ("replay_html",),
+    ".solvers.endgame": ("RandomisedAgentError",),
     ".solvers.size": ("GameSize", "GameTooLargeError"),
 }
 
