@@ -36,6 +36,7 @@ __all__ = [
     "Step",
     "Summary",
     "TableEnv",
+    "TabularPolicy",
     "Tournament",
     "__version__",
     "append_records",
@@ -62,6 +63,7 @@ __all__ = [
     "redeal",
     "replay_html",
     "save_records",
+    "solve",
     "tournament",
 ]
 
@@ -78,6 +80,7 @@ if TYPE_CHECKING:
     from .agents.policies.file import PolicyFile
     from .agents.policies.policy import Policy
     from .agents.policies.shipped import NoPolicyError, newest_policy
+    from .agents.policies.tabular_cfr import TabularPolicy, solve
     from .agents.search.base import SearchAgent
     from .agents.spec import AGENT_NAMES, AgentSpec
     from .arena.exploitability.beliefs import beliefs
@@ -116,6 +119,7 @@ _HOMES = {
     ".agents.policies.file": ("PolicyFile",),
     ".agents.policies.policy": ("Policy",),
     ".agents.policies.shipped": ("NoPolicyError", "newest_policy"),
+    ".agents.policies.tabular_cfr": ("TabularPolicy", "solve"),
     ".agents.search.base": ("SearchAgent",),
     ".agents.spec": ("AGENT_NAMES", "AgentSpec"),
     ".arena.exploitability.beliefs": ("beliefs",),
