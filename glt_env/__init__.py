@@ -32,6 +32,7 @@ __all__ = [
     "Policy",
     "PolicyFile",
     "RandomisedAgentError",
+    "Result",
     "SearchAgent",
     "Step",
     "Summary",
@@ -70,6 +71,7 @@ __all__ = [
 if TYPE_CHECKING:
     from ._counts import parse_count
     from ._files import atomic_write
+    from ._results import Result
     from ._seeds import derive_seed
     from .adapters.gym_env import GymEnv
     from .adapters.gym_vector import GymVectorEnv
@@ -109,6 +111,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "._counts": ("parse_count",),
     "._files": ("atomic_write",),
+    "._results": ("Result",),
     "._seeds": ("derive_seed",),
     ".adapters.gym_env": ("GymEnv",),
     ".adapters.gym_vector": ("GymVectorEnv",),
