@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from .schema import checked_entry
 
 _GZIP_MAGIC = b"\x1f\x8b"
-_LINE_END = re.compile(r"\r*\n|\r")
+_LINE_END = re.compile(r"\r{0,2}\n|\r")  # converting CRLF twice leaves two returns
 # Joining files leaves a byte-order mark at the start of each.
 _GAP = re.compile(r"[\s\ufeff]*")
 

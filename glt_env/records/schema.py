@@ -12,15 +12,19 @@ from .record import GameRecord, checked_record, table_for
 RECORD_VERSION = 1
 _REQUIRED_KEYS = ("version", "options", "agents", "deals", "moves")
 _KEYS = (*_REQUIRED_KEYS, "dealer")
+# Later options are left out at their defaults, so that the first release can still read an ordinary game.
+_ALWAYS_WRITTEN = ("game", "num_players", "num_hands", "reward", "reveal_trump", "tie_rule")
 _card_parser = lru_cache(maxsize=32)(CardParser)
 
 
 def to_json(record: GameRecord) -> str:
     """One line of ASCII, with cards by name."""
-    names = table_for(checked_record(record).options).description.card_names
+    table = table_for(checked_record(record).options)
+    names = table.description.card_names
+    written = {*_ALWAYS_WRITTEN, *table.changed_variant}
     entry = {
         "version": RECORD_VERSION,
-        "options": record.options,
+        "options": {name: value for name, value in record.options.items() if name in written},
         "agents": record.agents,
         "dealer": record.dealer,
         "deals": [[names[card] for card in deal] for deal in record.deals],

@@ -9,7 +9,7 @@ import glt_env
 from tests.display.helpers import HighCards, hand_of, legal_cards
 from training.cli import play
 
-AGENTS = ["--against", "heuristic", "--hint", "heuristic", "--seed", "5"]
+AGENTS = ["--against", "heuristic", "--hint", "heuristic", "--search", "pimc", "--seed", "5"]
 
 
 @pytest.fixture
@@ -38,7 +38,14 @@ def first_position():
     return env
 
 
-@pytest.mark.parametrize("table", [["--num-players", 2, "--seat", 1], ["--game", "greem", "--num-players", 3]])
+@pytest.mark.parametrize(
+    "table",
+    [
+        ["--num-players", 2, "--seat", 1],
+        ["--game", "greem", "--num-players", 3],
+        ["--suits", 2, 3, 4, "--no-sweeps", "--lead-trump"],
+    ],
+)
 def test_a_whole_game_is_told_and_recorded(run, table, tmp_path):
     text = run([], *table, "--record", tmp_path / "games.jsonl")
     [record] = glt_env.load_records(tmp_path / "games.jsonl")
@@ -78,10 +85,32 @@ def test_a_policys_hint_ranks_the_legal_cards(run, monkeypatch):
     assert re.findall(r"(\w\d) \d+%", text) == [env.card_names[card] for card in reversed(legal_cards(env))]
 
 
+def test_a_hint_gives_each_legal_cards_value(run):
+    env = first_position()
+    seen = env.last()[0]
+    careful = glt_env.make_agent("pimc:worlds=4096", env, seed=0)
+    expected = careful.action_values(seen["observation"][None], seen["action_mask"][None])[0]
+    shown = dict(re.findall(r"(\w\d)\s([+-]\d+\.\d)", run(["hint", "quit"])))
+    assert sorted(map(env.parse_card, shown)) == legal_cards(env)
+    assert list(map(float, shown.values())) == pytest.approx(
+        [expected[env.parse_card(card)] for card in shown], abs=1.5
+    )
+
+
+def test_the_review_shows_your_own_costliest_mistakes(run, tmp_path):
+    text = run([], "--num-hands", 2, "--seat", 1, "--review", "--record", tmp_path / "games.jsonl")
+    record = glt_env.load_record(tmp_path / "games.jsonl")
+    analysis = glt_env.analyse(record, "pimc", players=["human"], seed=glt_env.derive_seed(5, "deals"))
+    expected = [(each.played, each.better) for each in analysis.costliest(3) if each.is_mistake]
+    assert expected
+    assert re.findall(r"Played (\w+) instead of (\w+)", text) == expected
+    assert "You have made no decision to review yet." in run(["review", "quit"])
+
+
 def test_undo_returns_to_the_same_position_and_leaves_no_trace_in_the_record(run, tmp_path):
     *_, first, second = hand_of(first_position(), "player_0")
     text = run([first, "undo", second, "quit"], "--record", tmp_path / "games.jsonl")
-    run([second, "quit"], "--record", tmp_path / "games.jsonl")
+    assert "now holds 2 games" in " ".join(run([second, "quit"], "--record", tmp_path / "games.jsonl").split())
     tables = re.findall(r"Good Little Tricks \|.*?You to \w+\.", text, re.DOTALL)
     assert tables[0] == tables[2] != tables[1]
     undone, direct = glt_env.load_records(tmp_path / "games.jsonl")
@@ -99,7 +128,7 @@ def test_mistakes_stop_the_game_before_it_starts(run, tmp_path):
     (tmp_path / "notes.txt").write_text("mine")
     for argv, message in [
         (["--seat", 3], "--seat must be from 0 to 2"),
-        (["--record", tmp_path / "notes.txt"], "notes.txt, line 1"),
+        (["--record", tmp_path / "notes.txt"], "something other than game records"),
         (["--record", tmp_path / "nowhere" / "games.jsonl"], "there is no folder"),
     ]:
         with pytest.raises(ValueError, match=message):
@@ -121,6 +150,6 @@ def test_the_command_runs_with_no_shipped_policy_and_no_unicode():
         command, input="é♥\n".encode(), capture_output=True, env=os.environ | {"PYTHONIOENCODING": "ascii"}
     )
     assert done.returncode == 0
-    assert b"The heuristic stands in for ppo." in done.stderr
+    assert b"Using the heuristic agent instead." in done.stderr
     assert b"is not a card of GREEM" in done.stdout
     assert done.stdout.isascii()

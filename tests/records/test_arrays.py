@@ -8,7 +8,7 @@ from tests.display.helpers import random_moves, random_record
 
 
 @pytest.mark.parametrize("reward", ["margin", "points", "win"])
-@pytest.mark.parametrize("options", [{"num_players": 2}, {"game": "greem", "num_hands": 2}])
+@pytest.mark.parametrize("options", [{"num_players": 2}, {"game": "greem", "num_hands": 2}, {"suits": [2, 3, 4]}])
 def test_arrays_hold_what_the_environment_showed_and_paid(options, reward):
     env, rows = glt_env.env(**options, reward=reward), []
     for game in range(2):
@@ -18,10 +18,12 @@ def test_arrays_hold_what_the_environment_showed_and_paid(options, reward):
                 row["returns"] += env.rewards[f"player_{row['players']}"]
             seen, player = env.last()[0], env.possible_agents.index(env.agent_selection)
             rows.append({"observations": seen["observation"], "masks": seen["action_mask"], "actions": card})
-            rows[-1] |= {"returns": 0.0, "players": player, "games": game}
+            rows[-1] |= {"returns": 0.0, "players": player, "games": game, "states": env.state()}
         for row in rows[start:]:
             row["returns"] += env.rewards[f"player_{row['players']}"]
-    arrays = glt_env.records_to_arrays(random_record(seed, **options, reward=reward) for seed in range(2))
+    arrays = glt_env.records_to_arrays(
+        (random_record(seed, **options, reward=reward) for seed in range(2)), states=True
+    )
     assert arrays.keys() == rows[0].keys()
     for name, array in arrays.items():
         np.testing.assert_allclose(array, [row[name] for row in rows], atol=1e-4, err_msg=name)
@@ -37,3 +39,15 @@ def test_arrays_refuse_games_that_do_not_belong_together():
     ]:
         with pytest.raises(ValueError, match=message):
             glt_env.records_to_arrays(records)
+
+
+def test_states_are_left_out_unless_asked_for():
+    arrays = glt_env.records_to_arrays([random_record(num_hands=1)])
+    assert {name: array.dtype.name for name, array in arrays.items()} == {
+        "observations": "int8",
+        "masks": "int8",
+        "actions": "int64",
+        "returns": "float32",
+        "players": "int64",
+        "games": "int64",
+    }

@@ -11,7 +11,7 @@ import pytest
 
 import glt_env
 from tests.display.helpers import random_moves, random_record
-from tests.tables import every_table
+from tests.tables import every_table_and_house_rule
 
 # Users' files look like this one, so it must load in every later release.
 FIXTURE = Path(__file__).parents[1] / "data" / "records-v1.jsonl"
@@ -26,7 +26,7 @@ def test_version_1_is_read_and_written_as_it_was_released(tmp_path):
     assert (tmp_path / "again.jsonl").read_text() == FIXTURE.read_text()
 
 
-@every_table
+@every_table_and_house_rule
 def test_a_saved_game_replays_without_its_seed(options, tmp_path):
     env = glt_env.env(**options, num_hands=3)
     moves = list(random_moves(env, seed=2**64 - 1))

@@ -9,8 +9,7 @@ import pytest
 
 import glt_env
 from tests.display.helpers import HighCards, hand_of, legal_cards, random_record
-from tests.tables import every_table
-from training.cli import replay
+from tests.tables import every_table_and_house_rule
 
 FIXTURE = Path(__file__).parents[1] / "data" / "records-v1.jsonl"
 MARKUP = ["</script><script>window.ran = 1</script>", "<img src=x onerror='window.ran = 1'>", "<!-- $data"]
@@ -37,11 +36,12 @@ def open_page(browser, tmp_path):
     page, problems, path = browser.new_page(), [], tmp_path / "replay.html"
     page.on("console", lambda message: problems.append(message.text))
     page.on("pageerror", lambda error: problems.append(str(error)))
-    page.on("request", lambda request: request.url == path.as_uri() or problems.append(request.url))
+    page.on("request", lambda request: request.url.startswith(path.as_uri()) or problems.append(request.url))
 
-    def open_record(record):
-        path.write_text(glt_env.replay_html(record, HighCards(glt_env.env(**record.options))), encoding="utf-8")
-        page.goto(path.as_uri())
+    def open_record(record, search=None, fragment=""):
+        html = glt_env.replay_html(record, HighCards(glt_env.env(**record.options)), search=search)
+        path.write_text(html, encoding="utf-8")
+        page.goto(path.as_uri() + fragment)
         return page
 
     yield open_record
@@ -100,15 +100,65 @@ def test_a_seats_view_hides_the_other_hand_and_its_choice_but_not_the_dummys_lin
     assert labels(page, ".hand .card").count("face down") == 6
 
 
+def test_a_search_shows_its_values_and_the_keys_jump_between_its_mistakes(open_page):
+    record = random_record(seed=1, num_hands=1)
+    mistakes = [decision for decision in glt_env.analyse(record, "pimc").decisions if decision.is_mistake]
+    page = open_page(record, "pimc")
+    assert page.locator("#marks span").count() == len(mistakes) > 2
+    page.keyboard.press("End")
+    for decision in reversed(mistakes):
+        page.get_by_label("Previous mistake").click()
+        assert int(page.input_value("#slider")) == decision.move
+        assert labels(page, ".mistake .card") == [decision.played]
+        assert labels(page, ".better .card") == [decision.better]
+        shown = [float(text.replace("\u2212", "-")) for text in page.locator(".value").all_inner_texts()]
+        assert shown == pytest.approx(list(decision.values.values()), abs=0.06)
+        assert page.inner_text("#verdict").startswith(f"Mistake: {decision.better} gains")
+    assert page.get_by_label("Previous mistake").get_attribute("aria-disabled") == "true"
+    page.keyboard.press("n")
+    assert int(page.input_value("#slider")) == mistakes[1].move
+
+    other = (mistakes[1].player + 1) % 3
+    page.select_option("#view", str(other))
+    assert (page.inner_text("#verdict"), page.locator(".value").count()) == ("", 0)
+    assert page.locator("#marks span").count() == sum(decision.player == other for decision in mistakes)
+
+
+def test_beliefs_show_in_the_view_of_the_player_on_turn(open_page):
+    record = random_record(seed=2, num_hands=1)
+    page = open_page(record, "pimc:worlds=2", fragment="#move=15")
+    assert page.inner_text("#progress").lower().endswith("trick 6 of 9")
+    assert page.locator(".belief").count() == 0
+    page.keyboard.press("b")
+    assert "Every possible deal was weighed" in page.inner_text("#legend")
+    for hand in page.locator(".believed").all():  # each opponent holds four cards
+        chances = [int(text.strip("<%")) for text in re.findall(r"<?\d+%", hand.inner_text())]
+        assert sum(chances) == pytest.approx(400, abs=5)
+    assert page.locator(".believed").count() == 2
+    page.keyboard.press("ArrowRight")
+    assert page.locator(".belief").count() == 0
+
+
+def test_without_a_search_the_page_has_no_controls_for_one(open_page):
+    page = open_page(random_record(num_hands=1))
+    assert not page.get_by_label("Next mistake").is_visible()
+    assert not page.locator("#beliefs").is_visible()
+
+
 def test_names_stay_text(open_page):
-    page = open_page(random_record(agents=MARKUP, num_hands=1))
+    searcher = glt_env.make_agent("pimc:worlds=2", glt_env.env())
+    searcher.name = MARKUP[1]
+    page = open_page(random_record(agents=MARKUP, num_hands=1), searcher)
+    assert MARKUP[1] in page.inner_text("#legend")
     assert page.locator("#agents li").all_text_contents() == MARKUP
     assert page.evaluate("[window.ran, document.images.length, document.scripts.length]") == [None, 0, 2]
 
 
+@pytest.mark.parametrize("search", [None, "pimc:worlds=2"])
 @pytest.mark.parametrize("options", [{"num_players": 2}, {"game": "greem", "num_players": 3}])
-def test_every_frame_fits_a_phone(open_page, options):
-    page = open_page(random_record(agents=["W" * 80] * options["num_players"], **options, num_hands=1))
+def test_every_frame_fits_a_phone(open_page, options, search):
+    page = open_page(random_record(agents=["W" * 80] * options["num_players"], **options, num_hands=1), search)
+    page.keyboard.press("b")
     page.set_viewport_size({"width": 320, "height": 640})
     widths = page.evaluate("frames.map((_, index) => (show(index), document.documentElement.scrollWidth))")
     assert len(widths) > 18
@@ -116,7 +166,7 @@ def test_every_frame_fits_a_phone(open_page, options):
     assert page.locator("header").bounding_box()["height"] < 110
 
 
-@every_table
+@every_table_and_house_rule
 def test_there_is_a_frame_for_each_move_and_each_finished_hand(options):
     record = random_record(**options, num_hands=2)
     frames = data_of(glt_env.replay_html(record))["frames"]
@@ -129,48 +179,3 @@ def test_there_is_a_frame_for_each_move_and_each_finished_hand(options):
 def test_an_unfinished_record_says_where_it_stops():
     frames = data_of(glt_env.replay_html(replace(random_record(), moves=[])))["frames"]
     assert [frame["status"] for frame in frames] == ["The record stops here."]
-
-
-def test_the_command_plays_a_fresh_game_that_its_seed_fixes(tmp_path):
-    def page(seed):
-        out = tmp_path / "game.html"
-        replay.main(["--agents", "heuristic", "random", "--num-players", "2", "--seed", seed, "--out", str(out)])
-        return out.read_text(encoding="utf-8")
-
-    assert data_of(page("1"))["agents"] == ["heuristic", "random"]
-    assert page("1") == page("1") != page("2")
-
-
-@pytest.mark.parametrize("flag", ["--agents", "--policy"])
-def test_the_command_shows_a_named_policys_probabilities_at_every_move(flag, tmp_path, monkeypatch):
-    monkeypatch.setattr("tests.display.helpers.policy", HighCards(glt_env.env()), raising=False)
-    replay.main([flag, "py:tests.display.helpers:policy", "--num-hands", "1", "--out", str(tmp_path / "game.html")])
-    *moves, _ = data_of((tmp_path / "game.html").read_text(encoding="utf-8"))["frames"]
-    assert [max(frame["chances"], key=frame["chances"].get) for frame in moves] == [
-        str(max(frame["legal"])) for frame in moves
-    ]
-
-
-def test_the_command_shows_a_records_names_and_never_loads_them(tmp_path):
-    names = ["py:no_such_module:agent"] * 3
-    glt_env.save_records(tmp_path / "games.jsonl", [random_record(), random_record(agents=names)])
-    replay.main([str(tmp_path / "games.jsonl"), "--index", "-1", "--out", str(tmp_path / "game.html")])
-    assert data_of((tmp_path / "game.html").read_text(encoding="utf-8"))["agents"] == names
-
-
-@pytest.mark.parametrize(
-    ("argv", "message"),
-    [
-        ([str(FIXTURE), "--index", "2"], "--index must be from 0 to 1"),
-        ([str(FIXTURE), "--game", "greem"], "--game is for a fresh game"),
-        ([str(FIXTURE), "--policy", "random"], "random has no probabilities"),
-        (["--agents", "random", "random"], "one agent or 3"),
-        (["--out", "games.jsonl"], "must end in .html"),
-        (["--out", "nowhere/game.html"], "there is no folder"),
-    ],
-)
-def test_the_command_names_a_mistake_and_writes_nothing(argv, message, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    with pytest.raises(ValueError, match=message):
-        replay.main(argv)
-    assert not list(tmp_path.iterdir())

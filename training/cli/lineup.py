@@ -1,4 +1,4 @@
-"""Agents for the commands that show a single game."""
+"""The agents of the commands that play, show or analyse single games."""
 
 from collections.abc import Sequence
 
@@ -7,15 +7,33 @@ import glt_env
 from ..terminal import console
 
 
-def default_agent(env: glt_env.Env) -> str:
-    """`ppo` where a policy is shipped for the table. Elsewhere `heuristic`, and the user is told."""
+def default_player(env: glt_env.Env) -> str:
+    """The table's newest policy. Where none is shipped it is `heuristic`, and the user is told."""
     try:
-        glt_env.make_agent("ppo", env)
-    except ValueError as error:
-        reason = str(error).partition(" Train one")[0]
-        console(stderr=True).print(f"{reason}\nThe heuristic stands in for ppo.")
+        return glt_env.newest_policy(env)
+    except glt_env.NoPolicyError as error:
+        console(stderr=True).print(f"{error.reason} Using the heuristic agent instead.")
         return "heuristic"
-    return "ppo"
+
+
+def shipped_policy(env: glt_env.Env) -> str | None:
+    """The name of the table's newest policy, if it has one."""
+    try:
+        return glt_env.newest_policy(env)
+    except glt_env.NoPolicyError:
+        return None
+
+
+def default_search(*envs: glt_env.Env) -> str:
+    """`expert` if each of the tables has the shipped policy that it needs, and otherwise `pimc`."""
+    return "expert" if all(map(shipped_policy, envs)) else "pimc"
+
+
+def make_search(spec: str, env: glt_env.Env, seed: int) -> glt_env.SearchAgent:
+    agent = glt_env.make_agent(spec, env, glt_env.derive_seed(seed, "search"))
+    if not isinstance(agent, glt_env.SearchAgent):
+        raise ValueError(f"--search takes expert, pimc or ismcts. {spec} does not search, so it cannot value cards.")
+    return agent
 
 
 def seat_agents(specs: Sequence[str], seats: int, env: glt_env.Env, seed: int, flag: str) -> list[glt_env.Agent]:

@@ -1,32 +1,38 @@
 """`glt replay`: a recorded or a fresh game as one HTML page."""
 
-from contextlib import suppress
-from dataclasses import dataclass, fields
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
-
-import tyro
+from typing import Annotated
 
 import glt_env
 
+from ..outputs import check_replaceable
 from ..terminal import console, printable
-from .common import GameFlags, check_writable, parse
-from .lineup import default_agent, seat_agents
+from .flags import Placeholder, Positional, parse
+from .lineup import default_player, make_search, seat_agents, shipped_policy
+
+REPLAY_PAGE = rb"(?s)<!doctype html>.*<title>Replay</title>"
 
 
-@dataclass(kw_only=True)
-class Options(GameFlags):
+@dataclass(kw_only=True, frozen=True)
+class Options(glt_env.GameOptions):
     """Write a recorded game, or a fresh one between agents, as one HTML page that works offline."""
 
-    record: tyro.conf.Positional[Path | None] = None
-    """A file of records. Without one, the agents play a fresh game."""
+    record: Positional[Path | None] = None
+    """A file of game records. Without one, the agents play a fresh game."""
     index: int | None = None
-    """Which game of the file, from 0; -1 is the last. By default, the first."""
-    agents: tuple[str, ...] = ()
-    """For a fresh game: one agent for all seats, or one for each. By default, ppo."""
+    """Which game of the file to show, counted from 0. The last is -1. By default, the first."""
+    agents: Annotated[tuple[str, ...], Placeholder("AGENT")] = ()
+    """For a fresh game: one agent for all the seats, or one for each. By default, the table's newest shipped policy."""
     seed: int | None = None
     """For a fresh game: fixes the deals and the agents' choices. By default, 0."""
-    policy: str | None = None
-    """Whose probabilities to show. By default a fresh game's policies show their own, and ppo covers the rest."""
+    policy: Annotated[str | None, Placeholder("AGENT")] = None
+    """The policy whose probabilities to show. By default, each policy in a fresh game shows its own, and the table's
+    newest shipped policy covers the other seats."""
+    search: Annotated[str | None, Placeholder("AGENT")] = None
+    """A search agent: expert, pimc or ismcts. The page then shows each card's value, marks the mistakes, and can show
+    where a seat should believe the unseen cards lie."""
     out: Path = Path("replay.html")
     """The page to write."""
 
@@ -34,56 +40,58 @@ class Options(GameFlags):
 def main(argv: list[str]) -> None:
     options = parse(Options, argv, "glt replay")
     if options.out.suffix.lower() not in (".html", ".htm"):
-        raise ValueError(f"--out must end in .html, so that it cannot replace a record or a policy, not {options.out}")
-    check_writable(options.out)
+        raise ValueError(f"--out must end in .html, because the replay is a web page, but it is {options.out}")
+    check_replaceable(options.out, "a replay page", REPLAY_PAGE)
+    seed = options.seed or 0
     if options.record:
         record = _recorded(options, options.record)
         env = glt_env.env(**record.options)
         policies = _policies(options.policy, env, [None] * env.num_players)
     else:
-        if options.index is not None:
-            raise ValueError("--index picks a game from a file of records, but no file is named")
-        env, seed = glt_env.env(**options.game_options(*options.agents, options.policy)), options.seed or 0
-        agents = seat_agents(options.agents or [default_agent(env)], env.num_players, env, seed, "--agents")
+        env, agents = _fresh_table(options, seed)
         policies = _policies(options.policy, env, agents)
         record = _played(env, agents, glt_env.derive_seed(seed, "deals"))
+    search = None if options.search is None else make_search(options.search, env, seed)
+    page = glt_env.replay_html(record, policies, search=search)
     with glt_env.atomic_write(options.out) as file:
-        file.write(glt_env.replay_html(record, policies).encode())
-    note = "" if any(policies) else " It shows no probabilities: for those, name a --policy for this table."
+        file.write(page.encode())
+    note = "" if any(policies) else " It shows no probabilities. To see some, give a --policy for this table."
     console().print(printable(f"Wrote {options.out}.{note}"))
 
 
 def _recorded(options: Options, path: Path) -> glt_env.GameRecord:
-    for name in ["agents", "seed", *(field.name for field in fields(GameFlags))]:
-        if getattr(options, name) not in (None, ()):
-            raise ValueError(f"--{name.replace('_', '-')} is for a fresh game, and a record fixes its own")
-    records, index = glt_env.load_records(path), options.index or 0
-    if not records:
-        raise ValueError(f"{path} holds no games")
-    if not -len(records) <= index < len(records):
-        raise ValueError(f"--index must be from 0 to {len(records) - 1} for {path}, not {index}")
-    return records[index]
+    fresh_only = {"agents": options.agents or None, "seed": options.seed} | options.given_game_options()
+    if given := [name for name, value in fresh_only.items() if value is not None]:
+        raise ValueError(f"--{given[0].replace('_', '-')} is for a fresh game. Leave it out when you replay a record.")
+    return glt_env.load_record(path, options.index or 0)
+
+
+def _fresh_table(options: Options, seed: int) -> tuple[glt_env.Env, list[glt_env.Agent]]:
+    if options.index is not None:
+        raise ValueError("--index picks a game from a file of records. Name the file, or leave --index out.")
+    named = [spec for spec in (*options.agents, options.policy, options.search) if spec is not None]
+    env = glt_env.env(**glt_env.game_options(*named, **options.given_game_options()))
+    return env, seat_agents(options.agents or [default_player(env)], env.num_players, env, seed, "--agents")
 
 
 def _played(env: glt_env.Env, agents: list[glt_env.Agent], seed: int) -> glt_env.GameRecord:
-    seated, moves = dict(zip(env.possible_agents, agents, strict=True)), []
+    seated = dict(zip(env.possible_agents, agents, strict=True))
+    moves = []
     env.reset(seed=seed)
     while not env.terminations[env.agent_selection]:
-        moves.append(seated[env.agent_selection].act(env.observe(env.agent_selection)))
-        env.step(moves[-1])
+        card = seated[env.agent_selection].act(env.observe(env.agent_selection))
+        env.step(card)
+        moves.append(card)
     return glt_env.GameRecord.from_seed(env.options, seed, moves, [agent.name for agent in agents])
 
 
-def _policies(
-    spec: str | None, env: glt_env.Env, agents: list[glt_env.Agent] | list[None]
-) -> list[glt_env.Agent | None]:
+def _policies(spec: str | None, env: glt_env.Env, agents: Sequence[glt_env.Agent | None]) -> list[glt_env.Agent | None]:
     """A record's names are never taken as specs: opening a stranger's record must not import their module."""
     if spec is not None:
-        policy = glt_env.make_agent(spec, env, seed=0)
-        if not isinstance(policy, glt_env.Policy):
-            raise ValueError(f"--policy takes ppo, a policy file or a run folder; {spec} has no probabilities")
-        return [policy] * env.num_players
-    shipped = None
-    with suppress(ValueError):  # not every table has one
-        shipped = glt_env.make_agent("ppo", env)
+        named = glt_env.make_agent(spec, env, seed=0)
+        if not isinstance(named, glt_env.Policy | glt_env.SearchAgent):
+            raise ValueError(f"--policy takes ppo, cfr, a policy file or a run folder; {spec} has no probabilities")
+        return [named] * env.num_players
+    name = shipped_policy(env)
+    shipped = None if name is None else glt_env.make_agent(name, env)
     return [agent if isinstance(agent, glt_env.Policy) else shipped for agent in agents]

@@ -1,10 +1,10 @@
 """The dialogue of `glt play`."""
 
-import re
 import sys
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 from rich.text import Text
 
 import glt_env
@@ -12,25 +12,34 @@ import glt_env
 from ..terminal import console, printable
 
 WIDTH = 79
+SEARCHES_IN_A_HINT = 8
+MISTAKES_IN_A_REVIEW = 3
 HELP = """\
 Type a card, such as {card}, or one of these:
-  hint     what {adviser} would play
+  hint     what {adviser} would play, and what each card is worth
   undo     take back your last card
   history  every trick of this hand, and the position in words
+  review   your costliest decisions so far
   rules    the rules of this table
   quit     leave the game"""
 
 
 class TerminalGame:
     def __init__(
-        self, env: glt_env.Env, seed: int, seat: int, opponents: Sequence[glt_env.Agent], adviser: glt_env.Agent
+        self,
+        env: glt_env.Env,
+        seed: int,
+        seat: int,
+        opponents: Sequence[glt_env.Agent],
+        adviser: glt_env.Agent,
+        searcher: glt_env.SearchAgent,
     ) -> None:
         """`opponents` sit clockwise from the left of `seat`, and `env` renders as "ansi"."""
-        self._env, self._seed, self._adviser = env, seed, adviser
+        self._env, self._seed, self._seat = env, seed, seat
+        self._adviser, self._searcher = adviser, searcher
         self._you = env.possible_agents[seat]
-        self._opponents = dict(
-            zip(env.possible_agents[seat + 1 :] + env.possible_agents[:seat], opponents, strict=True)
-        )
+        clockwise = env.possible_agents[seat + 1 :] + env.possible_agents[:seat]
+        self._opponents = dict(zip(clockwise, opponents, strict=True))
         self._names = [self._opponents[agent].name if agent != self._you else "You" for agent in env.possible_agents]
         self._moves: list[int] = []
         self._your_moves: list[int] = []  # where your cards are in `_moves`
@@ -54,6 +63,11 @@ class TerminalGame:
         names = ["human" if agent == self._you else self._opponents[agent].name for agent in self._env.possible_agents]
         return glt_env.GameRecord.from_seed(self._env.options, self._seed, self._moves, names)
 
+    def review(self) -> None:
+        """Show the player's costliest mistakes so far, judged by what they could see at the time."""
+        analysis = glt_env.analyse(self.record(), self._searcher, players=[self._seat], seed=self._seed)
+        self.say(f"\n{_review_text(analysis)}")
+
     def say(self, text: str) -> None:
         self._console.print(printable(text))
 
@@ -63,13 +77,16 @@ class TerminalGame:
         commands = {
             "hint": self._hint,
             "history": self._history,
+            "review": self.review,
             "rules": self._rules,
             "help": self._help,
             "?": self._help,
         }
         legal = [self._env.card_names[card] for card in np.flatnonzero(self._env.observe(self._you)["action_mask"])]
+        forced = legal[0] if len(legal) == 1 else ""
+        prompt = f"Your card ({forced}, or just Enter): " if forced else f"Your card ({' '.join(legal)}): "
         while True:
-            typed = self._ask(f"Your card ({' '.join(legal)}{', or just Enter' * (len(legal) == 1)}): ")
+            typed = self._ask(prompt) or forced
             word = typed.lower()
             if word in ("quit", "exit", "q"):
                 return False
@@ -78,7 +95,7 @@ class TerminalGame:
             elif word == "undo":
                 if self._undo():
                     return True
-            elif (typed or len(legal) == 1) and self._try(typed or legal[0]):
+            elif typed and self._try(typed):
                 return True
 
     def _ask(self, prompt: str) -> str:
@@ -88,14 +105,18 @@ class TerminalGame:
         return typed
 
     def _try(self, typed: str) -> bool:
-        place = len(self._moves)
+        """Play the typed card, or say why it cannot be played and return False."""
+        place, names = len(self._moves), self._env.card_names
         try:
-            self._play(self._env.parse_card(typed))
-        except glt_env.IllegalActionError as error:
-            self.say(_to_you(str(error)))
-            return False
+            card = self._env.parse_card(typed)
         except ValueError as error:
             self.say(f"{error} Type help for the commands.")
+            return False
+        try:
+            self._play(card)
+        except glt_env.IllegalActionError as error:
+            legal = ", ".join(names[other] for other in error.legal_cards or ())
+            self.say(f"You cannot play {names[card]}: {error.rule}. Legal cards: {legal}.")
             return False
         self._your_moves.append(place)
         return True
@@ -120,13 +141,24 @@ class TerminalGame:
 
     def _hint(self) -> None:
         observation, names = self._env.observe(self._you), self._env.card_names
-        advice = f"{self._adviser.name} would play {names[self._adviser.act(observation)]}."
+        observations, masks = observation["observation"][None], observation["action_mask"][None]
+        legal = np.flatnonzero(masks[0])
+        if len(legal) == 1:
+            self.say(f"{names[legal[0]]} is your only legal card.")
+            return
+        self.say(f"{self._adviser.name} would play {names[self._adviser.act(observation)]}.")
         if isinstance(self._adviser, glt_env.Policy):
-            mask = observation["action_mask"]
-            chances = self._adviser.probabilities(observation["observation"][None], mask[None])[0]
-            ranked = sorted(np.flatnonzero(mask), key=lambda card: -chances[card])
-            advice += f" Its probabilities: {', '.join(f'{names[card]} {chances[card]:.0%}' for card in ranked)}."
-        self.say(advice)
+            chances = self._adviser.probabilities(observations, masks)[0]
+            self.say(f"Its probabilities: {self._ranked(legal, chances, '.0%')}.")
+        searches = [self._searcher.action_values(observations, masks)[0] for _ in range(SEARCHES_IN_A_HINT)]
+        values = self._ranked(legal, np.mean(searches, axis=0), "+.1f")
+        self.say(f"Your expected margin for the hand, by {self._searcher.name}'s search: {values}.")
+
+    def _ranked(self, cards: NDArray[np.intp], figures: NDArray[np.floating], style: str) -> str:
+        """The cards with their figures, the highest first. A card that search did not try has none."""
+        known = [card for card in cards if not np.isnan(figures[card])]
+        known.sort(key=lambda card: -figures[card])
+        return ", ".join(f"{self._env.card_names[card]} {figures[card]:{style}}" for card in known)
 
     def _history(self) -> None:
         self.say(self._env.describe(self._env.observe(self._you)))
@@ -141,8 +173,15 @@ class TerminalGame:
         self._console.print(Text.from_ansi(f"\n{self._env.render(self._you, self._names)}"))
 
 
-def _to_you(refusal: str) -> str:
-    """The environment words a refusal for a programmer: in the third person, and with card ids."""
-    for pattern, plain in ((r"^player_\d+", "You"), (r" \(\d+\)", ""), (r"\bthey\b", "you"), (r"\btheir\b", "your")):
-        refusal = re.sub(pattern, plain, refusal)
-    return refusal
+def _review_text(analysis: glt_env.Analysis) -> str:
+    if not analysis.decisions:
+        return "You have made no decision to review yet."
+    [total] = analysis.by_player().values()
+    lines = [
+        f"Review by {analysis.agent}. Decisions: {total.decisions}. Clear mistakes: {total.mistakes}. "
+        f"Points lost: {total.loss:z.1f} +/- {total.loss_ci[1] - total.loss:.1f}."
+    ]
+    for decision in analysis.costliest(MISTAKES_IN_A_REVIEW):
+        if decision.is_mistake:
+            lines.append(f"\n{decision}")
+    return "\n".join(lines)

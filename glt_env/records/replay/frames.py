@@ -1,44 +1,38 @@
 """What the page shows: a frame before each move, and one at the end of each hand."""
 
 from collections.abc import Sequence
-from typing import Any
-
-import numpy as np
+from typing import TypeAlias
 
 from ...display.names import seat_names
 from ...display.scene import Scene, scene_of
-from ...envs.watching import after_move
-from ..record import GameRecord, Replay, table_for
+from ...envs.engine import OneGame
+from ..positions import Positions
+from ..record import GameRecord
 
-Frame = dict[str, Any]
+Frame: TypeAlias = dict[str, object]
+"""A JSON object, which replay.js draws."""
 
 
-def frames(record: GameRecord, policies: Sequence[Any]) -> list[Frame]:
-    table = table_for(record.options)
-    names, replay = seat_names(table, record.agents), Replay(table, record.deals, record.dealer)
-    observations = np.empty((len(record.moves), table.observation.size), np.int8)
-    masks = np.empty((len(record.moves), table.setup.cards), np.int8)
+def frames(record: GameRecord, positions: Positions, notes: Sequence[Frame]) -> list[Frame]:
+    """`notes` has, for each move, the keys to add to its frame."""
+    table = positions.before.table
+    names = seat_names(table, record.agents)
+    moves_per_hand = table.num_players * table.setup.hand_size
     shown: list[Frame] = []
-    choices: list[Frame] = []
     for move, card in enumerate(record.moves):
-        before, hand = replay.games.copy(), int(replay.games["hands_done"][0])
-        replay.observe(observations[move], masks[move])
-        choices.append(_frame(scene_of(table, before, names), hand) | {"card": card})
-        shown.append(choices[-1])
-        if replay.play(card):
-            shown.append(_frame(scene_of(table, after_move(table, before, card), names, before=before), hand))
+        before, hand = positions.before.rows[move : move + 1], move // moves_per_hand
+        shown.append(_frame(scene_of(table, before, names), hand) | {"move": move, "card": card} | notes[move])
+        if (move + 1) % moves_per_hand == 0:
+            after = OneGame(table, before).after(card).rows
+            shown.append(_frame(scene_of(table, after, names, before=before), hand))
     hand = len(record.hand_scores)
     if not record.finished and hand < len(record.deals):
-        shown.append(_frame(scene_of(table, replay.games, names), hand) | {"status": "The record stops here."})
-    for player, policy in enumerate(policies):
-        moves = [move for move, frame in enumerate(choices) if frame["turn"] == player]
-        if policy is not None and moves:
-            for move, chances in zip(moves, policy.probabilities(observations[moves], masks[moves]), strict=True):
-                choices[move]["chances"] = {card: round(float(chances[card]), 4) for card in choices[move]["legal"]}
+        shown.append(_frame(scene_of(table, positions.last.rows, names), hand) | {"status": "The record stops here."})
     return shown
 
 
 def _frame(scene: Scene, hand: int) -> Frame:
+    trick = scene.trick
     return {
         "hand": hand,
         "tricksDone": sum(bool(trick.outcome) for trick in scene.tricks),
@@ -47,8 +41,9 @@ def _frame(scene: Scene, hand: int) -> Frame:
         "turn": scene.turn,
         "legal": scene.legal,
         "trump": scene.trump,
-        "trick": scene.trick
-        and {"plays": scene.trick.plays, "best": scene.trick.best_seat, "done": bool(scene.trick.outcome)},
+        "trick": None
+        if trick is None
+        else {"plays": trick.plays, "best": trick.best_seat, "done": bool(trick.outcome)},
         "board": scene.board._asdict() | {"rows": [row._asdict() for row in scene.board.rows]},
         "news": scene.news,
         "status": scene.status,

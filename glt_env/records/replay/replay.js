@@ -6,6 +6,8 @@ const game = JSON.parse(byId("game").textContent);
 const { frames } = game;
 const view = byId("view");
 const slider = byId("slider");
+const showBeliefs = byId("beliefs");
+const searched = game.searchers.some(Boolean);
 let at = 0;
 
 // Strings become text nodes, so that nothing from a record is ever read as markup.
@@ -31,7 +33,12 @@ function labelled(element, label) {
 const shape = (suit) => `${game.suits[suit].shape}\ufe0e`; // never as an emoji
 const suitName = (suit) => `${shape(suit)} ${game.suits[suit].name}`;
 const percent = (chance) => (chance > 0 && chance < 0.005 ? "<1%" : `${Math.round(chance * 100)}%`);
+const tenths = (number) => (Math.round(number * 10) / 10).toFixed(1).replace("-", "\u2212");
+const signed = (number) => (number >= 0.05 ? `+${tenths(number)}` : tenths(number));
 const isVisible = (seat) => view.value === "all" || Number(view.value) === seat || seat >= game.agents.length;
+const isMistake = (frame) => Boolean(frame.verdict?.mistake) && isVisible(frame.turn);
+// A frame holds the beliefs of the player on turn, which are shown only in that player's view.
+const beliefsIn = (frame) => (showBeliefs.checked && view.value === String(frame.turn) ? frame.beliefs : undefined);
 
 function cardFace(card, classes = "") {
   const { name, rank, suit } = game.cards[card];
@@ -46,10 +53,29 @@ function handSlot(frame, card, onTurn) {
     chance.append(make("div", "bar"), percent(frame.chances[card]));
   }
   const face = cardFace(card, onTurn && !frame.legal.includes(card) ? "dull" : "");
-  return make("div", onTurn && card === frame.card ? "slot chosen" : "slot", face, chance);
+  const slot = make("div", "slot", face, chance);
+  if (onTurn) {
+    if (frame.values && card in frame.values) chance.append(make("div", "value", signed(frame.values[card])));
+    slot.classList.toggle("chosen", card === frame.card);
+    slot.classList.toggle("mistake", card === frame.card && isMistake(frame));
+    slot.classList.toggle("better", card === frame.verdict?.better && isMistake(frame));
+  }
+  return slot;
+}
+
+// Every card that a player may hold, the fainter the less likely.
+function believedHand(chances) {
+  const slots = Object.entries(chances).map(([card, chance]) => {
+    const slot = make("div", "belief", cardFace(card), percent(chance));
+    slot.style.setProperty("--chance", chance);
+    return slot;
+  });
+  return make("div", "hand believed", ...slots);
 }
 
 function hand(frame, seat) {
+  const believed = beliefsIn(frame)?.seats[seat.index];
+  if (believed) return believedHand(believed);
   const cards = isVisible(seat.index) ? seat.cards : [];
   const backs = Array.from({ length: seat.cards.length - cards.length + seat.hidden }, () =>
     make("div", "slot", labelled(make("div", "card back"), "face down"), make("div", "chance")),
@@ -100,6 +126,39 @@ function choice(frame) {
   return `${next} The policy ${game.policies[frame.turn]} gives it ${percent(frame.chances[frame.card])}.`;
 }
 
+function verdict(frame) {
+  if (!frame.values || !isVisible(frame.turn)) return "";
+  if (!frame.verdict) return "Search finds no better card.";
+  const { better, loss, error, mistake } = frame.verdict;
+  const gain = `${game.cards[better].name} gains ${tenths(loss)} \u00b1 ${tenths(error)} points`;
+  return mistake ? make("strong", "", `Mistake: ${gain}.`) : `No clear mistake: ${gain}.`;
+}
+
+function legend(frame) {
+  if (!searched || frame.card === undefined) return "";
+  const beliefs = beliefsIn(frame);
+  if (beliefs) {
+    const models = new Set(Object.keys(beliefs.seats).map((seat) => game.policies[seat] ?? "a random player"));
+    const method = beliefs.exact ? "Every possible deal was weighed." : "It is estimated from a sample of deals.";
+    return `Under each unseen card is the chance that this player holds it, if they play much like
+      ${[...models].join(" or ")}. ${method}`;
+  }
+  if (showBeliefs.checked) return "Beliefs are shown in one player's view, on that player's turns.";
+  const searcher = game.searchers[frame.turn];
+  return searcher ? `The signed figure under a card is the margin that ${searcher} expects for the hand.` : "";
+}
+
+function mistakeMarks() {
+  return frames.flatMap((frame, index) => {
+    if (!isMistake(frame)) return [];
+    const mark = make("span", "");
+    mark.style.left = `${(100 * index) / (frames.length - 1)}%`;
+    mark.title = `${frame.progress}: ${tenths(frame.verdict.loss)} points`;
+    mark.addEventListener("click", () => show(index));
+    return [mark];
+  });
+}
+
 function show(index) {
   at = Math.max(0, Math.min(frames.length - 1, index));
   const frame = frames[at];
@@ -115,26 +174,48 @@ function show(index) {
     news: [frame.news],
     status: [frame.status],
     choice: [choice(frame)],
+    verdict: [verdict(frame)],
+    legend: [legend(frame)],
+    marks: mistakeMarks(),
   };
   for (const [id, children] of Object.entries(contents)) byId(id).replaceChildren(...children);
   slider.value = at;
   slider.setAttribute("aria-valuetext", frame.progress);
   for (const button of document.querySelectorAll("nav button")) {
-    button.setAttribute("aria-disabled", !frames[at + Number(button.dataset.way)]);
+    button.setAttribute("aria-disabled", destination(button.dataset.unit, Number(button.dataset.way)) === at);
   }
 }
 
-// Whether a frame is the first of its move, trick or hand.
-const STARTS = {
+// Whether a step by that unit stops at a frame.
+const STOPS = {
   move: () => true,
   trick: (frame, previous) => frame.hand !== previous.hand || frame.tricksDone !== previous.tricksDone,
   hand: (frame, previous) => frame.hand !== previous.hand,
 };
 
-function step(unit, way) {
+function destination(unit, way) {
   let index = at + way;
-  while (index > 0 && index < frames.length && !STARTS[unit](frames[index], frames[index - 1])) index += way;
-  show(index);
+  if (unit === "mistake") {
+    while (frames[index] && !isMistake(frames[index])) index += way;
+    return frames[index] ? index : at;
+  }
+  while (index > 0 && index < frames.length && !STOPS[unit](frames[index], frames[index - 1])) index += way;
+  return Math.max(0, Math.min(frames.length - 1, index));
+}
+
+const step = (unit, way) => show(destination(unit, way));
+
+// Beliefs belong to one player, so turning them on while all hands show moves to the view of the player on turn.
+function beliefsChanged() {
+  const { turn } = frames[at];
+  if (showBeliefs.checked && view.value === "all" && turn !== null) view.value = turn;
+  show(at);
+}
+
+// An address that ends in #move=12 opens at that index into the record's moves.
+function showLinkedMove() {
+  const move = Number(location.hash.match(/^#move=(\d+)$/)?.[1] ?? 0);
+  show(frames.findIndex((frame) => frame.move === move));
 }
 
 function nextView() {
@@ -152,20 +233,25 @@ const KEYS = {
   Home: () => show(0),
   End: () => show(frames.length - 1),
   v: nextView,
-  V: nextView,
+  n: () => step("mistake", 1),
+  p: () => step("mistake", -1),
+  b: () => searched && showBeliefs.click(),
 };
 
 document.addEventListener("keydown", (event) => {
   const movesInMenu = event.target === view && ["ArrowUp", "ArrowDown"].includes(event.key);
-  if (!KEYS[event.key] || movesInMenu || event.altKey || event.ctrlKey || event.metaKey) return;
+  const action = KEYS[event.key] ?? KEYS[event.key.toLowerCase()];
+  if (!action || movesInMenu || event.altKey || event.ctrlKey || event.metaKey) return;
   event.preventDefault();
-  KEYS[event.key]();
+  action();
 });
 for (const button of document.querySelectorAll("nav button")) {
   button.addEventListener("click", () => step(button.dataset.unit, Number(button.dataset.way)));
 }
 slider.addEventListener("input", () => show(Number(slider.value)));
 view.addEventListener("change", () => show(at));
+showBeliefs.addEventListener("change", beliefsChanged);
+window.addEventListener("hashchange", showLinkedMove);
 
 document.title = `${game.title}: ${game.agents.join(", ")}`;
 byId("title").textContent = game.title;
@@ -176,5 +262,7 @@ game.agents.forEach((agent, player) => {
 });
 byId("seats").classList.toggle("long-hands", frames[0].seats[0].cards.length > 9);
 byId("seats").classList.toggle("many", frames[0].seats.length > 3);
+document.body.classList.toggle("searched", searched);
+for (const id of ["beliefs-switch", "mistake-buttons", "search-keys"]) byId(id).hidden = !searched;
 slider.max = frames.length - 1;
-show(0);
+showLinkedMove();

@@ -1,0 +1,187 @@
+"""`analyse`: have a search agent value every decision in some records."""
+
+import threading
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import chain, islice
+
+import numpy as np
+
+from ..._checks import as_integer, checked_seed, whole_number
+from ..._intervals import Variance, student_interval
+from ..._progress import progress_bar
+from ..._seeds import derive_seed
+from ..._threads import map_in_threads, thread_count
+from ...agents.factory import AgentLike, make_agent
+from ...agents.search.base import SearchAgent
+from ...display import words
+from ...envs.batch import BatchEnv
+from ...envs.engine import Engine
+from ...games.table import Table
+from ..positions import positions_of
+from ..record import GameRecord, checked_record, table_for
+from .losses import Floats, Integers, Loss, measure_losses
+from .results import Analysis, Decision
+
+MAX_SEARCHES = 10_000
+DECISIONS_IN_A_TASK = 8
+
+
+def analyse(
+    records: GameRecord | Iterable[GameRecord],
+    agent: AgentLike = "expert",
+    *,
+    players: Collection[str | int] | None = None,
+    searches: int = 8,
+    seed: int | None = 0,
+    threads: int | None = None,
+    progress: bool = True,
+) -> Analysis:
+    """Find how many points each decision in the records lost, judged only by what its player could see.
+
+    Up to `searches // 2` searches look for a better card than the one played. Then `searches` fresh ones measure what
+    that card gains, so that a card which merely looked best by chance is not reported as a gain.
+
+    Args:
+        records: one record or many. They may be unfinished, and from different tables.
+        agent: the search agent that values the cards: "expert", "pimc" or "ismcts", with any options. A card's value is
+            the margin for the hand if everyone then plays as that search assumes.
+        players: analyse only these players, each given by a name in the records or by a seat number.
+        searches: four times as many halve each interval, and take about four times as long.
+        seed: fixes the searches' random choices.
+        threads: all the cores by default. It changes no result.
+        progress: show a progress bar on a terminal.
+    """
+    games = [records] if isinstance(records, GameRecord) else [checked_record(record) for record in records]
+    if not games:
+        raise ValueError("there are no records to analyse")
+    searches = whole_number("searches", searches, 2, MAX_SEARCHES)
+    seats = _chosen_seats(games, players)
+    tables = [table_for(record.options) for record in games]
+    searchers = {table: search_agent(agent, table) for table in dict.fromkeys(tables)}
+    workers = thread_count(threads)
+    if not all(searcher.thread_safe for searcher in searchers.values()):
+        workers = 1
+
+    hands: Counter[str] = Counter()
+    total = 0
+    for record, chosen in zip(games, seats, strict=True):
+        hands += _hands_played(record, chosen)
+        total += len(_decisions_of(record, chosen)[0])
+
+    cancelled = threading.Event()
+    tasks = _tasks(games, seats, [searchers[table] for table in tables], checked_seed(seed))
+    judge = partial(_judge, searches=searches, cancelled=cancelled)
+    decisions: list[Decision] = []
+    with progress_bar("Analysing", total, progress) as advance:
+        # The first task may have to compile, which Ctrl-C can interrupt only on the main thread.
+        first = [judge(task) for task in islice(tasks, 1)]
+        for judged in chain(first, map_in_threads(judge, tasks, workers, cancelled)):
+            decisions += judged
+            advance(len(judged))
+    name = next(iter(searchers.values())).name
+    return Analysis(name, searches, len(games), dict(hands), tuple(decisions))
+
+
+def search_agent(spec: AgentLike, table: Table) -> SearchAgent:
+    agent = make_agent(spec, BatchEnv(table, 1))
+    if not isinstance(agent, SearchAgent):
+        raise ValueError(f"{agent.name} does not search, so it cannot value cards. Use expert, pimc or ismcts.")
+    return agent
+
+
+@dataclass(frozen=True)
+class _Task:
+    """A few decisions of one game. How they are split does not depend on the threads, so no result does."""
+
+    game: int
+    record: GameRecord
+    moves: Integers
+    positions: Engine
+    searcher: SearchAgent
+
+
+def _tasks(
+    records: Sequence[GameRecord], seats: Sequence[list[int]], searchers: Sequence[SearchAgent], seed: int
+) -> Iterator[_Task]:
+    for game, (record, chosen) in enumerate(zip(records, seats, strict=True)):
+        moves, positions = _decisions_of(record, chosen)
+        for start in range(0, len(moves), DECISIONS_IN_A_TASK):
+            part = moves[start : start + DECISIONS_IN_A_TASK]
+            searcher = searchers[game].with_seed(derive_seed(seed, f"analysis of game {game}", start))
+            yield _Task(game, record, part, positions.take(part), searcher)
+
+
+def _decisions_of(record: GameRecord, seats: list[int]) -> tuple[Integers, Engine]:
+    """The moves at which those seats had more than one legal card, and the positions before all of the moves."""
+    positions = positions_of(record)
+    _, masks = positions.before.observe()
+    return np.flatnonzero((masks.sum(axis=1) > 1) & np.isin(positions.players, seats)), positions.before
+
+
+def _judge(task: _Task, searches: int, cancelled: threading.Event) -> list[Decision]:
+    observations, masks = task.positions.observe()
+    task.searcher.abandoned = cancelled
+
+    def search(rows: Integers) -> Floats:
+        values = np.array(task.searcher.action_values(observations[rows], masks[rows]), np.float64)
+        if np.isnan(values[masks[rows] == 1]).any():
+            raise ValueError(f"{task.searcher.name} did not try every legal card. Give it a larger search.")
+        return values
+
+    played = np.array(task.record.moves)[task.moves]
+    losses = measure_losses(search, played, searches)
+    views = task.positions.table.rebuild(observations)
+    return [
+        _decision(task, row, loss, words.describe(task.positions.table, views[row : row + 1]), searches)
+        for row, loss in enumerate(losses)
+    ]
+
+
+def _decision(task: _Task, row: int, loss: Loss, position: str, searches: int) -> Decision:
+    names = task.positions.table.description.card_names
+    game, move = task.positions.rows[row], int(task.moves[row])
+    return Decision(
+        game=task.game,
+        move=move,
+        hand=int(game["hands_done"]) + 1,
+        trick=int(game["tricks_done"]) + 1,
+        player=int(game["turn"]),
+        name=task.record.agents[game["turn"]],
+        position=position,
+        played=names[task.record.moves[move]],
+        better=None if loss.better is None else names[loss.better],
+        loss=loss.points,
+        loss_ci=student_interval(loss.points, [Variance(loss.standard_error**2, searches - 1)]),
+        standard_error=loss.standard_error,
+        apparent_loss=loss.apparent,
+        values={names[card]: float(loss.values[card]) for card in np.flatnonzero(~np.isnan(loss.values))},
+    )
+
+
+def _chosen_seats(records: Sequence[GameRecord], players: Collection[str | int] | None) -> list[list[int]]:
+    """The seats to analyse in each record."""
+    if players is None:
+        return [list(range(len(record.agents))) for record in records]
+    if isinstance(players, str) or not isinstance(players, Collection) or len(players) == 0:
+        raise ValueError(f"players must be a list of one or more names or seat numbers, not {players!r}")
+    names = dict.fromkeys(name for record in records for name in record.agents)
+    most_seats = max(len(record.agents) for record in records)
+    for player in players:
+        if not (player in names if isinstance(player, str) else as_integer(player) in range(most_seats)):
+            raise ValueError(
+                f"the records have no player {player!r}. Give a seat from 0 to {most_seats - 1}, "
+                f"or one of the names {', '.join(map(repr, names))}."
+            )
+    return [
+        [seat for seat, name in enumerate(record.agents) if seat in players or name in players] for record in records
+    ]
+
+
+def _hands_played(record: GameRecord, seats: list[int]) -> Counter[str]:
+    """For each name in those seats, the number of hands that have a move in them."""
+    table = table_for(record.options)
+    begun = len(range(0, len(record.moves), table.num_players * table.setup.hand_size))
+    return Counter([record.agents[seat] for seat in seats] * begun)
