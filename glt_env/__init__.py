@@ -40,6 +40,7 @@ __all__ = [
     "TabularPolicy",
     "Tournament",
     "__version__",
+    "analyse",
     "append_records",
     "atomic_write",
     "batch_env",
@@ -100,6 +101,7 @@ if TYPE_CHECKING:
     from .envs.worlds import redeal
     from .games.layout import Field
     from .games.options import GameOptions
+    from .records.analysis.games import analyse
     from .records.arrays import records_to_arrays
     from .records.files import append_records, load_record, load_records, save_records
     from .records.record import GameRecord
@@ -140,6 +142,7 @@ _HOMES = {
     ".envs.worlds": ("redeal",),
     ".games.layout": ("Field",),
     ".games.options": ("GameOptions",),
+    ".records.analysis.games": ("analyse",),
     ".records.arrays": ("records_to_arrays",),
     ".records.files": ("append_records", "load_record", "load_records", "save_records"),
     ".records.record": ("GameRecord",),
