@@ -15,7 +15,9 @@ __all__ = [
     "Agent",
     "AgentLike",
     "AgentSpec",
+    "Analysis",
     "BatchEnv",
+    "Decision",
     "EndgameGain",
     "Env",
     "Field",
@@ -38,6 +40,7 @@ __all__ = [
     "Summary",
     "TableEnv",
     "TabularPolicy",
+    "TotalLoss",
     "Tournament",
     "__version__",
     "analyse",
@@ -102,6 +105,7 @@ if TYPE_CHECKING:
     from .games.layout import Field
     from .games.options import GameOptions
     from .records.analysis.games import analyse
+    from .records.analysis.results import Analysis, Decision, TotalLoss
     from .records.arrays import records_to_arrays
     from .records.files import append_records, load_record, load_records, save_records
     from .records.record import GameRecord
@@ -143,6 +147,7 @@ _HOMES = {
     ".games.layout": ("Field",),
     ".games.options": ("GameOptions",),
     ".records.analysis.games": ("analyse",),
+    ".records.analysis.results": ("Analysis", "Decision", "TotalLoss"),
     ".records.arrays": ("records_to_arrays",),
     ".records.files": ("append_records", "load_record", "load_records", "save_records"),
     ".records.record": ("GameRecord",),
