@@ -101,5 +101,5 @@ def _positions(table: Table, model: Model, tricks: int, seeds: NDArray[np.uint64
 def _not_repeatable() -> RandomisedAgentError:
     return RandomisedAgentError(
         "the agent gave two different answers to one observation, as randomised search does, so its endgame gain cannot"
-        " be computed. If it is your own, subclass glt_env.Policy, or override action_probabilities to say how it draws."
+        " be computed. If it is your own, subclass glt_env.Policy, or give its odds in action_probabilities."
     )

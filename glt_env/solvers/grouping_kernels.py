@@ -42,7 +42,9 @@ def write_views(games: Games, keys: Integers, choices: Integers) -> None:
 
 
 @kernel
-def number_pairs(groups: Integers, keys: Integers, slots: NDArray[np.int32], numbers: Integers, firsts: Integers) -> int:
+def number_pairs(
+    groups: Integers, keys: Integers, slots: NDArray[np.int32], numbers: Integers, firsts: Integers
+) -> int:
     """Number the distinct (group, key) pairs in order of appearance, and return how many there are.
 
     `slots` is an empty hash table, whose size is a power of two and more than the number of pairs.

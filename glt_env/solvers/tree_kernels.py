@@ -8,7 +8,9 @@ from .models import Floats, Integers
 
 
 @kernel
-def list_moves(games: Games, groups: Integers, parents: Integers, cards: Integers, ranks: Integers, splits: Integers) -> None:
+def list_moves(
+    games: Games, groups: Integers, parents: Integers, cards: Integers, ranks: Integers, splits: Integers
+) -> None:
     """Write every legal move's row, its card, the card's place among the legal ones, and the move's group.
 
     The rows of a group are adjacent. Moves share a group if their rows do and they play the same card.

@@ -23,7 +23,7 @@ DEFAULT_ITERATIONS, MAX_ITERATIONS = 200, 10**7
 
 
 class TabularPolicy(StoredPolicy):
-    """The policy that `solve` returns. It stores the probabilities of every information state, and samples from them."""
+    """The policy that `solve` returns. It samples from a table with a row for each information state."""
 
     file: PolicyFile
     """The table, as a policy file in memory."""
