@@ -6,6 +6,7 @@ method, and the others below the line in `Agent`, are the package's internal int
 
 import copy
 import functools
+import inspect
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Self
@@ -13,11 +14,13 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .._checks import as_integer, checked_seed, flag_array, integer_array
+from .._checks import as_integer, checked_seed, flag_array, integer_array, plain_array
 from ..envs.base import EnvLike, table_of
 from ..envs.illegal import IllegalActionError
 from ..games.core.bits import Bits
+from ..games.core.row import Games
 from ..games.table import Table
+from ..games.views import Detail
 from .user_code import UserCode
 
 Actions = NDArray[np.int64]
@@ -42,7 +45,7 @@ class Agent:
     thread_safe: bool = False
     """Whether shallow copies of the agent may play at the same time. Matches use several threads only if so."""
     needs_features: bool = True
-    """Whether it reads the observation's derived fields. If not, `features=False` saves writing them."""
+    """Whether it reads the observation's derived fields. Your own agent does if its `env` has them."""
     sha256: str | None = None
     """The checksum of the policy file that it plays or searches with, if there is one."""
     policy_name: str | None = None
@@ -51,6 +54,8 @@ class Agent:
     """How long the policy file that it plays or searches with was trained, if there is one."""
     abandoned: threading.Event | None = None
     """For a copy that plays in another thread: once this is set, a search in progress raises InterruptedError."""
+    _runs_users_code = False
+    _least_detail = Detail.HISTORY
 
     def __init__(self, env: EnvLike, seed: int | None = None) -> None:
         if not any(self.has_own(method) for method in ("act", "act_batch", "choose_cards")) and not hasattr(
@@ -59,10 +64,14 @@ class Agent:
             raise TypeError(f"{type(self).__name__} must define act(observation) or act_batch(observations, masks)")
         self.game_table: Table = table_of(env)
         self.name = type(self).__name__
+        if self._runs_users_code and not has_features(env):
+            self.needs_features = False
         self.reseed(seed)
 
     def __init_subclass__(cls, **options: object) -> None:
         super().__init_subclass__(**options)
+        if not _is_ours(cls):
+            cls._runs_users_code = True
         for name in _USERS_METHODS:
             method = next((vars(base)[name] for base in cls.__mro__ if name in vars(base)), None)
             if _is_users_function(method):
@@ -78,7 +87,8 @@ class Agent:
             array, mask = observation["observation"], observation["action_mask"]
         except (KeyError, IndexError, TypeError):
             raise ValueError('an observation is a dict with the keys "observation" and "action_mask"') from None
-        observations, masks = self.checked_arrays(np.asarray(array)[None], np.asarray(mask)[None])
+        one_row = plain_array("observation", array)[None], plain_array("action_mask", mask)[None]
+        observations, masks = self.checked_arrays(*one_row)
         require_legal_cards(masks)
         choose = self.act_batch if self.has_own("act_batch") else self.choose_cards
         return int(choose(observations, masks)[0])
@@ -108,7 +118,8 @@ class Agent:
         arrays, flags = self.checked_arrays(observations, masks)
         require_legal_cards(flags)
         cards, rows = self.act_batch(arrays, flags), np.arange(len(flags))
-        for row in np.flatnonzero(flags[rows, cards] == 0):  # under on_illegal="forfeit", act_batch lets these through
+        if not flags[rows, cards].all():  # under on_illegal="forfeit", act_batch lets an illegal card through
+            row = flags[rows, cards].argmin()
             raise self._illegal(int(cards[row]), flags[row])
         probabilities = np.zeros(flags.shape, np.float32)
         probabilities[rows, cards] = 1
@@ -121,6 +132,11 @@ class Agent:
 
     # The package's internal interface.
 
+    @property
+    def observation_detail(self) -> Detail:
+        """How much of an observation it reads. An `act` that a user assigned to it may read anything."""
+        return Detail.FULL if self.needs_features or "act" in vars(self) else self._least_detail
+
     def choose_cards(self, observations: Bits, masks: Bits) -> Actions:
         """A card for each row. There is at least one row, and each has a legal card."""
         if hasattr(self, "_choose"):  # OLD NAMES
@@ -129,11 +145,18 @@ class Agent:
 
     def checked_arrays(self, observations: ArrayLike, masks: ArrayLike) -> tuple[Bits, Bits]:
         """Users' arrays, in the one type and layout that the kernels are compiled for."""
-        arrays = flag_array("observations", observations, self.game_table.observation.size)
+        arrays = self.as_it_reads(self.game_table.checked_observations(observations, self.observation_detail))
         flags = flag_array("masks", masks, self.game_table.setup.cards)
         if len(arrays) != len(flags):
             raise ValueError(f"there are {len(arrays)} observations but {len(flags)} masks; give one mask for each")
         return arrays, flags
+
+    def as_it_reads(self, observations: Bits) -> Bits:
+        """Checked observations, with their derived features added if it needs them. Users' code gets one layout."""
+        table = self.game_table
+        if self.observation_detail == Detail.FULL:
+            return observations if observations.shape[1] == table.observation.size else table.complete(observations)
+        return np.ascontiguousarray(observations[:, : table.history.size]) if self._runs_users_code else observations
 
     def checked_cards(self, answers: Sequence[object], masks: Bits) -> Actions:
         """What a user's code chose. Under `on_illegal="forfeit"` any card id passes, for the game to deal with."""
@@ -182,6 +205,19 @@ def require_legal_cards(masks: Bits) -> None:
     _require_all(masks.any(axis=1))
 
 
+def has_features(env: EnvLike) -> bool:
+    return bool(getattr(getattr(env, "unwrapped", env), "features", True))
+
+
+def checked_positions(table: Table, observations: Bits, masks: Bits) -> Games:
+    """The public position of each observation, with the player on turn as player 0."""
+    positions = table.rebuild(observations[:, : table.history.size])
+    legal = (positions["legal"][:, None] >> np.arange(masks.shape[1])) & 1
+    if (masks != legal).any():
+        raise ValueError("a mask does not belong to its observation. Pass both from the same step.")
+    return positions
+
+
 def act_on_each(act: Callable[[Any], object], observations: Bits, masks: Bits, name: str) -> list[object]:
     """Call a user's function on each row. It gets copies, so that it cannot disturb the game."""
     rows = zip(observations, masks, strict=True)
@@ -200,10 +236,12 @@ def _require_all(has_cards: NDArray[np.bool_]) -> None:
         raise ValueError(f"mask {row} has no legal card: that player is not on turn, or the game is over")
 
 
-def _is_users_function(method: Any) -> bool:
-    if not hasattr(method, "__code__") or hasattr(method, "is_guarded"):
-        return False
-    return not str(method.__module__).startswith("glt_env.")
+def _is_users_function(method: object) -> bool:
+    return inspect.isfunction(method) and not hasattr(method, "is_guarded") and not _is_ours(method)
+
+
+def _is_ours(definition: object) -> bool:
+    return str(definition.__module__).startswith("glt_env.")
 
 
 def _guarded(method: Any, name: str) -> Callable[..., object]:

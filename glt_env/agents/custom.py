@@ -8,7 +8,7 @@ from typing import Any
 from ..envs.aec import Env
 from ..envs.base import EnvLike, table_of
 from ..games.core.bits import Bits
-from .base import Actions, Agent, act_on_each, batch_answers
+from .base import Actions, Agent, act_on_each, batch_answers, has_features
 from .options import parameters_of
 from .user_code import UserCode
 
@@ -28,7 +28,7 @@ def call_factory(factory: Callable[..., Any], env: EnvLike, seed: int | None, op
     """Call a user's factory with its options, and with `env` and `seed` if it asks for them."""
     name, signature = name_of(factory), inspect.signature(factory)
     # The factory gets an environment of its own, so that its agent cannot look into the game being played.
-    offered = {"env": Env(table_of(env)), "seed": seed}
+    offered = {"env": Env(table_of(env), features=has_features(env)), "seed": seed}
     arguments = {key: value for key, value in offered.items() if key in signature.parameters} | dict(options)
     try:
         signature.bind(**arguments)
@@ -44,6 +44,8 @@ def name_of(player: object) -> str:
 
 class CustomAgent(Agent):
     """A user's function or object, with the whole interface of an agent."""
+
+    _runs_users_code = True
 
     def __init__(self, env: EnvLike, seed: int | None, player: Any) -> None:
         if not (callable(player) or hasattr(player, "act") or hasattr(player, "act_batch")):

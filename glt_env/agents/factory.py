@@ -13,10 +13,12 @@ from .base import Agent
 from .custom import CustomAgent, call_factory, is_factory, name_of
 from .options import parameters_of, typed_options
 from .policies.file import PolicyFile
+from .policies.resolve import DEFAULT_ITERATIONS, Resolve
 from .policies.shipped import newest_policy, shipped_path
 from .policies.stored import NetworkFactory, StoredPolicy
+from .policies.tabular_cfr import cfr
 from .scripted import HeuristicAgent, RandomAgent
-from .search.expert import Expert
+from .search.expert import DEFAULT_WORLDS, Expert
 from .search.monte_carlo import Ismcts, Pimc
 from .spec import AGENT_NAMES, AgentSpec
 
@@ -205,11 +207,23 @@ def _expert(
     seed: int | None,
     policy: "AgentLike | None" = None,
     opponents: "AgentLike | None" = None,
-    worlds: int = 64,
+    worlds: int = DEFAULT_WORLDS,
     transfer: bool = False,
 ) -> Agent:
-    guide = _base_policy(policy, env, seed, transfer)
-    return Expert(env, seed, guide, guide if opponents is None else make_agent(opponents, env, seed), worlds)
+    known = None if opponents is None else make_agent(opponents, env, seed)
+    return Expert(env, seed, _base_policy(policy, env, seed, transfer), known, worlds)
+
+
+def _resolve(
+    env: EnvLike,
+    seed: int | None,
+    policy: "AgentLike | None" = None,
+    tricks: int | None = None,
+    iterations: int = DEFAULT_ITERATIONS,
+    sample: bool | None = None,
+    transfer: bool = False,
+) -> Agent:
+    return Resolve(env, seed, _base_policy(policy, env, seed, transfer), tricks, iterations, sample)
 
 
 _BUILT_IN: dict[str, Callable[..., Agent]] = {
@@ -220,4 +234,6 @@ _BUILT_IN: dict[str, Callable[..., Agent]] = {
     "ppo": _shipped_policy(1),
     "expert": _expert,
     "ppo-v1": _shipped_policy(1),
+    "resolve": _resolve,
+    "cfr": cfr,
 }

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..games.core.bits import Bits
+from ..games.views import Detail
 from . import kernels
 from .base import Actions, Agent, Probabilities, require_legal_cards
 
@@ -13,6 +14,7 @@ class RandomAgent(Agent):
 
     thread_safe = True
     needs_features = False
+    _least_detail = Detail.NONE
 
     def choose_cards(self, observations: Bits, masks: Bits) -> Actions:
         actions = np.empty(len(masks), np.int64)

@@ -9,7 +9,7 @@ from typing import Literal
 
 from .user_code import UserCode
 
-AGENT_NAMES: tuple[str, ...] = ("random", "heuristic", "pimc", "ismcts", "ppo", "expert", "ppo-v1")
+AGENT_NAMES: tuple[str, ...] = ("random", "heuristic", "pimc", "ismcts", "ppo", "expert", "ppo-v1", "resolve", "cfr")
 """The names of the built-in agents."""
 
 AGENT_OPTIONS = ("policy", "opponents")
@@ -75,10 +75,12 @@ class AgentSpec:
         try:
             with UserCode(self.target):
                 found: object = import_module(module)
-        except ModuleNotFoundError as error:
-            if not f"{module}.".startswith(f"{error.name}."):
-                raise  # the module is there, and one of its own imports failed
-            raise ValueError(f"cannot load {self.target}: {error}") from None
+        except ImportError as error:
+            failure = ValueError(f"cannot load {self.target}: {error}")
+            if isinstance(error, ModuleNotFoundError) and f"{module}.".startswith(f"{error.name}."):
+                raise failure from None
+            failure.add_note(error.__notes__[-1])  # the module is there, and one of its own imports failed
+            raise failure from error
         try:
             for attribute in name.split("."):
                 found = getattr(found, attribute)

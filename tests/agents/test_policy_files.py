@@ -1,7 +1,9 @@
 """Policies from strangers, and from earlier releases."""
 
+import dataclasses
 import json
 import pickle
+import re
 from pathlib import Path
 
 import numpy as np
@@ -42,7 +44,7 @@ def test_a_policy_loads_for_any_length_and_reward_but_no_other_table():
     for other in (glt_env.env(num_players=4), glt_env.env("greem", 3)):
         with pytest.raises(ValueError, match="it is for Good Little Tricks with 3 players, not for"):
             glt_env.make_agent(POLICY, other)
-    with pytest.raises(ValueError, match="reveal_trump=False"):
+    with pytest.raises(ValueError, match="not for GREEM with 4 players, reveal_trump=True"):
         glt_env.make_agent(glt_env.PolicyFile.shipped(game="greem"), glt_env.env("greem", reveal_trump=True))
 
 
@@ -94,3 +96,38 @@ def test_a_damaged_file_is_refused_or_plays_a_legal_card(tmp_path_factory, damag
     except ValueError:
         return
     assert env.last()[0]["action_mask"][card]
+
+
+@pytest.mark.parametrize("dtype", ["?", "i1", "u1", "i2", "u2", ">i4", "u4", "i8", "u8", "f2", ">f4", "f8"])
+def test_what_is_saved_loads(dtype, tmp_path):
+    file = glt_env.PolicyFile.load(POLICY)
+    file.weights |= {"extra": np.arange(6).reshape(2, 3).astype(dtype).T, "scalar": np.array(1, dtype)}
+    file.labels = {"loss": "py:losses:kl", "note": '"\n'}
+    file.save(tmp_path / "saved.safetensors")
+    loaded = glt_env.PolicyFile.load(tmp_path / "saved.safetensors")
+    assert loaded.labels == file.labels
+    for name, array in file.weights.items():
+        assert np.array_equal(loaded.weights[name], array)
+
+
+@pytest.mark.parametrize(
+    ("changes", "words"),
+    [
+        ({"weights": {"w": np.zeros(1, complex)}}, "complex128"),
+        ({"weights": {"w": np.array([np.inf])}}, "not finite"),
+        ({"game_options": {}}, "game_options"),
+        ({"steps": -1}, "steps"),
+        ({"labels": {"seed": 1}}, "labels"),
+        ({"labels": {"note": "x" * 2**20}}, "metadata is larger"),
+    ],
+)
+def test_what_would_not_load_is_not_saved(changes, words, tmp_path):
+    with pytest.raises(ValueError, match=words):
+        dataclasses.replace(glt_env.PolicyFile.load(POLICY), **changes).save(tmp_path / "saved.safetensors")
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_policy_files_repr_is_one_line():
+    assert re.fullmatch(
+        r"<PolicyFile: suit-network for glt with 3 players, .{20,}>", repr(glt_env.PolicyFile.shipped())
+    )

@@ -75,14 +75,14 @@ class PolicyFile:
         Raises:
             ValueError: if `load` would refuse the result. Nothing is written then.
         """
-        data = self._to_bytes()
         try:
+            data = self._to_bytes()
             if len(data) > MAX_BYTES:
                 raise ValueError(f"it is larger than the limit of {MAX_BYTES:,} bytes")
             _parse(data)
         except ValueError as error:
             raise ValueError(f"cannot save the policy {path}: {error}") from None
-        with atomic_write(Path(path).expanduser()) as file:
+        with atomic_write(path) as file:
             file.write(data)
 
     def __repr__(self) -> str:
@@ -105,10 +105,13 @@ class PolicyFile:
         if self.labels:
             metadata["labels"] = json.dumps(self.labels, sort_keys=True)
         data = safetensors.numpy.save({name: _storable(name, array) for name, array in self.weights.items()}, metadata)
-        header, end = _header(data)
+        end = _end_of_header(data)
+        header = json.loads(data[8:end])
         # The library writes the metadata in an order that changes from process to process.
         text = json.dumps(header, sort_keys=True).encode()
         text += b" " * (-len(text) % 8)
+        if 8 + len(text) > MAX_HEADER_BYTES:
+            raise ValueError(f"its metadata is larger than the limit of {MAX_HEADER_BYTES:,} bytes")
         return b"".join((len(text).to_bytes(8, "little"), text, memoryview(data)[end:]))
 
 
@@ -128,17 +131,21 @@ def _require_labels(labels: object) -> None:
         raise ValueError("a policy's labels must be a dict from text to text")
 
 
-def _header(data: bytes) -> tuple[dict[str, Any], int]:
-    end = 8 + int.from_bytes(data[:8], "little")
+def _end_of_header(data: bytes) -> int:
+    return 8 + int.from_bytes(data[:8], "little")
+
+
+def _header(data: bytes) -> dict[str, Any]:
+    end = _end_of_header(data)
     if len(data) > 8 and (data[8:9] != b"{" or end > MAX_HEADER_BYTES):
         raise ValueError("it is not a safetensors file (pickles and torch.save files are never opened)")
     if len(data) <= 8 or end > len(data):
         raise ValueError("it is truncated")
-    return _json_object("safetensors header", data[8:end]), end
+    return _json_object("safetensors header", data[8:end])
 
 
 def _parse(data: bytes) -> PolicyFile:
-    metadata = _header(data)[0].get("__metadata__")
+    metadata = _header(data).get("__metadata__")
     if not isinstance(metadata, dict) or metadata.get("format") != FORMAT:
         raise ValueError("it is a safetensors file, but its metadata does not mark it as a glt-env policy")
     for key, known in (("format_version", FORMAT_VERSION), ("observation_version", OBSERVATION_VERSION)):
@@ -150,7 +157,7 @@ def _parse(data: bytes) -> PolicyFile:
     architecture = _json_object("architecture", metadata.get("architecture"))
     labels = _json_object("labels", metadata.get("labels", "{}"))
     _require_labels(labels)
-    if not {"game", "num_players"} <= options.keys() or "self" in options:
+    if not {"game", "num_players"} <= options.keys():
         raise ValueError("its game_options do not name a game and a table size")
     Table(**options)
     try:

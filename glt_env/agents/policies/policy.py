@@ -60,6 +60,7 @@ class Policy(Agent, ABC):
 
     def checked_probabilities(self, observations: Bits, masks: Bits) -> Probabilities:
         """The probabilities that the policy plays by, which are a subclass's own if it overrides `probabilities`."""
+        observations = self.as_it_reads(observations)
         if not self.has_own("probabilities", Policy):
             return self._softmax(observations, masks)
         own = self._one_for_each_card("probabilities", self.probabilities(observations, masks), masks)

@@ -54,13 +54,11 @@ def newest_policy(env: EnvLike, *, transfer: bool = False) -> str:
 
 
 def shipped_path(table: Table, version: int = 1, transfer: bool = False) -> Path:
-    default = Table(table.game, table.num_players)
-    path = _find(table, version)
-    can_transfer = path is not None and same_layout(default, table)
-    if path and (table.identity == default.identity or (one_of("transfer", transfer, (False, True)) and can_transfer)):
+    transfer, path = one_of("transfer", transfer, (False, True)), _find(table, version)
+    can_transfer = path is not None and same_layout(Table(table.game, table.num_players), table)
+    if path and (not table.changed_variant or (transfer and can_transfer)):
         return path
-    changed = {name: value for name, value in table.identity.items() if value != default.identity.get(name)}
-    options = {"game": table.game, "num_players": table.num_players} | changed
+    options = {"game": table.game, "num_players": table.num_players} | table.changed_variant
     command = " ".join(["python -m training.selfplay", *(_flag(name, value) for name, value in options.items())])
     wanted = "policy" if version == 1 else f"ppo-v{version}"
     raise NoPolicyError(f"No {wanted} is shipped for {table}.", table.identity, command, can_transfer)
@@ -68,7 +66,6 @@ def shipped_path(table: Table, version: int = 1, transfer: bool = False) -> Path
 
 def same_layout(first: Table, second: Table) -> bool:
     """Whether each entry of an observation, and each card id, stands for the same thing at both tables."""
-    first, second = Table(**first.identity), Table(**second.identity)
     same_cards = first.description.card_names == second.description.card_names
     return first.game == second.game and same_cards and first.observation.fields == second.observation.fields
 

@@ -11,12 +11,14 @@ from .network import Logits, Network
 from .policy import Policy
 from .shipped import same_layout
 from .suit_network import SuitNetwork
+from .tabular import TabularNetwork
 from .torch_network import NetworkFactory, TorchNetwork
 
 __all__ = ["NETWORKS", "NetworkFactory", "StoredPolicy"]
 
 NETWORKS: dict[str, Callable[[PolicyFile, Table], Network]] = {
     "suit-network": SuitNetwork,
+    "tabular": TabularNetwork,
 }
 """The networks that play without torch, by the `kind` in a file's architecture."""
 CUSTOM_KIND = "custom"

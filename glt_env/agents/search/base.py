@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from ...games.core.bits import Bits
 from ...games.core.row import Games
-from ..base import Actions, Agent, require_legal_cards
+from ..base import Actions, Agent, checked_positions, require_legal_cards
 
 Values = NDArray[np.float64]
 
@@ -26,7 +26,7 @@ class SearchAgent(Agent, ABC):
         """
         arrays, flags = self.checked_arrays(observations, masks)
         require_legal_cards(flags)
-        return self.mean_margins(self._positions(arrays, flags), flags)
+        return self.mean_margins(checked_positions(self.game_table, arrays, flags), flags)
 
     # The package's internal interface.
 
@@ -34,8 +34,8 @@ class SearchAgent(Agent, ABC):
         actions: Actions = masks.argmax(axis=1)
         rows = np.flatnonzero(masks.sum(axis=1) > 1)
         if rows.size:
-            preferences = self.preferences(self._positions(observations[rows], masks[rows]), masks[rows])
-            actions[rows] = np.nanargmax(preferences, axis=1)
+            positions = checked_positions(self.game_table, observations[rows], masks[rows])
+            actions[rows] = np.nanargmax(self.preferences(positions, masks[rows]), axis=1)
         return actions
 
     @abstractmethod
@@ -50,11 +50,3 @@ class SearchAgent(Agent, ABC):
         """Called between slices of a search. Ctrl-C reaches only the main thread, so other threads must ask."""
         if self.abandoned is not None and self.abandoned.is_set():
             raise InterruptedError("the search was abandoned")
-
-    def _positions(self, observations: Bits, masks: Bits) -> Games:
-        positions = self.game_table.rebuild(observations)
-        legal = (positions["legal"][:, None] >> np.arange(masks.shape[1])) & 1
-        mismatched = (masks != legal).any(axis=1)
-        if mismatched.any():
-            raise ValueError("a mask does not belong to its observation")
-        return positions

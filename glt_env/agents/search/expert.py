@@ -1,137 +1,168 @@
 """`expert`: search on top of a policy.
 
-It draws redeals in proportion to how likely the others' past plays would be in them, and plays the policy's likeliest
-cards out on the same redeals. It then plays the card with the best mean margin plus a multiple of its log-probability,
-so that the policy settles close calls.
+It weighs the worlds by how well they explain the others' plays, and plays each promising card out on the same worlds.
+Near the end of a hand it computes a best response instead. It does not know who the others are, so it weighs two
+accounts of them: that they play like its policy, and that they only resemble it. Trusting the first alone would find
+cards that fool its own policy and nobody else.
 """
 
-from typing import Any
+from collections.abc import Iterator
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ..._checks import whole_number
 from ..._seeds import derive_seed
-from ...envs.worlds import batch_of, sample_worlds
+from ...envs.base import EnvLike
 from ...games.core.bits import Bits
-from ...games.core.redealing import new_ways
 from ...games.core.row import Games
-from ...games.table import Table
+from ...solvers.best_response import card_values
+from ...solvers.models import Floats, Integers, Model, ask
+from ...solvers.worlds import count_worlds, list_worlds
 from ..base import Agent
+from ..options import budget
 from ..policies.policy import Policy
-from . import kernels
-from .base import SearchAgent
-from .base import Values as Floats
+from .base import SearchAgent, Values
+from .beliefs import believe, exact_beliefs
+from .opponents import KNOWN, LIKE_THE_POLICY, STRANGER, Opponents
+from .playouts import play_out
 
 MAX_WORLDS = 100_000
+DEFAULT_WORLDS = 128
 DRAWS_PER_WORLD = 2
-"""Redeals that are weighed, for each one that is played out."""
-CANDIDATES = 4
-LEAST_PROBABILITY = 1e-8
-"""A less likely card is no candidate. Much of the gain comes from cards that the policy all but rules out."""
-SURPRISE = 0.15
-"""The share of another player's cards that are taken to be random, so that no redeal is ruled out."""
+"""Worlds that are weighed, for each one that is played out."""
+WORLDS_AT_ONCE = 1024
+FIRST_ROUND = 32
+"""Worlds are played out in rounds that double in size. After each, cards that are clearly worse are dropped."""
+CLEARLY_WORSE = 1.5
+"""In standard errors."""
 PRIOR_POINTS = 0.2
-"""What a unit of log-probability is worth, in points."""
-WORLDS_AT_ONCE = 2048
+"""What a unit of the policy's log-probability is worth, in points. It settles calls that are within the noise."""
+LEAST_PROBABILITY = 1e-8
+EXACT_TRICKS, EXACT_WORLDS = 3, 128
+"""The largest endgame for which a best response is computed."""
+LEAST_STYLE_WEIGHT = 0.02
+PRUNE = 1e-3
 
 
 class Expert(SearchAgent):
-    needs_features = True
+    """Args:
+    policy: proposes the cards, and plays the agent's own later cards in the playouts.
+    opponents: the agent that the others are known to be, if they are known.
+    """
 
-    def __init__(self, env: Any, seed: int | None, guide: Agent, opponents: Agent, worlds: int) -> None:
-        if not isinstance(guide, Policy):
-            raise ValueError(f"expert searches on top of a policy, and {guide.name} is none")
-        self._guide, self._opponents = guide, opponents
+    worlds = budget(MAX_WORLDS)
+
+    def __init__(self, env: EnvLike, seed: int | None, policy: Agent, opponents: Agent | None, worlds: int) -> None:
+        if not isinstance(policy, Policy):
+            raise ValueError(
+                f"expert searches on top of a policy, and {policy.name} is not one. "
+                "Give ppo, a run folder, a policy file or a subclass of glt_env.Policy."
+            )
+        self._policy, self._opponents = policy, opponents
         super().__init__(env, seed)
-        self.worlds = whole_number("worlds", worlds, 1, MAX_WORLDS)
-        self.sha256, self.policy_name = guide.sha256, guide.name
-        self.thread_safe = guide.thread_safe and opponents.thread_safe
-        self.game_table = Table(**self.game_table.identity)  # it plays for the margin, whatever the game pays
+        self.worlds = worlds
+        self.sha256, self.policy_name, self.policy_steps = policy.sha256, policy.name, policy.policy_steps
+        self.thread_safe = policy.thread_safe and (opponents is None or opponents.thread_safe)
+
+    @property
+    def policy(self) -> Policy:
+        return self._policy
+
+    @property
+    def opponents(self) -> Agent | None:
+        return self._opponents
 
     def reseed(self, seed: int | None) -> None:
         super().reseed(seed)
-        plays_itself = self._opponents is self._guide
-        self._guide = self._guide.with_seed(derive_seed(seed, "guide"))
-        self._opponents = self._guide if plays_itself else self._opponents.with_seed(derive_seed(seed, "opponents"))
+        self._policy = self._policy.with_seed(derive_seed(seed, "guide"))
+        if self._opponents is not None:
+            self._opponents = self._opponents.with_seed(derive_seed(seed, "opponents"))
 
-    def mean_margins(self, positions: Games, masks: Bits) -> Floats:
-        return np.where(masks, self._mean_margins(positions, masks > 0), np.nan)
-
-    def preferences(self, positions: Games, masks: Bits) -> Floats:
-        observations = batch_of(self.game_table, positions).observe(0)
-        priors = self._guide.probabilities(observations, masks)
-        fourth = np.sort(priors, axis=1)[:, -CANDIDATES, None]
-        candidates = priors >= np.maximum(fourth, LEAST_PROBABILITY)
-        values = np.where(candidates, PRIOR_POINTS * np.log(priors, where=candidates, out=priors.copy()), -np.inf)
-        in_doubt = np.flatnonzero(candidates.sum(axis=1) > 1)
-        at_once = max(WORLDS_AT_ONCE // (DRAWS_PER_WORLD * self.worlds), 1)
-        for start in range(0, len(in_doubt), at_once):
-            rows = in_doubt[start : start + at_once]
-            values[rows] += self._mean_margins(positions[rows], candidates[rows])
+    def mean_margins(self, positions: Games, masks: Bits) -> Values:
+        values = np.full(masks.shape, np.nan)
+        for row, mask in enumerate(masks):
+            position, cards = positions[row : row + 1], np.flatnonzero(mask)
+            if len(cards) > 1 and self._is_endgame(position):
+                values[row] = self._best_response(position)
+            else:
+                values[row, cards] = self._playouts(position, cards, bonuses=None)
         return values
 
-    def _mean_margins(self, positions: Games, candidates: NDArray[np.bool_]) -> Floats:
-        worlds = self._likely_worlds(positions)
-        world, card = np.nonzero(np.repeat(candidates, self.worlds, axis=0))
-        means = np.zeros(candidates.shape)
-        np.add.at(means, (world // self.worlds, card), self._play_out(worlds.take(world), card) / self.worlds)
+    def preferences(self, positions: Games, masks: Bits) -> Values:
+        values = np.full(masks.shape, np.nan)
+        priors = ask(self._policy.checked_probabilities, self.game_table, positions)[0]
+        for row, prior in enumerate(priors):
+            position, cards = positions[row : row + 1], np.flatnonzero(prior >= LEAST_PROBABILITY)
+            bonuses = PRIOR_POINTS * np.log(prior[cards])
+            if len(cards) == 1:
+                values[row, cards] = 0
+            elif self._is_endgame(position):
+                values[row, cards] = self._best_response(position)[cards] + bonuses
+            else:
+                values[row, cards] = self._playouts(position, cards, bonuses) + bonuses
+        return values
+
+    def _models(self) -> tuple[Model, Opponents]:
+        """How the agent itself plays later in the hand, and how the others play."""
+        own = self._policy.checked_probabilities
+        if self._opponents is None:
+            return own, Opponents(own, (LIKE_THE_POLICY, STRANGER))
+        self._opponents.abandoned = self.abandoned
+        return own, Opponents(self._opponents.action_probabilities, (KNOWN,))
+
+    def _is_endgame(self, position: Games) -> bool:
+        tricks_left = self.game_table.setup.hand_size - position["tricks_done"][0]
+        return bool(tricks_left <= EXACT_TRICKS and count_worlds(position)[0] <= EXACT_WORLDS)
+
+    def _best_response(self, position: Games) -> Floats:
+        """[cards]: each card's exact value against each style, with the best play after it, averaged over styles."""
+        self.stop_if_abandoned()
+        opponents, worlds = self._models()[1], list_worlds(self.game_table, position)
+        weights = exact_beliefs(self.game_table, position, worlds.rows(), opponents).weights
+        values, shares = [], []
+        for style, by_world in zip(opponents.styles, weights.T, strict=True):
+            if (share := by_world.sum()) >= LEAST_STYLE_WEIGHT:
+                values.append(card_values(worlds, by_world / share, opponents.future_model(style), PRUNE)[0])
+                shares.append(share)
+        return np.asarray(np.average(values, axis=0, weights=shares))
+
+    def _playouts(self, position: Games, cards: Integers, bonuses: Floats | None) -> Floats:
+        """The mean margin of each of `cards`. Given the cards' bonuses, it drops the losers early, leaving NaN."""
+        own, opponents = self._models()
+        alive = np.arange(len(cards))
+        margins = np.empty((0, len(cards)))  # [worlds so far, cards that are alive]
+        for worlds, temperatures in self._rounds(position, opponents):
+            games, tried = np.repeat(worlds, len(alive)), np.tile(cards[alive], len(worlds))
+            results = play_out(self.game_table, games, tried, temperatures.repeat(len(alive)), own, opponents.model)
+            margins = np.concatenate([margins, results.reshape(len(worlds), len(alive))])
+            if bonuses is not None and len(margins) < self.worlds:
+                kept = _still_in_the_running(margins + bonuses[alive])
+                alive, margins = alive[kept], margins[:, kept]
+                if len(alive) == 1:
+                    break
+        self.last = margins
+        means = np.full(len(cards), np.nan)
+        means[alive] = margins.mean(axis=0)
         return means
 
-    def _likely_worlds(self, positions: Games) -> Games:
-        """`worlds` redeals in a row for each position, drawn in proportion to how well they explain the others' plays.
+    def _rounds(self, position: Games, opponents: Opponents) -> Iterator[tuple[Games, Floats]]:
+        """Worlds drawn from the beliefs, and the temperature of the others' play in each, in rounds that double."""
+        random = self.random_stream
+        by_style = np.array([style.future_temperature for style in opponents.styles])
+        for drawn in range(0, self.worlds, WORLDS_AT_ONCE):
+            count = min(self.worlds - drawn, WORLDS_AT_ONCE)
+            beliefs = believe(self.game_table, position, opponents, DRAWS_PER_WORLD * count, random)
+            worlds, styles = beliefs.draw(count, random)
+            worlds["stream"] = random.bit_generator.random_raw(count)
+            start = 0
+            while start < count:
+                self.stop_if_abandoned()
+                end = start + max(drawn + start, FIRST_ROUND)
+                yield worlds[start:end], by_style[styles[start:end]]
+                start = end
 
-        Few redeals fit every player at once. But a player's plays depend on no other hand, so it settles one hand at
-        a time: weigh by that player's plays, resample, and deal the rest again.
-        """
-        draws, last = DRAWS_PER_WORLD * self.worlds, self.game_table.setup.players - 1
-        worlds = sample_worlds(positions, draws, int(self.kernel_key()))
-        ways, scratch = new_ways(), self.game_table.rows(1)
-        for player in range(1, last + 1):
-            likelihoods = self._likelihoods(worlds, player).reshape(-1, draws)
-            worlds = np.repeat(worlds, self._copies(likelihoods, self.worlds if player == last else draws).ravel())
-            kernels.redeal_after(worlds, player, self.kernel_key(), ways, scratch)
-        return worlds
 
-    def _likelihoods(self, worlds: Games, player: int) -> Floats:
-        """Replay each world's hand so far, and multiply the chances of the cards that this player played."""
-        replays = worlds.copy()
-        moves = np.full((len(worlds), self.game_table.setup.cards), -1, np.int64)
-        kernels.rewind(worlds, replays, self.game_table.rows(1), moves)
-        batch = batch_of(self.game_table, replays, copy=False)
-        step, likelihoods = batch.current(), np.ones(len(worlds))
-        for cards in moves.T[: (moves >= 0).sum(axis=1).max()]:
-            if (rows := np.flatnonzero((cards >= 0) & (step.player == player))).size:
-                masks = step.action_mask[rows]
-                chances = self._chances(step.observation[rows], masks)[np.arange(len(rows)), cards[rows]]
-                likelihoods[rows] *= (1 - SURPRISE) * chances + SURPRISE / masks.sum(axis=1)
-            step = batch.step(cards, active=cards >= 0)
-        return likelihoods
-
-    def _chances(self, observations: Bits, masks: Bits) -> NDArray[np.floating]:
-        """How another player chooses. Named opponents are known; any others are only taken to resemble the guide."""
-        model = self._opponents
-        if isinstance(model, Policy) and (model is self._guide or model.sample):
-            return model.probabilities(observations, masks)
-        return np.eye(masks.shape[1])[model.act_batch(observations, masks)]
-
-    def _copies(self, likelihoods: Floats, total: int) -> NDArray[np.int64]:
-        """Whole numbers in proportion to each row, which sum to `total` (systematic resampling)."""
-        ladder = likelihoods.cumsum(axis=1)
-        rungs = np.floor(ladder / ladder[:, -1:] * total + self.random_stream.random((len(ladder), 1)))
-        return np.asarray(np.diff(np.minimum(rungs, total), axis=1, prepend=0), np.int64)
-
-    def _play_out(self, worlds: Games, cards: NDArray[np.int64]) -> Floats:
-        """Player 0's margin in each world, after that card and then everyone's usual play."""
-        batch = batch_of(self.game_table, worlds, copy=False)
-        margins, playing, cards = np.zeros(len(worlds)), np.ones(len(worlds), np.bool_), cards.copy()
-        while True:
-            step = batch.step(cards, active=playing, skip_forced=True)
-            margins += step.rewards[:, 0]
-            playing &= ~step.hand_done
-            if not playing.any():
-                return margins
-            own = playing if self._opponents is self._guide else playing & (step.player == 0)
-            for agent, rows in ((self._guide, own), (self._opponents, playing & ~own)):
-                if rows.any():
-                    cards[rows] = agent.act_batch(step.observation[rows], step.action_mask[rows])
+def _still_in_the_running(scores: Floats) -> Integers:
+    """The columns of [worlds, cards] that are not clearly worse than the best, compared world by world."""
+    deficits = scores[:, [scores.mean(axis=0).argmax()]] - scores
+    errors = deficits.std(axis=0, ddof=1) / np.sqrt(len(scores))
+    return np.flatnonzero(deficits.mean(axis=0) <= CLEARLY_WORSE * errors)

@@ -10,11 +10,10 @@ from ...games.catalog import heuristic_card
 from ...games.core.cards import NO_CARDS, count, holds, just, lowest, without_lowest
 from ...games.core.chance import random_card, random_fraction, stream_for
 from ...games.core.jit import compiled, inlined, kernel
-from ...games.core.redealing import Ways, count_ways, record_deal, redeal
+from ...games.core.redealing import Ways, count_ways
 from ...games.core.row import Game, Games
 from ...games.core.tricks import hand_is_over
-from ...games.flow import margin, play, start_hand, suppose
-from ...games.views import next_card_seen
+from ...games.flow import margin, play, suppose
 
 SLIP = 0.1
 """How often a playout picks at random, so that the search does not lean on the heuristic's habits."""
@@ -123,35 +122,3 @@ def _best_child(world: Game, tree: Tree, node: int) -> tuple[int, int]:
                 best, best_bound = link, bound
         link = child.next_sibling
     return best, tried
-
-
-@kernel
-def rewind(worlds: Games, starts: Games, scratch: Games, moves: NDArray[np.int64]) -> None:
-    """Put each row of `starts`, a copy of `worlds`, back to the start of its hand, and list the moves made since."""
-    for index in range(len(worlds)):
-        start_hand(starts[index])
-        scratch[0] = starts[index]
-        made = 0
-        while next_card_seen(scratch[0], worlds[index]):
-            moves[index, made] = lowest(next_card_seen(scratch[0], worlds[index]))
-            play(scratch[0], moves[index, made])
-            made += 1
-
-
-@kernel
-def redeal_after(worlds: Games, last_kept: int, key: np.uint64, ways: Ways, scratch: Games) -> None:
-    """Keep the hands of the players up to `last_kept`, and deal the other unseen cards again, uniformly."""
-    for index in range(len(worlds)):
-        scratch[0] = worlds[index]
-        world, rest = worlds[index], scratch[0]
-        for player in range(1, last_kept + 1):  # a hand that counts as played out takes no part in the deal
-            rest.played |= rest.hands[player]
-            rest.played_by[player] |= rest.hands[player]
-        rest.stream = stream_for(key, index)
-        count_ways(rest, ways)
-        redeal(rest, ways)
-        for player in range(last_kept + 1, world.players):
-            world.hands[player] = rest.hands[player]
-        for place in range(world.cards):
-            world.deal[place] = rest.deal[place]
-        record_deal(world)

@@ -1,0 +1,90 @@
+"""Where the unseen cards lie, and which style the others have, given how they have played this hand.
+
+Weighing worlds by a model of the others follows Rebstock et al. (2019), arXiv:1905.10911.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ...envs.worlds import sample_worlds
+from ...games.core.redealing import new_ways
+from ...games.core.row import Games
+from ...games.table import Table
+from ...solvers import world_kernels
+from ...solvers.grouping_kernels import distinct
+from ...solvers.models import Floats, Integers, ask
+from ...solvers.world_kernels import NO_PLAY
+from ...solvers.worlds import count_worlds, list_worlds
+from . import expert_kernels
+from .opponents import Opponents
+
+
+class Beliefs(NamedTuple):
+    """About one position, from player 0's seat."""
+
+    worlds: Games
+    weights: Floats
+    """[worlds, styles]: the probability of each pair."""
+
+    def draw(self, count: int, random: np.random.Generator) -> tuple[Games, Integers]:
+        """That many worlds, in random order, and the style that goes with each."""
+        chosen = random.permutation(_resample(self.weights.T.ravel(), count, random))
+        styles, worlds = np.divmod(chosen, len(self.worlds))
+        return self.worlds.take(worlds), styles
+
+
+def believe(table: Table, position: Games, opponents: Opponents, most: int, random: np.random.Generator) -> Beliefs:
+    """Exact beliefs if at most `most` worlds fit the position, and otherwise that many weighted draws."""
+    if count_worlds(position)[0] <= most:
+        return exact_beliefs(table, position, list_worlds(table, position).rows(), opponents)
+    worlds = sample_worlds(position, most, int(random.bit_generator.random_raw()))
+    weights = _priors(len(worlds), opponents)
+    # Few draws fit every player at once. But a player's choices depend on no other hand, so settle one hand at a time:
+    # weigh by that player's cards, resample, and deal the remaining cards again.
+    has_stock = table.setup.face_down > 0
+    for player in range(1, table.num_players):
+        weights *= _likelihoods(table, position, worlds, player, opponents)
+        places_left = table.num_players - 1 - player + has_stock
+        if places_left > 1:
+            kept = _resample(weights.sum(axis=1), most, random)
+            worlds, weights = worlds.take(kept), weights[kept] / weights[kept].sum(axis=1, keepdims=True)
+            key = np.uint64(random.bit_generator.random_raw())
+            expert_kernels.redeal_after(worlds, player, key, new_ways(), table.rows(1))
+    return Beliefs(worlds, weights / weights.sum())
+
+
+def exact_beliefs(table: Table, position: Games, worlds: Games, opponents: Opponents) -> Beliefs:
+    """`worlds` must hold each world that fits the position once."""
+    weights = _priors(len(worlds), opponents)
+    for player in range(1, table.num_players):
+        weights *= _likelihoods(table, position, worlds, player, opponents)
+    return Beliefs(worlds, weights / weights.sum())
+
+
+def _priors(worlds: int, opponents: Opponents) -> Floats:
+    return np.tile([style.prior for style in opponents.styles], (worlds, 1))
+
+
+def _likelihoods(table: Table, position: Games, worlds: Games, player: int, opponents: Opponents) -> Floats:
+    """[worlds, styles]: the chance that `player` would have played as they did. Each distinct hand is replayed once."""
+    hands = worlds["hands"][:, player] | worlds["played_by"][:, player]
+    hand_of_world, firsts = distinct(np.zeros(len(hands), np.int64), hands)
+    games = np.repeat(position, len(firsts))
+    world_kernels.restart(games, player, hands[firsts])
+    chances = np.ones((len(games), len(opponents.styles)))
+    active, cards = np.arange(len(games)), np.full(len(games), NO_PLAY, np.int64)
+    while True:
+        world_kernels.replay(games, position, np.zeros_like(active), player, table.setup.hand_size, cards)
+        choosing = np.flatnonzero(cards != NO_PLAY)
+        if not choosing.size:
+            return chances[hand_of_world]
+        games, active, cards = games.take(choosing), active[choosing], cards[choosing]
+        chances[active] *= opponents.chances_of(cards, *ask(opponents.model, table, games))
+
+
+def _resample(weights: Floats, count: int, random: np.random.Generator) -> Integers:
+    """`count` indices, in proportion to the weights, by systematic resampling."""
+    cumulative = weights.cumsum()
+    points = (np.arange(count) + random.random()) / count * cumulative[-1]
+    return np.minimum(cumulative.searchsorted(points, side="right"), len(weights) - 1)
