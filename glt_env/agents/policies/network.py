@@ -1,6 +1,7 @@
 """What a stored policy's network must provide. Each kind of network is a file beside this one."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,6 +9,8 @@ from numpy.typing import NDArray
 from ...games.core.bits import Bits
 
 Logits = NDArray[np.floating]
+
+ROWS_AT_ONCE = 1024
 
 
 class Network(ABC):
@@ -21,3 +24,17 @@ class Network(ABC):
     @abstractmethod
     def logits(self, observations: Bits, masks: Bits) -> Logits:
         """[games, cards]. Those of illegal cards are ignored."""
+
+    def logits_of_choices(self, observations: Bits, masks: Bits) -> Logits:
+        """Like `logits`, but a row with one legal card may be left as zeros."""
+        return ask_about_choices(self.logits, observations, masks)
+
+
+def ask_about_choices(logits_of: Callable[[Bits, Bits], Logits], observations: Bits, masks: Bits) -> Logits:
+    """Call `logits_of` for the rows with more than one legal card, in batches that keep its memory small."""
+    logits = np.zeros(masks.shape, np.float32)
+    with_a_choice = np.flatnonzero(masks.sum(axis=1) > 1)
+    for start in range(0, len(with_a_choice), ROWS_AT_ONCE):
+        rows = with_a_choice[start : start + ROWS_AT_ONCE]
+        logits[rows] = logits_of(observations[rows], masks[rows])
+    return logits

@@ -10,9 +10,7 @@ from ...games.core.bits import Bits
 from ..base import Actions, Agent, Probabilities, require_legal_cards
 from ..options import switch
 from . import kernels
-from .network import Logits
-
-ROWS_AT_ONCE = 1024
+from .network import Logits, ask_about_choices
 
 
 class Policy(Agent, ABC):
@@ -70,12 +68,10 @@ class Policy(Agent, ABC):
 
     def checked_logits(self, observations: Bits, masks: Bits) -> Logits:
         """Like `logits`, but a forced card's may be anything."""
-        logits = np.zeros(masks.shape, np.float32)
-        with_a_choice = np.flatnonzero(masks.sum(axis=1) > 1)
-        for start in range(0, len(with_a_choice), ROWS_AT_ONCE):
-            rows = with_a_choice[start : start + ROWS_AT_ONCE]
-            logits[rows] = self._one_for_each_card("logits", self.logits(observations[rows], masks[rows]), masks[rows])
-        return logits
+        return ask_about_choices(self._own_logits, observations, masks)
+
+    def _own_logits(self, observations: Bits, masks: Bits) -> Logits:
+        return self._one_for_each_card("logits", self.logits(observations, masks), masks)
 
     def _softmax(self, observations: Bits, masks: Bits) -> Probabilities:
         probabilities = np.empty(masks.shape, np.float32)

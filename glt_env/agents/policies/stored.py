@@ -49,6 +49,11 @@ class StoredPolicy(Policy):
     def logits(self, observations: Bits, masks: Bits) -> Logits:
         return self._network.logits(*self.checked_arrays(observations, masks))
 
+    def checked_logits(self, observations: Bits, masks: Bits) -> Logits:
+        if self.has_own("logits", StoredPolicy):
+            return super().checked_logits(observations, masks)
+        return self._network.logits_of_choices(observations, masks)
+
     def transferred(self, env: EnvLike, seed: int | None) -> "StoredPolicy":
         """A copy that plays under the rules of `env`."""
         self._require_fit(table_of(env), transfer=True)
