@@ -9,14 +9,14 @@ import glt_env
 from tests.display.helpers import HighCards, hand_of, legal_cards
 from training.cli import play
 
-AGENTS = ["--against", "heuristic", "--hint", "heuristic", "--search", "pimc", "--seed", "5"]
+AGENTS = ["--against", "heuristic", "--search", "pimc", "--seed", "5"]
 
 
 @pytest.fixture
 def run(monkeypatch, capsys):
     """Plays with the given lines, or exceptions, and then the first legal card at each prompt."""
 
-    def run_with(typed, *argv):
+    def run_with(typed, *argv, hint="heuristic"):
         lines = iter(typed)
 
         def answer(prompt):
@@ -26,7 +26,7 @@ def run(monkeypatch, capsys):
             return line
 
         monkeypatch.setattr("builtins.input", answer)
-        play.main([*AGENTS, *map(str, argv)])
+        play.main([*AGENTS, "--hint", hint, *map(str, argv)])
         return capsys.readouterr().out
 
     return run_with
@@ -78,11 +78,13 @@ def test_the_hint_is_the_advisers_card(run):
     assert f"heuristic would play {env.card_names[card]}." in run(["hint", "quit"])
 
 
-def test_a_policys_hint_ranks_the_legal_cards(run, monkeypatch):
+def test_a_policys_hint_gives_its_probabilities(run, monkeypatch):
     env = first_position()
     monkeypatch.setattr("tests.display.helpers.policy", HighCards(env), raising=False)
-    text = " ".join(run(["hint", "quit"], "--hint", "py:tests.display.helpers:policy").split())
-    assert re.findall(r"(\w\d) \d+%", text) == [env.card_names[card] for card in reversed(legal_cards(env))]
+    text = " ".join(run(["hint", "quit"], hint="py:tests.display.helpers:policy").split())
+    shown = {env.parse_card(card): int(share) for card, share in re.findall(r"(\w\d) \S+ probability (\d+)%", text)}
+    legal = legal_cards(env)
+    assert shown == pytest.approx({card: 100 * (card + 1) / (sum(legal) + len(legal)) for card in legal}, abs=0.51)
 
 
 def test_a_hint_gives_each_legal_cards_value(run):
@@ -90,7 +92,7 @@ def test_a_hint_gives_each_legal_cards_value(run):
     seen = env.last()[0]
     careful = glt_env.make_agent("pimc:worlds=4096", env, seed=0)
     expected = careful.action_values(seen["observation"][None], seen["action_mask"][None])[0]
-    shown = dict(re.findall(r"(\w\d)\s([+-]\d+\.\d)", run(["hint", "quit"])))
+    shown = dict(re.findall(r"(\w\d) +([+-]\d+\.\d)", run(["hint", "quit"])))
     assert sorted(map(env.parse_card, shown)) == legal_cards(env)
     assert list(map(float, shown.values())) == pytest.approx(
         [expected[env.parse_card(card)] for card in shown], abs=1.5

@@ -5,6 +5,7 @@ import shutil
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import glt_env
@@ -137,6 +138,32 @@ def test_beliefs_show_in_the_view_of_the_player_on_turn(open_page):
     assert page.locator(".believed").count() == 2
     page.keyboard.press("ArrowRight")
     assert page.locator(".belief").count() == 0
+
+
+def beliefs_at(record, move, policy):
+    """The page's [other players, cards] at one move, and the observation there."""
+    record, env = replace(record, moves=record.moves[: move + 1]), glt_env.env(**record.options)
+    env.reset(options={"deals": record.deals})
+    for card in record.moves[:move]:
+        env.step(card)
+    mover = env.possible_agents.index(env.agent_selection)
+    page = data_of(glt_env.replay_html(record, policy, search="pimc:worlds=1"))
+    seats = page["frames"][move]["beliefs"]["seats"]
+    others = [seats[str((mover + step) % env.num_players)] for step in range(1, env.num_players)]
+    return [[chances.get(str(card), 0) for card in range(len(env.card_names))] for chances in others], env.last()[0]
+
+
+@pytest.mark.parametrize(("max_worlds", "tolerance"), [(1000, 0.001), (200, 0.12)], ids=["listed", "sampled"])
+def test_the_pages_beliefs_are_those_of_the_solver(max_worlds, tolerance, monkeypatch):
+    monkeypatch.setattr("glt_env.records.analysis.locations.MAX_WORLDS", max_worlds)
+    record = random_record(seed=0, suits=(5, 6, 7), num_hands=1)
+    env = glt_env.env(**record.options)
+    policy = HighCards(env, sample=True)
+    shown, observation = beliefs_at(record, 2, policy)
+    worlds, weights = glt_env.beliefs(observation, env, policy, noise=0.15)
+    assert 200 < len(weights) < 1000
+    hands = [worlds.observe(player)[0][:, env.observation_fields["hand"].slice] for player in (1, 2)]
+    np.testing.assert_allclose(shown, [weights @ hand for hand in hands], atol=tolerance)
 
 
 def test_without_a_search_the_page_has_no_controls_for_one(open_page):

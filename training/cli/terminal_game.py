@@ -4,7 +4,6 @@ import sys
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 from rich.text import Text
 
 import glt_env
@@ -147,18 +146,16 @@ class TerminalGame:
             self.say(f"{names[legal[0]]} is your only legal card.")
             return
         self.say(f"{self._adviser.name} would play {names[self._adviser.act(observation)]}.")
+        searches = [self._searcher.action_values(observations, masks)[0] for _ in range(SEARCHES_IN_A_HINT)]
+        values = np.mean(searches, axis=0)
+        chances = None
         if isinstance(self._adviser, glt_env.Policy):
             chances = self._adviser.probabilities(observations, masks)[0]
-            self.say(f"Its probabilities: {self._ranked(legal, chances, '.0%')}.")
-        searches = [self._searcher.action_values(observations, masks)[0] for _ in range(SEARCHES_IN_A_HINT)]
-        values = self._ranked(legal, np.mean(searches, axis=0), "+.1f")
-        self.say(f"Your expected margin for the hand, by {self._searcher.name}'s search: {values}.")
-
-    def _ranked(self, cards: NDArray[np.intp], figures: NDArray[np.floating], style: str) -> str:
-        """The cards with their figures, the highest first. A card that search did not try has none."""
-        known = [card for card in cards if not np.isnan(figures[card])]
-        known.sort(key=lambda card: -figures[card])
-        return ", ".join(f"{self._env.card_names[card]} {figures[card]:{style}}" for card in known)
+        self.say(f"Your expected margin for the hand with each card, by {self._searcher.name}'s search:")
+        for card in legal[np.argsort(-values[legal])]:
+            value = "  ?" if np.isnan(values[card]) else f"{values[card]:+z5.1f}"
+            chance = "" if chances is None else f"   probability {chances[card]:.0%}"
+            self.say(f"  {names[card]}  {value}{chance}")
 
     def _history(self) -> None:
         self.say(self._env.describe(self._env.observe(self._you)))

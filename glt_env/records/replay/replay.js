@@ -139,7 +139,7 @@ function legend(frame) {
   const beliefs = beliefsIn(frame);
   if (beliefs) {
     const models = new Set(Object.keys(beliefs.seats).map((seat) => game.policies[seat] ?? "a random player"));
-    const method = beliefs.exact ? "Every possible deal was weighed." : "It is estimated from a sample of deals.";
+    const method = beliefs.exact ? "Every possible deal was weighed." : "Estimated from sampled deals.";
     return `Under each unseen card is the chance that this player holds it, if they play much like
       ${[...models].join(" or ")}. ${method}`;
   }
