@@ -82,7 +82,7 @@ def rate_interval(samples: Moments) -> Interval:
 def student_interval(mean: float, sources: Sequence[Variance]) -> Interval:
     """Student's t interval for a mean with independent sources of noise.
 
-    The degrees of freedom are Satterthwaite's (1946), as in Welch's test. A source with none makes it unbounded.
+    The degrees of freedom are Satterthwaite's, as in Welch's test. A source with none makes it unbounded.
     """
     if any(source.degrees_of_freedom < 1 for source in sources):
         return UNBOUNDED

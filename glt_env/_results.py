@@ -12,7 +12,10 @@ MOST_ROWS_SHOWN = 60
 
 
 class Result(ABC):
-    """A subclass writes `to_rows`. It may also write `_text_table`, to look better than its rows do."""
+    """The base of every result, such as `Summary` and `NashConv`. A notebook shows a result as a table.
+
+    A subclass needs only `to_rows`.
+    """
 
     @abstractmethod
     def to_rows(self) -> list[Row]:
@@ -29,6 +32,7 @@ class Result(ABC):
         return pandas.DataFrame(self.to_rows())
 
     def _text_table(self) -> TextTable:
+        """Our own results override this, to look better than their rows do."""
         rows = self.to_rows()
         shown = [[_cell_text(cell) for cell in row.values()] for row in rows[:MOST_ROWS_SHOWN]]
         notes = [f"The first {len(shown)} of {len(rows):,} rows."] if len(rows) > len(shown) else []

@@ -5,7 +5,7 @@ import html
 import io
 import math
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from rich.cells import cell_len
@@ -45,6 +45,21 @@ class TextTable:
     """How many of the first columns are aligned to the left. The rest hold numbers, and are aligned to the right."""
     caption: Sequence[str] = ()
     """Sentences that go above the table."""
+    ends_in_words: bool = False
+    """Whether the last column is aligned to the left too."""
+
+    @classmethod
+    def from_columns(
+        cls,
+        columns: Mapping[str, Sequence[str]],
+        *,
+        caption: Sequence[str] = (),
+        notes: Sequence[str] = (),
+        name_columns: int = 1,
+        ends_in_words: bool = False,
+    ) -> "TextTable":
+        rows = list(zip(*columns.values(), strict=True))
+        return cls(list(columns), rows, notes, name_columns, caption, ends_in_words)
 
     def text(self) -> str:
         header, *rows = self._aligned(one_line, "  ")
@@ -97,7 +112,7 @@ class TextTable:
         return f"{opening}{paragraph(self.caption)}{table}{paragraph(self.notes)}</div>"
 
     def _is_name(self, column: int) -> bool:
-        return column < self.name_columns
+        return column < self.name_columns or (self.ends_in_words and column == len(self.header) - 1)
 
     def _widths(self, escape: Callable[[str], str]) -> list[int]:
         return [max(cell_len(escape(cell)) for cell in column) for column in zip(self.header, *self.rows, strict=True)]

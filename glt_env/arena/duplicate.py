@@ -1,104 +1,119 @@
 """Duplicate play: every game's deals are played once with the lineup in each rotation of the seats."""
 
 import os
-from collections import deque
-from collections.abc import Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any, NamedTuple
+import threading
+from collections.abc import Hashable, Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
-from threadpoolctl import threadpool_limits
 
 from .._checks import checked_seed, whole_number
 from .._seeds import derive_seed
+from .._threads import map_in_threads, thread_count
 from ..agents.base import Agent
-from ..agents.specs import make_agent
-from ..envs.batch import BatchEnv
+from ..agents.factory import AgentLike, make_agent
+from ..agents.policies.stored import StoredPolicy
+from ..envs.batch import BatchEnv, Step
 from ..games.table import Table
-from .statistics import Floats
+from ..games.views import Detail
+from .scoring import NO_FORFEIT, NOT_PLAYED, PlayedGames
 
 MAX_GAMES = 10**9
-MAX_THREADS = 256
 GAMES_AT_ONCE = 1024
 LEAST_PARTS = 8
+"""Agents that can share threads play at least this many batches, so that a short match still uses every core."""
 
 
-class Part(NamedTuple):
-    """Some of a match's games. The fields are those of `Match`."""
-
-    seeds: NDArray[np.uint64]
-    hand_scores: Floats
-    moves: NDArray[np.int8]
+def make_agents(specs: Sequence[AgentLike], table: Table, seed: int) -> list[Agent]:
+    """An agent for each spec. A spec that is repeated is made once, and then moves for all its seats in one call."""
+    env = BatchEnv(table, 1)
+    made: dict[Hashable, Agent] = {}
+    keys = [spec if isinstance(spec, str | os.PathLike) else id(spec) for spec in specs]
+    for key, spec in zip(keys, specs, strict=True):
+        if key not in made:
+            made[key] = make_agent(spec, env, derive_seed(seed, "agent", len(made)))
+    return [made[key] for key in keys]
 
 
 class Duplicate:
-    def __init__(self, table: Table, lineup: Sequence[Any], games: int, seed: int | None, threads: int | None) -> None:
+    """A match that is checked and ready to play."""
+
+    def __init__(
+        self, table: Table, lineup: Sequence[AgentLike], games: int, seed: int | None, threads: int | None
+    ) -> None:
         if len(lineup) != table.num_players:
             raise ValueError(f"{table} needs a lineup of {table.num_players} agents, not of {len(lineup)}")
-        self.table, self.games, self._seed = table, whole_number("games", games, 1, MAX_GAMES), checked_seed(seed)
-        # A spec that fills several seats is made once, and moves for all of them in one call.
-        keys = [spec if isinstance(spec, str | os.PathLike) else id(spec) for spec in lineup]
-        distinct = dict(zip(keys, lineup, strict=True))
-        self._agents = [
-            make_agent(spec, BatchEnv(table, 1), derive_seed(self._seed, "agent", index))
-            for index, spec in enumerate(distinct.values())
-        ]
-        self._agent_at = np.array([list(distinct).index(key) for key in keys])
-        self.names = tuple(self._agents[index].name for index in self._agent_at)
-        threads = _cores() if threads is None else whole_number("threads", threads, 1, MAX_THREADS)
-        shareable = all(agent._thread_safe for agent in self._agents)
-        self._threads, self._least_parts = (threads, LEAST_PARTS) if shareable else (1, 1)
-        self._abandoned = False
+        self.table = table
+        self.games = whole_number("games", games, 1, MAX_GAMES)
+        self._seed = checked_seed(seed)
+        seated = make_agents(lineup, table, self._seed)
+        self.names = tuple(agent.name for agent in seated)
+        self.self_play = all(_same_player(seated[0], agent) for agent in seated)
+        self._agents = list({id(agent): agent for agent in seated}.values())
+        self._agent_at_place = np.array([list(map(id, self._agents)).index(id(agent)) for agent in seated])
+        self._threads, self._least_parts = thread_count(threads), LEAST_PARTS
+        if not all(agent.thread_safe for agent in self._agents):
+            self._threads, self._least_parts = 1, 1
+        self._abandoned = threading.Event()
 
-    def parts(self) -> Iterator[Part]:
-        """The games in order. How they are split does not depend on the threads, so nor does any result."""
+    def play(self) -> Iterator[PlayedGames]:
+        """The games in order, a batch at a time. The batches do not depend on the threads, so nor does any result."""
         size = min(-(-self.games // self._least_parts), GAMES_AT_ONCE)
         spans = (range(start, min(start + size, self.games)) for start in range(0, self.games, size))
-        if self._threads == 1:
-            yield from map(self._play, spans)
-            return
-        with threadpool_limits(1, "blas"), ThreadPoolExecutor(self._threads) as pool:
-            pending: deque[Future[Part]] = deque()
-            try:
-                for span in spans:
-                    pending.append(pool.submit(self._play, span))
-                    if len(pending) > self._threads:
-                        yield pending.popleft().result()
-                yield from (future.result() for future in pending)
-            finally:
-                self._abandoned = True  # so that Ctrl-C need not wait for the parts in progress
+        return map_in_threads(self._play_batch, spans, self._threads, self._abandoned)
 
-    def _play(self, span: range) -> Part:
+    def _play_batch(self, span: range) -> PlayedGames:
         players, hands = self.table.num_players, self.table.num_hands
         seeds = np.uint64(derive_seed(self._seed, "match")) + np.arange(span.start, span.stop, dtype=np.uint64)
-        agents = [
-            agent._twin(derive_seed(self._seed, f"agent {index} in a match", span.start))
-            for index, agent in enumerate(self._agents)
-        ]
-        batch = BatchEnv(self.table, len(span) * players, autoreset=False, copy=False)
-        rotation = np.arange(len(batch)) % players
-        seats = (np.arange(players) + rotation[:, None]) % players  # [row, place in the lineup]
-        scores = np.zeros((len(batch), hands, players))
-        moves = np.zeros((hands, batch.steps_per_hand, len(batch)), np.int8)
+        agents = self._copies_of_agents(span.start)
+        features = any(agent.observation_detail == Detail.FULL for agent in agents)
+        batch = BatchEnv(self.table, len(span) * players, autoreset=False, copy=False, features=features)
+        rows = np.arange(len(batch))
+        rotation = rows % players
+        seats = (np.arange(players) + rotation[:, None]) % players  # [rows, places in the lineup]
+
+        scores = np.full((len(batch), hands, players), np.nan)
+        moves = np.full((hands, batch.steps_per_hand, len(batch)), NOT_PLAYED, np.int8)
+        forfeits = np.full(len(batch), NO_FORFEIT, np.int8)
         step = batch.reset(seed=np.repeat(seeds, players))
         for hand in range(hands):
-            for cards in moves[hand]:
-                if self._abandoned:
+            for move in moves[hand]:
+                if self._abandoned.is_set():
                     raise InterruptedError
-                on_turn = self._agent_at[(step.player - rotation) % players]
-                _choose(agents, on_turn, step.observation, step.action_mask, cards)
+                place = (step.player - rotation) % players
+                cards = _choose_cards(agents, self._agent_at_place[place], step)
+                legal = step.action_mask[rows, cards] == 1
+                np.copyto(move, cards, "unsafe", where=legal)
+                np.copyto(forfeits, place, "unsafe", where=~legal & ~step.done)
                 step = batch.step(cards)
-            scores[:, hand] = np.take_along_axis(step.hand_scores, seats, axis=1)
-        by_game = moves.reshape(-1, len(span), players).transpose(1, 2, 0)
-        return Part(seeds, scores.reshape(len(span), players, hands, players), by_game)
+            scores[step.hand_done, hand] = np.take_along_axis(step.hand_scores, seats, axis=1)[step.hand_done]
+        return PlayedGames(
+            seeds=seeds,
+            hand_scores=scores.reshape(len(span), players, hands, players),
+            moves=moves.reshape(-1, len(span), players).transpose(1, 2, 0),
+            forfeits=forfeits.reshape(len(span), players),
+        )
+
+    def _copies_of_agents(self, first_game: int) -> list[Agent]:
+        copies = []
+        for index, agent in enumerate(self._agents):
+            copies.append(agent.with_seed(derive_seed(self._seed, f"agent {index} in a match", first_game)))
+            copies[-1].abandoned = self._abandoned
+        return copies
 
 
-def _choose(agents: list[Agent], on_turn: NDArray[Any], observations: Any, masks: Any, cards: NDArray[Any]) -> None:
+def _choose_cards(agents: Sequence[Agent], on_turn: NDArray[np.int64], step: Step) -> NDArray[np.int64]:
+    """Ask each agent about the unfinished games in which it is on turn."""
+    cards = np.zeros(len(on_turn), np.int64)
     for index, agent in enumerate(agents):
-        if (rows := np.flatnonzero(on_turn == index)).size:
-            cards[rows] = agent.act_batch(observations[rows], masks[rows])
+        rows = np.flatnonzero((on_turn == index) & ~step.done)
+        if rows.size:
+            cards[rows] = agent.act_batch(step.observation[rows], step.action_mask[rows])
+    return cards
 
 
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+def _same_player(first: Agent, second: Agent) -> bool:
+    """Whether they are one agent, or play one policy file in the same way."""
+    if isinstance(first, StoredPolicy) and isinstance(second, StoredPolicy) and first.sha256:
+        return (first.sha256, first.sample) == (second.sha256, second.sample)
+    return first is second

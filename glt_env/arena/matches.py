@@ -1,101 +1,159 @@
-"""`match` keeps every hand's scores; `evaluate` keeps only the summary."""
+"""`match` keeps every hand's scores, and `evaluate` keeps only the summary."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..agents import specs
+from .._results import Result
+from .._tables import Row, TextTable
+from ..agents import factory
+from ..agents.factory import AgentLike
 from ..games.table import Table
 from ..records.record import GameRecord
-from .duplicate import Duplicate, Part
-from .statistics import Floats, Summary, Tally, margins, win_shares
+from .duplicate import Duplicate
+from .reports import INTERVALS_NOTE, caption
+from .scoring import NO_FORFEIT, NOT_PLAYED, Floats, PlayedGames, joined, margins, win_shares
+from .statistics import Summary, Tally, summary_columns
 
 MAX_STORED_MOVES = 2**31
 
 
-@dataclass(frozen=True, eq=False)
-class Match:
-    """A duplicate match. In rotation r, agent i of the lineup sits in seat (i + r) % players."""
+@dataclass(frozen=True, eq=False, repr=False)
+class Match(Result):
+    """Every game of a duplicate match. In rotation r, agent i of the lineup sits in seat (i + r) % players."""
 
     agents: tuple[str, ...]
+    """The names of the lineup."""
     options: dict[str, Any]
+    """The game options, as keyword arguments for `env`."""
     seeds: NDArray[np.uint64]
     """[games]: `env.reset(seed=...)` gives that game's deals."""
     hand_scores: Floats
-    """[games, rotations, hands, agents], in the game's own points."""
+    """[games, rotations, hands, agents], in the game's own points. A hand that a forfeit cut off is NaN."""
     moves: NDArray[np.int8]
-    """[games, rotations, moves]: the card ids, in order of play."""
+    """[games, rotations, moves]: the card ids in order of play, and -1 from a forfeit on."""
+    forfeits: NDArray[np.int8] | None = None
+    """[games, rotations]: the agent that forfeited, or -1. None unless `on_illegal` is "forfeit"."""
+    self_play: bool = False
+    """Whether the same agent was in every seat."""
 
     @property
     def margins(self) -> Floats:
-        """[games, agents]: points a hand ahead of the others' mean, averaged over the rotations."""
-        return margins(Table(**self.options).description, self.hand_scores)
+        """[games, agents]: points per hand ahead of the others' mean, averaged over the rotations."""
+        return margins(Table(**self.options), self._played)
 
     @property
     def wins(self) -> Floats:
         """[games, agents]: the share of the rotations won."""
-        return win_shares(Table(**self.options).description, self.hand_scores)
+        return win_shares(Table(**self.options), self._played)
 
     @property
     def summaries(self) -> tuple[Summary, ...]:
         """One for each agent of the lineup."""
-        tallies = [Tally(Table(**self.options).description, agent) for agent in range(len(self.agents))]
+        table = Table(**self.options)
+        tallies = [Tally(table, place, self.self_play) for place in range(len(self.agents))]
         for tally in tallies:
-            tally.add(self.hand_scores)
+            tally.add(self._played)
         return tuple(tally.summary() for tally in tallies)
 
     def records(self) -> Iterator[GameRecord]:
-        """Every game in every rotation, for `save_records`."""
+        """Every game in every rotation, for `save_records`. A forfeited game ends before the illegal card."""
         for seed, rotations in zip(self.seeds.tolist(), self.moves, strict=True):
             for rotation, moves in enumerate(rotations):
                 seated = self.agents[-rotation:] + self.agents[:-rotation]
-                yield GameRecord.from_seed(self.options, seed, moves.tolist(), seated)
+                yield GameRecord.from_seed(self.options, seed, moves[moves != NOT_PLAYED].tolist(), seated)
 
-    def __str__(self) -> str:
+    def to_rows(self) -> list[Row]:
+        """A row for each agent of the lineup, with its summary."""
+        pairs = zip(self.agents, self.summaries, strict=True)
+        return [{"agent": name, **summary.to_rows()[0]} for name, summary in pairs]
+
+    def __repr__(self) -> str:
         return "\n".join(f"{name}: {summary}" for name, summary in zip(self.agents, self.summaries, strict=True))
 
-    __repr__ = __str__
+    def _text_table(self) -> TextTable:
+        columns = {"Agent": self.agents, **summary_columns(self.summaries)}
+        return TextTable.from_columns(columns, caption=caption(self.options, len(self.seeds)), notes=[INTERVALS_NOTE])
+
+    @property
+    def _played(self) -> PlayedGames:
+        forfeits = np.full(self.moves.shape[:2], NO_FORFEIT, np.int8) if self.forfeits is None else self.forfeits
+        return PlayedGames(self.seeds, self.hand_scores, self.moves, forfeits)
 
 
 def match(
-    lineup: Sequence[Any], games: int = 1000, seed: int | None = 0, *, threads: int | None = None, **game_options: Any
+    lineup: Sequence[AgentLike],
+    games: int = 1000,
+    seed: int | None = 0,
+    *,
+    threads: int | None = None,
+    **game_options: Any,
 ) -> Match:
-    """Play one agent a seat, rotating them through the seats on the same deals.
+    """Play one agent in each seat, rotate them through the seats on the same deals, and keep every game.
 
     Args:
-        lineup: anything that `make_agent` takes. Its length is the default table size.
-        threads: all the cores by default. It changes no result, and users' own agents always get one thread.
-        **game_options: as for `env`. They default to the table of a checkpoint in the lineup.
+        lineup: a list of anything that `make_agent` takes. Its length is the default number of players.
+        games: how many games to deal. Each is played once in every rotation.
+        seed: fixes the deals and the agents' random choices. None draws a fresh one.
+        threads: every core by default, or one if an agent is not `thread_safe`. It changes no result.
+        **game_options: as for `env`. They default to those of the first stored policy in the lineup. With
+            `on_illegal="forfeit"`, an illegal card loses that game and the match goes on.
     """
     if isinstance(lineup, str | os.PathLike) or not isinstance(lineup, Sequence):
         raise ValueError(f"a lineup is a list with one agent for each seat, not {lineup!r}")
     if game_options.get("num_players") is None:
         game_options["num_players"] = len(lineup)
-    table = Table(**specs.game_options(*lineup, **game_options))
+    table = Table(**factory.game_options(*lineup, **game_options))
     duplicate = Duplicate(table, lineup, games, seed, threads)
     most = MAX_STORED_MOVES // (table.num_players**2 * table.num_hands * table.setup.hand_size)
     if games > most:
-        raise ValueError(f"a match keeps every move, so its limit here is {most:,} games; evaluate keeps none")
-    whole = Part(*(np.concatenate(arrays) for arrays in zip(*duplicate.parts(), strict=True)))
-    return Match(duplicate.names, table.options, *whole)
+        raise ValueError(f"a match keeps every move, so it is limited to {most:,} games here. For more, use evaluate.")
+    played = joined(duplicate.play())
+    return Match(
+        agents=duplicate.names,
+        options=table.options,
+        seeds=played.seeds,
+        hand_scores=played.hand_scores,
+        moves=played.moves,
+        forfeits=played.forfeits if table.on_illegal == "forfeit" else None,
+        self_play=duplicate.self_play,
+    )
 
 
 def evaluate(
-    agent: Any,
-    against: Any = "heuristic",
+    agent: AgentLike,
+    against: AgentLike = "heuristic",
     games: int = 1000,
     seed: int | None = 0,
     *,
     threads: int | None = None,
     **game_options: Any,
 ) -> Summary:
-    """How `agent` does at a table of `against`: the first summary of that `match`, in flat memory."""
-    table = Table(**specs.game_options(agent, against, **game_options))
-    tally = Tally(table.description, 0)
-    for part in Duplicate(table, [agent] + [against] * (table.num_players - 1), games, seed, threads).parts():
-        tally.add(part.hand_scores)
+    """Measure `agent` in one seat, with `against` in all the others.
+
+    The result is the first summary of that `match`, and the arguments mean the same. No game is kept, so the memory
+    does not grow with their number.
+    """
+    table = Table(**factory.game_options(agent, against, **game_options))
+    duplicate = Duplicate(table, one_against_the_rest(agent, against, table), games, seed, threads)
+    tally = Tally(table, 0, duplicate.self_play)
+    for played in duplicate.play():
+        tally.add(played)
     return tally.summary()
+
+
+def one_against_the_rest(agent: AgentLike, opponent: AgentLike, table: Table) -> list[AgentLike]:
+    return [agent] + [opponent] * (table.num_players - 1)
+
+
+def listed(agents: AgentLike | Iterable[AgentLike], what: str) -> list[AgentLike]:
+    """One agent or several, as a list that is not empty. A generator, as from `Path.glob`, will do."""
+    if isinstance(agents, str) or not isinstance(agents, Iterable):
+        return [agents]
+    if not (several := list(agents)):
+        raise ValueError(f"{what} is empty. Name at least one agent.")
+    return several

@@ -1,111 +1,114 @@
-"""Means with 95% intervals. A game, played once from every seat, is one independent sample."""
+"""How one agent did in a match. A game, played once from every seat, is one independent sample."""
 
-import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
-from numpy.typing import NDArray
-
-from ..games.core.description import Description
-
-Floats = NDArray[np.float64]
-Interval = tuple[float, float]
-
-_NORMAL = 1.959964
-_STUDENT = (math.inf, 12.706, 4.303, 3.182, 2.776, 2.571, 2.447)
+from .._intervals import Interval, Moments, mean_interval, rate_interval
+from .._results import Result
+from .._tables import Row, TextTable
+from ..games.table import Table
+from .reports import INTERVALS_NOTE, count_of, interval_columns, with_interval, with_intervals
+from .scoring import NO_FORFEIT, PlayedGames, margins, surprising_margin, sweep_shares, win_shares
 
 
-@dataclass(frozen=True)
-class Summary:
-    """How one agent did. Each interval is 95%, over the games."""
+@dataclass(frozen=True, repr=False)
+class Summary(Result):
+    """How one agent did. Each `_ci` is a 95% confidence interval, as (low, high)."""
 
     games: int
+    """The number of games, each of which was played once from every seat."""
     margin: float
-    """Its score less the other players' mean, in points a hand. Higher is better in every game."""
+    """The agent's score minus the other players' mean, in points per hand. Higher is better in every game."""
     margin_ci: Interval
+    """Infinite after a single game."""
     win_rate: float
-    """A shared win counts as its share."""
+    """The share of games won. A shared win counts as its share."""
     win_rate_ci: Interval
     sweep_rate: float | None
-    """The share of hands that it swept; None in a game without sweeps."""
+    """The share of hands that the agent swept, or None under rules without sweeps."""
     sweep_rate_ci: Interval | None
+    forfeits: int = 0
+    """How many times the agent forfeited, under `on_illegal="forfeit"`. Each game is one chance from every seat."""
+    opponent_forfeits: int = 0
+    """How many times another player forfeited."""
+
+    def to_rows(self) -> list[Row]:
+        """One row, in which each interval is two columns, such as `margin_low` and `margin_high`."""
+        return [
+            {
+                "games": self.games,
+                **interval_columns("margin", self.margin, self.margin_ci),
+                **interval_columns("win_rate", self.win_rate, self.win_rate_ci),
+                **interval_columns("sweep_rate", self.sweep_rate, self.sweep_rate_ci),
+                "forfeits": self.forfeits,
+                "opponent_forfeits": self.opponent_forfeits,
+            }
+        ]
 
     def __str__(self) -> str:
-        return (
-            f"margin {self.margin:+.2f} points a hand (95%: {self.margin_ci[0]:+.2f} to {self.margin_ci[1]:+.2f}), "
+        text = (
+            f"margin {self.margin:+z.2f} points a hand (95%: {self.margin_ci[0]:+z.2f} to {self.margin_ci[1]:+z.2f}), "
             f"win rate {self.win_rate:.1%} ({self.win_rate_ci[0]:.1%} to {self.win_rate_ci[1]:.1%}), "
-            f"{self.games:,} games"
+            f"{count_of(self.games, 'game')}"
         )
+        if self.forfeits or self.opponent_forfeits:
+            text += f", {count_of(self.forfeits, 'forfeit')} by it and {self.opponent_forfeits:,} by the others"
+        return text
+
+    def __repr__(self) -> str:
+        return f"<Summary: {self}>"
+
+    def _text_table(self) -> TextTable:
+        columns = {"Games": [f"{self.games:,}"]} | summary_columns([self])
+        return TextTable.from_columns(columns, name_columns=0, notes=[INTERVALS_NOTE])
+
+
+def summary_columns(summaries: Sequence[Summary]) -> dict[str, list[str]]:
+    """The columns that show some summaries in a table. Sweeps and forfeits appear only where they can matter."""
+    columns = {
+        "Margin": with_intervals([(each.margin, each.margin_ci) for each in summaries]),
+        "Wins (%)": [_percent(each.win_rate, each.win_rate_ci) for each in summaries],
+    }
+    sweeps = [_percent(each.sweep_rate, each.sweep_rate_ci) for each in summaries]
+    if any(sweeps):
+        columns["Sweeps (%)"] = sweeps
+    if any(each.forfeits or each.opponent_forfeits for each in summaries):
+        columns["Forfeits"] = [f"{each.forfeits:,}" for each in summaries]
+        columns["Others' forfeits"] = [f"{each.opponent_forfeits:,}" for each in summaries]
+    return columns
+
+
+def _percent(rate: float | None, ends: Interval | None) -> str:
+    return "" if rate is None or ends is None else with_interval(100 * rate, (100 * ends[0], 100 * ends[1]), ".1f")
 
 
 class Tally:
-    """Running sums for one agent, which take the same memory for any number of games."""
+    """Running sums for the agent at one place in a lineup, in the same memory for any number of games."""
 
-    def __init__(self, description: Description, agent: int) -> None:
-        self._description, self._agent = description, agent
-        self._games, self._sums, self._squares = 0, np.zeros(3), np.zeros(3)
+    def __init__(self, table: Table, place: int, self_play: bool) -> None:
+        self._table, self._place, self._self_play = table, place, self_play
+        self._margins, self._wins, self._sweeps = Moments(), Moments(), Moments()
+        self._own_forfeits = self._all_forfeits = 0
 
-    def add(self, hand_scores: Floats) -> None:
-        """`hand_scores` is [games, rotations, hands, agents]."""
-        measures = (margins, win_shares, _sweeps)
-        samples = np.stack([measure(self._description, hand_scores)[:, self._agent] for measure in measures])
-        self._games += len(hand_scores)
-        self._sums += samples.sum(axis=1)
-        self._squares += np.square(samples).sum(axis=1)
+    def add(self, played: PlayedGames) -> None:
+        self._margins.add(margins(self._table, played)[:, self._place])
+        self._wins.add(win_shares(self._table, played)[:, self._place])
+        self._sweeps.add(sweep_shares(self._table, played)[:, self._place])
+        self._own_forfeits += int((played.forfeits == self._place).sum())
+        self._all_forfeits += int((played.forfeits != NO_FORFEIT).sum())
 
     def summary(self) -> Summary:
-        means = self._sums / self._games
-        errors = np.sqrt(np.maximum(self._squares / self._games - means**2, 0) / max(self._games - 1, 1))
-        reach = _student(self._games - 1) * errors if self._games > 1 else np.full(3, math.inf)
-        (margin, wins, sweeps), (margin_reach, wins_reach, sweeps_reach) = means.tolist(), reach.tolist()
-        has_sweeps = self._description.sweep_score is not None
+        has_sweeps = self._table.description.sweep_score is not None
+        # Against copies of itself an agent's true margin is zero, so a zero in every game is no coincidence.
+        exactly_zero = self._self_play and self._margins.total_of_squares == 0
         return Summary(
-            games=self._games,
-            margin=margin,
-            margin_ci=(margin - margin_reach, margin + margin_reach),
-            win_rate=wins,
-            win_rate_ci=self._rate_interval(wins, wins_reach),
-            sweep_rate=sweeps if has_sweeps else None,
-            sweep_rate_ci=self._rate_interval(sweeps, sweeps_reach) if has_sweeps else None,
+            games=self._margins.count,
+            margin=self._margins.mean,
+            margin_ci=(0.0, 0.0) if exactly_zero else mean_interval(self._margins, surprising_margin(self._table)),
+            win_rate=self._wins.mean,
+            win_rate_ci=rate_interval(self._wins),
+            sweep_rate=self._sweeps.mean if has_sweeps else None,
+            sweep_rate_ci=rate_interval(self._sweeps) if has_sweeps else None,
+            forfeits=self._own_forfeits,
+            opponent_forfeits=self._all_forfeits - self._own_forfeits,
         )
-
-    def _rate_interval(self, rate: float, reach: float) -> Interval:
-        # Games that all agree show no spread, yet the share `unseen` could still go any other way.
-        if reach < 1e-6:
-            unseen = 1 - 0.025 ** (1 / self._games)
-            return rate * (1 - unseen), rate + (1 - rate) * unseen
-        return max(rate - reach, 0.0), min(rate + reach, 1.0)
-
-
-def margins(description: Description, hand_scores: Floats) -> Floats:
-    """[games, agents], in points a hand."""
-    _, rotations, hands, agents = hand_scores.shape
-    totals = _exact_totals(description, hand_scores).sum(axis=1)
-    leads = agents * totals - totals.sum(axis=1, keepdims=True)
-    return np.asarray(leads / ((agents - 1) * rotations * hands * description.score_unit))
-
-
-def win_shares(description: Description, hand_scores: Floats) -> Floats:
-    """[games, agents]"""
-    totals = _exact_totals(description, hand_scores)
-    winners = totals == totals.max(axis=2, keepdims=True)
-    return np.asarray((winners / winners.sum(axis=2, keepdims=True)).mean(axis=1))
-
-
-def _sweeps(description: Description, hand_scores: Floats) -> Floats:
-    others_swept = (hand_scores == description.sweep_score).sum(axis=3, keepdims=True) == hand_scores.shape[3] - 1
-    return np.asarray(((hand_scores == 0) & others_swept).mean(axis=(1, 2)))
-
-
-def _exact_totals(description: Description, hand_scores: Floats) -> NDArray[np.int64]:
-    """[games, rotations, agents], in whole score units, and higher is better."""
-    totals = np.rint(hand_scores * description.score_unit).astype(np.int64).sum(axis=2)
-    return np.asarray(-totals if description.low_score_wins else totals)
-
-
-def _student(freedom: int) -> float:
-    """Student's t at 97.5%: from a table, then from its expansion about the normal."""
-    if freedom < len(_STUDENT):
-        return _STUDENT[freedom]
-    z = _NORMAL
-    return z + (z**3 + z) / (4 * freedom) + (5 * z**5 + 16 * z**3 + 3 * z) / (96 * freedom**2)

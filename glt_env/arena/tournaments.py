@@ -1,5 +1,6 @@
-"""Cross-play: every agent at a table of every other."""
+"""Cross-play: every agent against every other."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations, permutations
@@ -7,29 +8,37 @@ from typing import Any
 
 import numpy as np
 
-from ..agents import specs
-from ..envs.factories import env
+from .._checks import checked_seed
+from .._progress import progress_bar
+from .._tables import Row, TextTable
+from ..agents import factory
+from ..agents.factory import AgentLike
 from ..games.table import Table
-from .matches import evaluate, match
-from .statistics import Floats, Summary
+from .duplicate import make_agents
+from .matches import evaluate, listed, match
+from .reports import Report, caption, count_of
+from .scoring import Floats
+from .statistics import Summary
 
 MAX_AGENTS = 64
 
 
-@dataclass(frozen=True)
-class Tournament:
-    agents: tuple[str, ...]
-    options: dict[str, Any]
-    results: dict[tuple[int, int], Summary]
-    """`results[i, j]` is agent i alone at a table of agent j, for every i that is not j."""
+@dataclass(frozen=True, repr=False)
+class Tournament(Report):
+    """How each agent did in one seat, with each other agent in all the rest. `print` shows the matrix."""
 
-    @property
-    def conditions(self) -> str:
-        return str(Table(**self.options))
+    agents: tuple[str, ...]
+    """The agents' names."""
+    options: dict[str, Any]
+    """The game options, as keyword arguments for `env`."""
+    results: dict[tuple[int, int], Summary]
+    """`results[i, j]` is agent i against agent j, for every i that is not j."""
+    seed: int | None = None
+    """The seed that repeats the tournament. If it was played with `seed=None`, this is the one that was drawn."""
 
     @property
     def margins(self) -> Floats:
-        """[agents, agents], in points a hand, with zeros on the diagonal."""
+        """[agents, agents], in points per hand, with zeros on the diagonal."""
         matrix = np.zeros((len(self.agents), len(self.agents)))
         for pair, summary in self.results.items():
             matrix[pair] = summary.margin
@@ -42,41 +51,102 @@ class Tournament:
 
     @property
     def cycles(self) -> list[tuple[int, ...]]:
-        """Rings of agents in which each beats a table of the next, with the whole interval above zero.
+        """Rings of agents in which each beats the next, with the whole interval above zero.
 
-        A ring of two means that each does well alone among the other. Each agent's shortest ring is listed.
+        In a ring of two, each agent does well alone among copies of the other. Each agent's shortest ring is listed.
         """
-        beaten = {
-            i: [j for (k, j), s in self.results.items() if k == i and s.margin_ci[0] > 0] for i, _ in self.results
-        }
-        rings = filter(None, (_shortest_ring(beaten, start) for start in beaten))
-        return sorted({ring[ring.index(min(ring)) :] + ring[: ring.index(min(ring))] for ring in rings})
+        beats: dict[int, list[int]] = {agent: [] for agent in range(len(self.agents))}
+        for (agent, opponent), summary in self.results.items():
+            if summary.margin_ci[0] > 0:
+                beats[agent].append(opponent)
+        rings = (_shortest_ring(beats, start) for start in beats)
+        return sorted({_starting_at_lowest(ring) for ring in rings if ring})
+
+    def to_rows(self) -> list[Row]:
+        """A row for each agent and opponent, with its summary."""
+        return [
+            {"agent": self.agents[agent], "opponent": self.agents[opponent], **summary.to_rows()[0]}
+            for (agent, opponent), summary in self.results.items()
+        ]
+
+    def __repr__(self) -> str:
+        return f"<Tournament of {len(self.agents)} agents, {count_of(self._games, 'game')} each: {self.conditions}>"
+
+    @property
+    def _games(self) -> int:
+        return next(iter(self.results.values())).games
+
+    def _text_tables(self) -> list[TextTable]:
+        indices = range(len(self.agents))
+        columns = {"Agent": [f"{agent + 1} {name}" for agent, name in enumerate(self.agents)]}
+        for opponent in indices:
+            columns[f"vs {opponent + 1}"] = [_cell(self.results.get((agent, opponent))) for agent in indices]
+        columns["Rating"] = [f"{rating:+z.2f}" for rating in self.ratings]
+        notes = [
+            "Each cell is the row's margin, in points per hand, with the column's agent in all the other seats.",
+            "Brackets hold the half-width of the 95% confidence interval.",
+            *(self._cycle_notes() or ["The results show no cycle, such as A beats B, B beats C and C beats A."]),
+        ]
+        return [TextTable.from_columns(columns, caption=caption(self.options, self._games), notes=notes)]
+
+    def _cycle_notes(self) -> list[str]:
+        chains = (" beats ".join(self.agents[agent] for agent in (*ring, ring[0])) for ring in self.cycles)
+        return [f"There is a cycle, which the ratings cannot show: {chain}." for chain in chains]
 
 
 def tournament(
-    agents: Sequence[Any], games: int = 1000, seed: int | None = 0, *, threads: int | None = None, **game_options: Any
+    agents: Sequence[AgentLike],
+    games: int = 1000,
+    seed: int | None = 0,
+    *,
+    threads: int | None = None,
+    progress: bool = False,
+    **game_options: Any,
 ) -> Tournament:
-    """`evaluate` each agent against each other one, on the same deals."""
-    if isinstance(agents, str) or not 2 <= len(agents) <= MAX_AGENTS:
-        raise ValueError(f"a tournament takes a list of 2 to {MAX_AGENTS} agents")
-    options = specs.game_options(*agents, **game_options)
-    made = [specs.make_agent(spec, env(**options), seed) for spec in agents]
+    """Evaluate each agent against each other one, all on the same deals.
+
+    Args:
+        agents: from 2 to 64 of anything that `make_agent` takes.
+        progress: show a progress bar, if standard error is a terminal.
+
+    The other arguments are those of `match`.
+    """
+    specs = listed(agents, "the tournament")
+    if not 2 <= len(specs) <= MAX_AGENTS:
+        raise ValueError(f"a tournament takes a list of 2 to {MAX_AGENTS} agents, not {len(specs)}")
+    options, seed = factory.game_options(*specs, **game_options), checked_seed(seed)
+    made = make_agents(specs, Table(**options), seed)
     two_seats = options["num_players"] == 2  # then one match shows both sides
+    pairs = list(combinations(range(len(made)), 2) if two_seats else permutations(range(len(made)), 2))
     results = {}
-    for i, j in (combinations if two_seats else permutations)(range(len(made)), 2):
-        if two_seats:
-            played = match([made[i], made[j]], games, seed, threads=threads, **options)
-            results[i, j], results[j, i] = played.summaries
-        else:
-            results[i, j] = evaluate(made[i], made[j], games, seed, threads=threads, **options)
-    return Tournament(tuple(agent.name for agent in made), options, dict(sorted(results.items())))
+    with progress_bar("Playing", len(pairs), progress) as advance:
+        for i, j in pairs:
+            if two_seats:
+                played = match([made[i], made[j]], games, seed, threads=threads, **options)
+                results[i, j], results[j, i] = played.summaries
+            else:
+                results[i, j] = evaluate(made[i], made[j], games, seed, threads=threads, **options)
+            advance(1)
+    return Tournament(tuple(agent.name for agent in made), options, dict(sorted(results.items())), seed)
 
 
-def _shortest_ring(beaten: dict[int, list[int]], start: int) -> tuple[int, ...] | None:
+def _cell(summary: Summary | None) -> str:
+    if summary is None:
+        return "-"
+    half_width = summary.margin_ci[1] - summary.margin
+    return f"{summary.margin:+z.2f}" + (f" ({half_width:.2f})" if math.isfinite(half_width) else "")
+
+
+def _shortest_ring(beats: dict[int, list[int]], start: int) -> tuple[int, ...] | None:
     paths: list[tuple[int, ...]] = [(start,)]
     for path in paths:  # breadth first: the list grows as it is read
-        if start in beaten[path[-1]]:
+        if start in beats[path[-1]]:
             return path
         reached = {other[-1] for other in paths}
-        paths.extend((*path, agent) for agent in beaten[path[-1]] if agent not in reached)
+        paths.extend((*path, agent) for agent in beats[path[-1]] if agent not in reached)
     return None
+
+
+def _starting_at_lowest(ring: tuple[int, ...]) -> tuple[int, ...]:
+    first = ring.index(min(ring))
+    return ring[first:] + ring[:first]

@@ -1,17 +1,25 @@
-"""Duplicate matches, their statistics, and the commands that run them."""
+"""Duplicate matches and their summaries."""
 
-import hashlib
-import json
 import tracemalloc
 
 import numpy as np
 import pytest
 
 import glt_env
-from glt_env.arena.statistics import Tally, _student
+from glt_env.arena.scoring import PlayedGames
+from glt_env.arena.statistics import Tally
 from glt_env.games.table import Table
 from tests.tables import every_table
-from tests.trainer.helpers import glt
+
+
+def lowest_card(observation):
+    return observation["action_mask"].argmax()
+
+
+def cheats_with_card_26(observation):
+    """Plays an illegal card whenever it could play only card 26."""
+    legal = np.flatnonzero(observation["action_mask"])
+    return 0 if legal.tolist() == [26] else legal[0]
 
 
 @every_table
@@ -19,6 +27,20 @@ def test_an_agent_against_copies_of_itself_comes_out_at_zero(options):
     summary = glt_env.evaluate("heuristic", "heuristic", games=20, **options)
     assert (summary.margin, summary.margin_ci) == (0, (0, 0))
     assert summary.win_rate == pytest.approx(1 / options["num_players"])
+
+
+def test_a_policy_against_its_own_file_comes_out_at_exactly_zero():
+    """The two are asked in batches of different sizes, which once rounded tied logits differently."""
+    path = glt_env.PolicyFile.shipped().path
+    played = glt_env.match(["ppo", path, path], games=400, num_hands=1)
+    assert (played.moves == played.moves[:, :1]).all()
+    assert (played.summaries[0].margin, played.summaries[0].margin_ci) == (0, (0, 0))
+
+
+def test_other_agents_that_happen_to_play_alike_give_no_certainty():
+    low, high = glt_env.evaluate(lowest_card, lambda observation: lowest_card(observation), games=5).margin_ci
+    assert low < -0.5
+    assert high > 0.5
 
 
 @every_table
@@ -40,28 +62,93 @@ def test_a_match_is_the_games_that_it_says_it_played(options):
 
 
 def test_a_summary_worked_by_hand():
-    tally = Tally(Table().description, 0)
-    tally.add(np.array([[[[0, 27, 27]]], [[[9, 9, 9]]]], float))  # a sweep, and a three-way tie
-    tally.add(np.array([[[[27, 0, 27]]]], float))
+    tally = Tally(Table(num_hands=1), 0, self_play=False)
+    for scores in ([0, 27, 27], [9, 9, 9], [27, 0, 27]):  # its own sweep, a three-way tie, and another's sweep
+        tally.add(PlayedGames(None, np.array([[[scores]]], float), None, np.array([[-1]])))
     summary = tally.summary()
-    reach = 4.303 * np.std([27, 0, -13.5], ddof=1) / 3**0.5
-    assert summary.margin_ci == pytest.approx((4.5 - reach, 4.5 + reach))
     assert (summary.margin, summary.win_rate, summary.sweep_rate) == pytest.approx((4.5, 4 / 9, 1 / 3))
-    assert [_student(freedom) for freedom in (7, 30, 1000)] == pytest.approx([2.365, 2.042, 1.962], abs=0.01)
+    variance = (22.5**2 + 4.5**2 + 18**2 + 9**2) / 3  # the last term is the imaginary game
+    half_width = 3.182 * (variance / 3) ** 0.5
+    assert summary.margin_ci == pytest.approx((4.5 - half_width, 4.5 + half_width), abs=0.01)
 
 
-def test_games_that_happen_to_agree_give_no_certainty():
-    tally = Tally(Table().description, 0)
-    tally.add(np.array([[[[9, 9, 9]]]] * 3, float))
-    low, high = tally.summary().win_rate_ci
-    assert high - low > 0.5
+def test_sweeps_are_counted_on_a_small_deck_and_not_without_the_rule():
+    played = glt_env.match(["random"] * 3, games=200, suits=(2, 3, 4))
+    swept = (played.hand_scores == [0, 9, 9]).all(axis=3).mean()
+    assert played.summaries[0].sweep_rate == pytest.approx(swept)
+    assert swept > 0
+    summary = glt_env.evaluate("random", games=5, suits=(2, 3, 4), sweeps=False)
+    assert (summary.sweep_rate, summary.sweep_rate_ci) == (None, None)
 
 
-def test_intervals_cover_the_truth_about_95_times_in_100():
-    intervals = [
-        glt_env.evaluate("random", "random", 24, seed, num_hands=1, threads=1).margin_ci for seed in range(150)
-    ]
-    assert 0.88 < np.mean([low <= 0 <= high for low, high in intervals]) < 0.995
+@pytest.mark.parametrize("players", [2, 3])
+def test_a_forfeit_is_scored_as_the_environment_pays_it(players):
+    options = {"num_players": players, "num_hands": 3, "on_illegal": "forfeit"}
+    played = glt_env.match([cheats_with_card_26] + [lowest_card] * (players - 1), games=6, **options)
+    env, paid, forfeits = glt_env.env(**options), np.zeros(6), 0
+    for game, seat in np.ndindex(6, players):
+        env.reset(seed=played.seeds[game])
+        while not any(env.terminations.values()):
+            observation = env.last()[0]
+            card = (cheats_with_card_26 if env.agent_selection == f"player_{seat}" else lowest_card)(observation)
+            forfeits += not observation["action_mask"][card]
+            env.step(card)
+            paid[game] += env.rewards[f"player_{seat}"] / (3 * players)
+    own, other = played.summaries[:2]
+    assert 0 < forfeits < 6 * players
+    assert (own.forfeits, own.opponent_forfeits, other.forfeits, other.opponent_forfeits) == (forfeits, 0, 0, forfeits)
+    assert played.margins[:, 0] == pytest.approx(paid)
+    assert played.margins.sum(axis=1) == pytest.approx(0)
+    assert sum(not record.finished for record in played.records()) == forfeits
+    assert glt_env.evaluate(cheats_with_card_26, lowest_card, games=6, **options) == own
+
+
+def test_an_agent_that_always_forfeits_wins_nothing_and_by_default_is_an_error():
+    def illegal(observation):
+        return observation["action_mask"].argmin()
+
+    summary = glt_env.evaluate(glt_env.make_agent(illegal, glt_env.env()), games=4, on_illegal="forfeit")
+    assert (summary.margin, summary.win_rate, summary.forfeits) == (pytest.approx(-27 - 1 / 6), 0, 12)
+    assert "12 forfeits" in str(summary)
+    with pytest.raises(glt_env.IllegalActionError):
+        glt_env.evaluate(illegal, games=4)
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+@pytest.mark.parametrize("error", [StopIteration, SystemExit, GeneratorExit, InterruptedError, KeyError])
+def test_an_agents_error_never_shortens_an_evaluation(error, threads):
+    calls = []
+
+    class Tiring(glt_env.Agent):
+        thread_safe = True
+
+        def act_batch(self, observations, masks):
+            calls.append(len(masks))
+            if len(calls) > 80:  # some batches of games are finished by now
+                raise error
+            return masks.argmax(axis=1)
+
+    with pytest.raises((RuntimeError, InterruptedError, KeyError)) as raised:
+        glt_env.evaluate(Tiring, "random", games=64, num_hands=1, threads=threads)
+    assert "Tiring" in " ".join(raised.value.__notes__)
+
+
+def test_derived_fields_are_written_only_for_agents_that_read_them():
+    widths = set()
+
+    class Watcher(glt_env.Agent):
+        needs_features = False
+
+        def act_batch(self, observations, masks):
+            widths.add(observations.shape[1])
+            return masks.argmax(axis=1)
+
+    for opponent, features in (("heuristic", False), ("ppo", True)):
+        widths.clear()
+        glt_env.evaluate(Watcher, opponent, games=1, num_hands=1)
+        assert widths == set(
+            glt_env.batch_env(1, num_hands=1, features=features).observation_space["observation"].shape
+        )
 
 
 def test_results_depend_on_the_seed_but_not_on_the_threads():
@@ -80,7 +167,19 @@ def test_an_evaluations_memory_does_not_grow_with_its_games():
         tracemalloc.stop()
         return most
 
+    glt_env.evaluate("random", "random", 2)  # what is imported at first use does not count
     assert peak(60_000) < 1.05 * peak(10_000)
+
+
+def test_results_become_frames_and_tables():
+    played = glt_env.match(["heuristic", "random"], games=5)
+    frame = played.to_frame()
+    assert frame["agent"].tolist() == ["heuristic", "random"]
+    assert tuple(frame.loc[0, ["margin_low", "margin_high"]]) == played.summaries[0].margin_ci
+    assert played.summaries[1].to_frame()["margin"].tolist() == [played.summaries[1].margin]
+    for result in (played, played.summaries[0]):
+        assert f"{played.summaries[0].margin:+.2f}" in result._repr_html_()
+        assert f"{played.summaries[0].margin:+.2f}" in repr(result)
 
 
 @pytest.mark.parametrize(
@@ -97,75 +196,3 @@ def test_an_evaluations_memory_does_not_grow_with_its_games():
 def test_a_bad_match_is_refused(lineup, options, words):
     with pytest.raises(ValueError, match=words):
         glt_env.match(lineup, **options)
-
-
-def test_evaluate_prints_only_json_and_takes_the_checkpoints_table(capsys):
-    path = glt_env.PolicyFile.shipped(game="greem", num_players=3).path
-    status, out, _ = glt(capsys, "evaluate", path, "--games", 20, "--json")
-    report = json.loads(out)
-    assert (status, report["options"]["game"], report["options"]["num_players"]) == (0, "greem", 3)
-    assert (report["agent_sha256"], report["version"]) == (
-        hashlib.sha256(path.read_bytes()).hexdigest(),
-        glt_env.__version__,
-    )
-    assert [result["opponent"] for result in report["results"]] == ["random", "heuristic"]
-    assert report["results"][0]["margin_ci"] == list(glt_env.evaluate(path, "random", games=20).margin_ci)
-
-
-def test_the_table_says_whether_a_policy_sampled_and_the_games_can_be_kept(capsys, tmp_path):
-    flags = ["--against", "ppo", "--against", "random", "--games", 2, "--record", tmp_path / "games.jsonl"]
-    out = glt(capsys, "evaluate", "ppo:sample=true", *flags)[1]
-    assert "ppo:sample=true (sampled cards)" in out
-    assert "ppo (likeliest card, not sampled)" in out
-    assert len(glt_env.load_records(tmp_path / "games.jsonl")) == 2 * 2 * 3
-
-
-@pytest.mark.parametrize(
-    "words",
-    [
-        ["evaluate", "nobody"],
-        ["evaluate", "random", "--games", 0],
-        ["evaluate", "random", "--against"],
-        ["evaluate", "random", "--reveal-trump"],
-        ["evaluate", "random", "--record", "no/such/folder.jsonl"],
-        ["tournament", "random"],
-        ["tournament", "random", "ppo", "--heatmap", "matrix.bmp"],
-        ["exploit", "nobody"],
-        ["exploit", "random", "--games", 0],
-    ],
-    ids=str,
-)
-def test_a_commands_mistake_is_one_line_and_status_2(words, capsys):
-    status, out, err = glt(capsys, *words)
-    assert (status, out, err.count("\n")) == (2, "", 1)
-
-
-@pytest.mark.parametrize("num_players", [2, 3])
-def test_a_tournament_is_the_evaluations_of_every_pair(num_players, capsys, tmp_path):
-    agents, flags = ["random", "heuristic", "ppo"], ["--games", 30, "--num-players", num_players]
-    report = json.loads(glt(capsys, "tournament", *agents, *flags, "--json", "--heatmap", tmp_path / "a.png")[1])
-    assert report["margins"][2][1] == glt_env.evaluate("ppo", "heuristic", 30, num_players=num_players).margin
-    assert [entry["agent"] for entry in sorted(report["agents"], key=lambda entry: entry["rating"])] == agents
-    assert (len(report["results"]), report["cycles"]) == (6, [])
-    assert (tmp_path / "a.png").read_bytes().startswith(b"\x89PNG")
-    assert f"{report['margins'][2][1]:+.2f}" in glt(capsys, "tournament", *agents, *flags)[1]
-
-
-def test_only_cycles_that_are_clear_of_their_intervals_are_pointed_out():
-    def cycles(reach):
-        margins = {(0, 1): 1, (1, 2): 1, (2, 0): 1, (3, 0): 5, (3, 1): 5, (3, 2): 5}
-        margins |= {(j, i): -margin for (i, j), margin in margins.items()}
-        results = {
-            pair: glt_env.Summary(9, m, (m - reach, m + reach), 0, (0, 1), None, None) for pair, m in margins.items()
-        }
-        return glt_env.Tournament(tuple("abcd"), {}, results).cycles
-
-    assert (cycles(0.5), cycles(2)) == ([(0, 1, 2)], [])
-
-
-def test_exploit_exposes_the_heuristic(capsys, tmp_path):
-    flags = ["--steps", 1, "--worlds", 4, "--games", 40, "--num-hands", 1, "--json", "--out", tmp_path]
-    report = json.loads(glt(capsys, "exploit", "heuristic", *flags)[1])
-    assert [result["attack"] for result in report["results"]] == ["best response", "search"]
-    assert report["lower_bound"]["margin"] == max(result["margin"] for result in report["results"])
-    assert report["lower_bound"]["margin_ci"][0] > 3

@@ -3,7 +3,7 @@
 import json
 import math
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Any
 
@@ -46,9 +46,17 @@ def interval(value: float, ends: Sequence[float], style: str) -> str:
     return f"{value:{style}} ({ends[0]:{style}}, {ends[1]:{style}})"
 
 
+def game_line(options: Mapping[str, Any]) -> str:
+    """The game, the number of players, and the options that differ from their defaults."""
+    defaults = glt_env.game_options(game=options["game"], num_players=options["num_players"])
+    shown = {
+        name: value for name, value in options.items() if name in ("game", "num_players") or value != defaults[name]
+    }
+    return ", ".join(f"{name}={value}" for name, value in shown.items())
+
+
 def heading(options: dict[str, Any], games: int, brackets: str = "95% intervals") -> str:
-    table = ", ".join(f"{name}={value}" for name, value in options.items() if name not in ("reward", "on_illegal"))
-    return f"{table}\n{games:,} games, each from every seat. {brackets} are in brackets."
+    return f"{game_line(options)}\n{games:,} games, each from every seat. {brackets} are in brackets."
 
 
 def about(agent: "glt_env.Agent", role: str) -> dict[str, Any]:

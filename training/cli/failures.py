@@ -24,7 +24,8 @@ class Failure(NamedTuple):
 def explain(error: Exception | SystemExit) -> Failure | None:
     """The message for a failure that the user can mend. None means a plain exit, or a bug that needs its traceback."""
     frames = _frames_in_users_code(error)
-    place = "".join(traceback.format_list(frames[-MOST_FRAMES_SHOWN:])).rstrip()
+    notes = "".join(f"{note}\n" for note in getattr(error, "__notes__", ()))
+    place = (notes + "".join(traceback.format_list(frames[-MOST_FRAMES_SHOWN:]))).rstrip()
     if isinstance(error, SystemExit):
         if frames and error.code not in _STOPPED_BY_A_SIGNAL:
             return Failure(f"your code called exit({error.code!r}) before the command had finished.\n{place}", FAILED)
@@ -33,7 +34,7 @@ def explain(error: Exception | SystemExit) -> Failure | None:
         status = FAILED
     elif isinstance(error, ValueError | OSError | ModuleNotFoundError):
         status = BAD_INPUT
-    elif frames or isinstance(error, MemoryError):
+    elif place or isinstance(error, MemoryError):
         return Failure(f"{type(error).__name__}: {error}\n{place}".rstrip(), FAILED)
     else:
         return None

@@ -66,7 +66,7 @@ def flag_value(kind: FlagType, uses: Sequence[Sequence[str]]) -> object:
     if kind.shape is Shape.LISTS:
         return tuple(tuple(map(kind.read, use)) for use in uses)
     if kind.shape is Shape.LIST:
-        return tuple(map(kind.read, words))
+        return tuple(_list_entry(kind, word) for word in words)
     if kind.shape is Shape.MAPPING:
         return _mapping(kind, words)
     value = kind.read(words[0])
@@ -74,6 +74,15 @@ def flag_value(kind: FlagType, uses: Sequence[Sequence[str]]) -> object:
         if kind.read(word) != value:
             raise ValueError(f"it is given twice, as {words[0]!r} and as {word!r}. Keep one of them.")
     return value
+
+
+def _list_entry(kind: FlagType, word: str) -> object:
+    try:
+        return kind.read(word)
+    except ValueError:
+        if "," not in word:
+            raise
+        raise ValueError(f"write the values with spaces between them, not as {word!r}.") from None
 
 
 def _mapping(kind: FlagType, words: Sequence[str]) -> dict[str, object]:

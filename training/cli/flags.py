@@ -64,7 +64,7 @@ def given_flags(options: "type[DataclassInstance]", argv: Sequence[str], prog: s
     for flag in flags.values():
         if not flag.positional:
             one_word = flag.kind.shape in (Shape.SWITCH, Shape.SINGLE)
-            parser.add_argument(flag.spelling, action="append", nargs=1 if one_word else "*")
+            parser.add_argument(flag.spelling, action="append", nargs=1 if one_word else "+")
     found, loose_words = parser.parse_known_args(_standard_spelling(argv[:end], flags, parser))
     uses = {name: words for name, words in vars(found).items() if words is not None}
     uses |= _positional_uses([*loose_words, *argv[end + 1 :]], flags, parser)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import safetensors
 
+from ..run.reading import POLICY
 from .logs import RunLog
 
 Folder = str | os.PathLike[str]
@@ -57,7 +58,7 @@ def _method(run: RunLog) -> dict[str, object]:
 
 def _own_network(run: RunLog) -> dict[str, list[int]] | None:
     """The shapes of a user's own network, which tell networks apart where a run has no labels or the same ones."""
-    policy = run.folder / "policy.safetensors"
+    policy = run.folder / POLICY
     if "width" in run.settings or not policy.is_file():
         return None
     try:

@@ -1,6 +1,5 @@
 """What a plot needs from a run folder. The run may be in progress, or from an earlier release."""
 
-import json
 import os
 import sys
 import tomllib
@@ -12,6 +11,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ..config.files import decoded
+from ..run.reading import CONFIG, Run
 from ..suggestions import closest_name
 
 Values = NDArray[np.float64]
@@ -33,15 +34,16 @@ class RunLog:
 
     @classmethod
     def read(cls, folder: str | os.PathLike[str]) -> "RunLog":
-        path = Path(folder).expanduser()
-        config, metrics = path / "config.toml", path / "metrics.jsonl"
-        if not config.is_file():
-            raise ValueError(f"{path} is not a run folder: it has no {config.name}. Name a folder that glt train made.")
+        run = Run(folder)
+        if not run.exists:
+            raise ValueError(f"{run.path} is not a run folder: it has no {CONFIG}. Name a folder that glt train made.")
         try:
-            settings = _flat(tomllib.loads(config.read_text(encoding="utf-8-sig")))
+            # The settings are only compared, so any will do, whether or not this release could train with them.
+            settings = _flat(tomllib.loads(decoded((run.path / CONFIG).read_bytes())))
         except ValueError as error:
-            raise ValueError(f"{config} is not valid TOML: {error}") from None
-        return cls(path, settings, _with_total_decisions(_rows(metrics)) if metrics.exists() else [])
+            raise ValueError(f"{run.path / CONFIG} is not valid TOML: {error}") from None
+        rows = [{key: _finite(value) for key, value in row.items()} for row in run.metrics()]
+        return cls(run.path, settings, _with_total_decisions(rows))
 
     @property
     def keys(self) -> list[str]:
@@ -58,21 +60,6 @@ class RunLog:
         pairs = ((row.get(x_key), row.get(y_key)) for row in self.rows)
         points = {x: y for x, y in pairs if x is not None and y is not None}
         return Curve(*np.array(sorted(points.items()), np.float64).reshape(-1, 2).T)
-
-
-def _rows(metrics: Path) -> list[Row]:
-    rows = []
-    lines = metrics.read_text(encoding="utf-8-sig", errors="replace").split("\n")
-    for number, line in enumerate(lines, 1):
-        try:
-            row = json.loads(line)
-        except (ValueError, RecursionError):
-            row = None
-        if isinstance(row, dict):
-            rows.append({key: _finite(value) for key, value in row.items()})
-        elif line.strip() and number < len(lines):  # a run in progress may be halfway through its last line
-            raise ValueError(f"{metrics}, line {number}, is not a JSON object. Mend or delete that line.")
-    return rows
 
 
 def _finite(value: object) -> float | None:

@@ -25,10 +25,8 @@ DASHES = ("-", "--", ":", "-.")
 MOST_MARKED_POINTS = 3
 MOST_PANELS_IN_A_ROW = 3
 FAINT_WIDTH = 0.8
-# Sizes in inches.
-LONE_PANEL, PANEL = (7.5, 4.0), (4.4, 3.5)
-LEGEND_LINE, LEGEND_LETTER, LEGEND_HANDLE = 0.22, 0.085, 0.7
-LETTERS_IN_A_LEGEND_LINE, LETTERS_IN_AN_AXIS_LINE = 60, 40
+LONE_PANEL, PANEL = (7.5, 4.0), (4.4, 3.5)  # inches
+LETTERS_IN_A_LEGEND_LINE, LETTERS_IN_AN_AXIS_LINE = 45, 40
 BAND_NOTES = {
     "ci": "Lines are means over the runs, and bands are 95% confidence intervals.",
     "range": "Lines are means over the runs, and bands reach from the lowest run to the highest.",
@@ -155,20 +153,21 @@ def _legend_label(group: Group) -> str:
 
 def _add_legend(figure: Figure, lines: Sequence[Line2D], labels: Sequence[str], notes: Sequence[str]) -> None:
     """The legend has its own strip below the panels, and the figure grows to make room for it."""
-    width, height = figure.get_size_inches()
-    longest = max((len(line) for label in labels for line in label.splitlines()), default=0)
-    most_columns = max(int(width / (LEGEND_HANDLE + LEGEND_LETTER * longest)), 1)
-    rows = math.ceil(len(labels) / most_columns)
-    legend = figure.legend(
-        lines,
-        [" "] * len(lines),
-        loc="outside lower center",
-        ncols=math.ceil(len(labels) / rows),
-        frameon=False,
-        title="\n".join(notes) or None,
-        title_fontsize="small",
-    )
-    for text, label in zip(legend.get_texts(), labels, strict=True):
-        text.set(text=printable(label), parse_math=False)  # set afterwards: Matplotlib hides labels that start with "_"
-    tallest = max(label.count("\n") + 1 for label in labels)
-    figure.set_size_inches(width, height + LEGEND_LINE * (rows * tallest + len(notes)))
+    for rows in range(1, len(lines) + 1):
+        legend = figure.legend(
+            lines,
+            [" "] * len(lines),
+            loc="outside lower center",
+            ncols=math.ceil(len(lines) / rows),
+            frameon=False,
+            title="\n".join(notes) or None,
+            title_fontsize="small",
+        )
+        # The labels are set afterwards, because Matplotlib hides one that starts with "_".
+        for text, label in zip(legend.get_texts(), labels, strict=True):
+            text.set(text=printable(label), parse_math=False)
+        size = legend.get_window_extent()
+        if size.width < 0.95 * figure.bbox.width or rows == len(lines):
+            break
+        legend.remove()
+    figure.set_figheight(figure.get_figheight() + size.height / figure.dpi)

@@ -1,0 +1,215 @@
+"""Several agents, or all the checkpoints of several runs, against several opponents on the same deals."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from itertools import chain
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from .._checks import checked_seed
+from .._progress import progress_bar
+from .._tables import Row, TextTable
+from ..agents import factory
+from ..agents.base import Agent
+from ..agents.factory import AgentLike
+from ..agents.policies.file import NAME_IN_A_RUN, PolicyFile
+from ..agents.policies.policy import Policy
+from ..agents.spec import AgentSpec
+from ..games.table import Table
+from ..records.files import append_records
+from .duplicate import make_agents
+from .matches import evaluate, listed, match, one_against_the_rest
+from .reports import INTERVALS_NOTE, Report, caption, count_of
+from .statistics import Summary, summary_columns
+
+
+class Player(NamedTuple):
+    """What a report says about an agent that played."""
+
+    name: str
+    sha256: str | None
+    sampled: bool | None
+    """Whether a policy drew its cards or played the likeliest. None for any other agent."""
+    policy: str | None
+    """The policy that a search agent built on."""
+    steps: int | None
+    """How long its policy was trained."""
+    checkpoint: str | None = None
+    """The name of its file in the run folder, if all of the run's checkpoints were evaluated."""
+
+    @classmethod
+    def of(cls, agent: Agent) -> "Player":
+        sampled = agent.sample if isinstance(agent, Policy) else None
+        return cls(agent.name, agent.sha256, sampled, agent.policy_name, agent.policy_steps)
+
+    def json_keys(self, role: str) -> dict[str, object]:
+        details = {"sha256": self.sha256, "sampled": self.sampled, "policy": self.policy}
+        return {role: self.name} | {f"{role}_{key}": value for key, value in details.items()}
+
+    def described(self, briefly: bool = False) -> str:
+        details = [f"searching with {self.policy}"] if self.policy else []
+        if self.sampled:
+            details.append("sampled cards")
+        elif self.sampled is not None and not briefly:
+            details.append("likeliest card, not sampled")
+        return f"{self.name} ({', '.join(details)})" if details else self.name
+
+
+class Evaluation(NamedTuple):
+    agent: Player
+    opponent: Player
+    summary: Summary
+
+
+@dataclass(frozen=True, repr=False)
+class Evaluations(Report):
+    """What `evaluate_many` found. `print` shows it as a table."""
+
+    results: tuple[Evaluation, ...]
+    """For each agent or checkpoint, and for each opponent in turn: `.agent.name`, `.opponent.name` and `.summary`."""
+    options: dict[str, Any]
+    """The game options, as keyword arguments for `env`."""
+    seed: int
+    """The seed that repeats these games."""
+    records_in_file: int | None = None
+    """How many games the `record` file now holds, if there was one."""
+
+    def to_rows(self) -> list[Row]:
+        """A row for each agent, checkpoint and opponent, with its summary and what is needed to repeat it."""
+        return [
+            {
+                "agent": agent.name,
+                "checkpoint": agent.checkpoint,
+                "steps": agent.steps,
+                "opponent": opponent.name,
+                **summary.to_rows()[0],
+                "conditions": self.conditions,
+                "seed": self.seed,
+                "agent_sampled": agent.sampled,
+                "agent_sha256": agent.sha256,
+            }
+            for agent, opponent, summary in self.results
+        ]
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `glt evaluate --json` prints, apart from the version."""
+        results = [
+            {
+                **agent.json_keys("agent"),
+                "checkpoint": agent.checkpoint,
+                "steps": agent.steps,
+                **opponent.json_keys("opponent"),
+                **asdict(summary),
+            }
+            for agent, opponent, summary in self.results
+        ]
+        heading = self._only_agent.json_keys("agent") if self._only_agent else {}
+        recorded = {} if self.records_in_file is None else {"records_in_file": self.records_in_file}
+        return heading | {"options": self.options, "seed": self.seed, **recorded, "results": results}
+
+    def __repr__(self) -> str:
+        return f"<Evaluations: {count_of(len(self.results), 'result')} in {self.conditions}>"
+
+    @property
+    def _only_agent(self) -> Player | None:
+        first = self.results[0].agent
+        return first if all(result.agent == first for result in self.results) and not first.checkpoint else None
+
+    def _text_tables(self) -> list[TextTable]:
+        agents, opponents, summaries = zip(*self.results, strict=True)
+        heading, notes = caption(self.options, summaries[0].games), [INTERVALS_NOTE]
+        if self._only_agent:
+            heading.insert(0, f"Agent: {self._only_agent.described()}.")
+            columns = {"Opponent": [opponent.described() for opponent in opponents]}
+        else:
+            columns = {
+                "Agent": [agent.described(briefly=True) for agent in agents],
+                "Opponent": [opponent.described(briefly=True) for opponent in opponents],
+            }
+            if any(player.sampled is False for player in (*agents, *opponents)):
+                notes.append("A policy plays its likeliest card unless it is marked as sampled.")
+        name_columns = len(columns)
+        if any(agent.checkpoint for agent in agents):
+            columns["Steps"] = [f"{agent.steps:,}" if agent.checkpoint else "" for agent in agents]
+        columns |= summary_columns(summaries)
+        return [TextTable.from_columns(columns, name_columns=name_columns, caption=heading, notes=notes)]
+
+
+class _Entrant(NamedTuple):
+    spec: AgentLike
+    run: str | None = None
+    checkpoint: str | None = None
+
+
+def evaluate_many(
+    agents: AgentLike | Sequence[AgentLike],
+    against: AgentLike | Sequence[AgentLike] = ("random", "heuristic"),
+    games: int = 1000,
+    seed: int | None = 0,
+    *,
+    checkpoints: bool = False,
+    record: str | os.PathLike[str] | None = None,
+    threads: int | None = None,
+    progress: bool = False,
+    **game_options: Any,
+) -> Evaluations:
+    """Evaluate each agent against each opponent, all on the same deals. This is what `glt evaluate` does.
+
+    Args:
+        agents: one or more of anything that `make_agent` takes.
+        against: one or more opponents.
+        checkpoints: evaluate every policy that each run folder has kept, in order of training.
+        record: a file of records to add every game to.
+        progress: show a progress bar, if standard error is a terminal.
+
+    The other arguments are those of `match`.
+    """
+    agent_specs, opponent_specs = listed(agents, "the list of agents"), listed(against, "the list of opponents")
+    table = Table(**factory.game_options(*agent_specs, *opponent_specs, **game_options))
+    seed = checked_seed(seed)
+    entrants = _with_checkpoints(agent_specs) if checkpoints else [_Entrant(spec) for spec in agent_specs]
+    # Every agent is made, and the file is checked, before the first game, so that a mistake costs no time.
+    made = make_agents([entrant.spec for entrant in entrants] + opponent_specs, table, seed)
+    made, opponents = made[: len(entrants)], made[len(entrants) :]
+    if record is not None:
+        append_records(record, [])
+
+    results, matches = [], []
+    with progress_bar("Playing", len(made) * len(opponents), progress) as advance:
+        for entrant, agent in zip(entrants, made, strict=True):
+            player = Player.of(agent)._replace(name=entrant.run or agent.name, checkpoint=entrant.checkpoint)
+            for opponent in opponents:
+                if record is None:
+                    summary = evaluate(agent, opponent, games, seed, threads=threads, **table.options)
+                else:
+                    lineup = one_against_the_rest(agent, opponent, table)
+                    matches.append(match(lineup, games, seed, threads=threads, **table.options))
+                    summary = matches[-1].summaries[0]
+                results.append(Evaluation(player, Player.of(opponent), summary))
+                advance(1)
+    records = chain.from_iterable(played.records() for played in matches)
+    return Evaluations(tuple(results), table.options, seed, None if record is None else append_records(record, records))
+
+
+def _with_checkpoints(agents: Sequence[AgentLike]) -> list[_Entrant]:
+    """Each run folder gives way to its kept policies. Any other agent stays, as a reference."""
+    entrants = []
+    for agent in agents:
+        spec = AgentSpec.parse(agent) if isinstance(agent, str | os.PathLike | AgentSpec) else None
+        if spec and spec.kind == "path" and (folder := Path(spec.target).expanduser()).is_dir():
+            files = _kept_policies(folder)
+            entrants += [_Entrant(replace(spec, target=str(file)), str(spec), file.name) for file in files]
+        else:
+            entrants.append(_Entrant(agent))
+    if not any(entrant.checkpoint for entrant in entrants):
+        raise ValueError("checkpoints are kept in run folders, but none of these agents is one. Name a run's folder.")
+    return entrants
+
+
+def _kept_policies(folder: Path) -> list[Path]:
+    """The checkpoints, whose names sort by their steps, and then the newest policy unless it is the last of them."""
+    kept, newest = sorted(folder.glob("checkpoints/step-*.safetensors")), folder / NAME_IN_A_RUN
+    if kept and PolicyFile.load(kept[-1]).steps == PolicyFile.load(newest).steps:
+        return kept
+    return [*kept, newest]
