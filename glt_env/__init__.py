@@ -20,6 +20,7 @@ __all__ = [
     "Decision",
     "EndgameGain",
     "Env",
+    "Evaluations",
     "Field",
     "GameOptions",
     "GameRecord",
@@ -52,6 +53,7 @@ __all__ = [
     "endgame_gain",
     "env",
     "evaluate",
+    "evaluate_many",
     "game_options",
     "game_size",
     "load_record",
@@ -89,6 +91,7 @@ if TYPE_CHECKING:
     from .agents.policies.tabular_cfr import TabularPolicy, solve
     from .agents.search.base import SearchAgent
     from .agents.spec import AGENT_NAMES, AgentSpec
+    from .arena.evaluations import Evaluations, evaluate_many
     from .arena.exploitability.beliefs import beliefs
     from .arena.exploitability.endgame import EndgameGain, endgame_gain
     from .arena.exploitability.whole_hand import NashConv, game_size, nash_conv
@@ -131,6 +134,7 @@ _HOMES = {
     ".agents.policies.tabular_cfr": ("TabularPolicy", "solve"),
     ".agents.search.base": ("SearchAgent",),
     ".agents.spec": ("AGENT_NAMES", "AgentSpec"),
+    ".arena.evaluations": ("Evaluations", "evaluate_many"),
     ".arena.exploitability.beliefs": ("beliefs",),
     ".arena.exploitability.endgame": ("EndgameGain", "endgame_gain"),
     ".arena.exploitability.whole_hand": ("NashConv", "game_size", "nash_conv"),
