@@ -49,6 +49,7 @@ __all__ = [
     "atomic_write",
     "batch_env",
     "beliefs",
+    "compare",
     "derive_seed",
     "endgame_gain",
     "env",
@@ -91,6 +92,7 @@ if TYPE_CHECKING:
     from .agents.policies.tabular_cfr import TabularPolicy, solve
     from .agents.search.base import SearchAgent
     from .agents.spec import AGENT_NAMES, AgentSpec
+    from .arena.comparing import compare
     from .arena.evaluations import Evaluations, evaluate_many
     from .arena.exploitability.beliefs import beliefs
     from .arena.exploitability.endgame import EndgameGain, endgame_gain
@@ -134,6 +136,7 @@ _HOMES = {
     ".agents.policies.tabular_cfr": ("TabularPolicy", "solve"),
     ".agents.search.base": ("SearchAgent",),
     ".agents.spec": ("AGENT_NAMES", "AgentSpec"),
+    ".arena.comparing": ("compare",),
     ".arena.evaluations": ("Evaluations", "evaluate_many"),
     ".arena.exploitability.beliefs": ("beliefs",),
     ".arena.exploitability.endgame": ("EndgameGain", "endgame_gain"),
