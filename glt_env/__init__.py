@@ -17,6 +17,7 @@ __all__ = [
     "AgentSpec",
     "Analysis",
     "BatchEnv",
+    "Comparison",
     "Decision",
     "EndgameGain",
     "Env",
@@ -93,6 +94,7 @@ if TYPE_CHECKING:
     from .agents.search.base import SearchAgent
     from .agents.spec import AGENT_NAMES, AgentSpec
     from .arena.comparing import compare
+    from .arena.comparison import Comparison
     from .arena.evaluations import Evaluations, evaluate_many
     from .arena.exploitability.beliefs import beliefs
     from .arena.exploitability.endgame import EndgameGain, endgame_gain
@@ -137,6 +139,7 @@ _HOMES = {
     ".agents.search.base": ("SearchAgent",),
     ".agents.spec": ("AGENT_NAMES", "AgentSpec"),
     ".arena.comparing": ("compare",),
+    ".arena.comparison": ("Comparison",),
     ".arena.evaluations": ("Evaluations", "evaluate_many"),
     ".arena.exploitability.beliefs": ("beliefs",),
     ".arena.exploitability.endgame": ("EndgameGain", "endgame_gain"),
