@@ -4,16 +4,22 @@ import subprocess
 import sys
 
 import numpy as np
-import pyspiel
 import pytest
+
+pytest.importorskip("pyspiel")
+
+import pyspiel
+from absl import flags
 from open_spiel.python import rl_environment
+from open_spiel.python.algorithms import generate_playthrough
 from open_spiel.python.algorithms.ismcts import ISMCTSBot
-from open_spiel.python.algorithms.mcts import RandomRolloutEvaluator
+from open_spiel.python.algorithms.mcts import MCTSBot, RandomRolloutEvaluator
+from open_spiel.python.bots.uniform_random import UniformRandomBot
 from open_spiel.python.observation import make_observation
 
 import glt_env
 from tests.adapters.players import lowest_card
-from tests.tables import every_table
+from tests.tables import every_table, every_table_and_house_rule
 
 REWARDS = ["margin", "points", "win"]
 
@@ -70,7 +76,7 @@ def test_both_games_load_by_name():
     assert str(greem) == str(glt_env.openspiel_game("greem", 3, reveal_trump=True, tie_rule="longest_suit"))
 
 
-@every_table
+@every_table_and_house_rule
 @pytest.mark.parametrize("reward", REWARDS)
 def test_it_is_the_same_game_as_the_environment(options, reward):
     options, rng = options | {"num_hands": 2, "reward": reward}, np.random.default_rng(0)
@@ -90,8 +96,8 @@ def test_it_is_the_same_game_as_the_environment(options, reward):
             card = rng.choice(state.legal_actions())
             state.apply_action(card)
             env.step(card)
-            assert state.rewards() == list(env.rewards.values())
-            returns += state.rewards()
+            returns += list(env.rewards.values())
+            assert state.rewards() == state.returns() == (returns * state.is_terminal()).tolist()
     assert state.is_terminal()
     assert state.returns() == returns.tolist()
 
@@ -161,7 +167,7 @@ def test_resampling_keeps_the_information_state_and_moves_the_unseen_cards(optio
     assert moved > 2
 
 
-@every_table
+@every_table_and_house_rule
 def test_a_state_from_an_observation_has_that_observation_and_seat(options):
     env, game = glt_env.env(**options, num_hands=3), glt_env.openspiel_game(**options, num_hands=3)
     env.reset(seed=4)
@@ -208,17 +214,19 @@ def test_a_bots_illegal_card_raises():
         def step(self, state):
             return 99
 
-    with pytest.raises(glt_env.IllegalActionError, match="bot Stubborn"):
+    with pytest.raises(glt_env.IllegalActionError, match="Stubborn chose 99"):
         glt_env.evaluate(glt_env.openspiel_game().as_agent(Stubborn()), games=1)
 
 
-def test_openspiels_rl_environment_is_paid_for_every_hand():
+def test_a_learner_that_sees_its_own_turns_and_the_last_step_is_paid_for_every_hand():
     env = rl_environment.Environment(glt_env.openspiel_game(num_hands=2, reward="points"))
     env.seed(0)
     step, paid = env.reset(), np.zeros(3)
     while not step.last():
-        step = env.step([step.observations["legal_actions"][step.current_player()][0]])
-        paid += step.rewards
+        player = step.current_player()
+        paid[player] += 0 if step.first() else step.rewards[player]
+        step = env.step([step.observations["legal_actions"][player][0]])
+    paid += step.rewards
     assert paid.tolist() == env.get_state.returns()
     assert paid.sum() <= -2 * 27
 
@@ -248,8 +256,12 @@ def test_bad_input_names_its_cause_and_changes_nothing():
         after(game, [0, 0])
     with pytest.raises(ValueError, match="player_id"):
         state.resample_from_infostate(3, lambda: 0.5)
-    with pytest.raises(ValueError, match="one view only"):
-        make_observation(game, pyspiel.IIGObservationType(perfect_recall=False, public_info=False))
+    with pytest.raises(ValueError, match="action must be"):
+        state.action_to_string(0, -2)
+    with pytest.raises(ValueError, match="observations"):
+        game.state_from(np.zeros(3))
+    with pytest.raises(ValueError, match="spaces between"):
+        pyspiel.load_game("python_good_little_tricks(suits=small)")
     with pytest.raises(ValueError, match="no forfeits"):
         glt_env.openspiel_game(on_illegal="forfeit")
     with pytest.raises(ValueError, match="a list of 3"):
@@ -260,3 +272,43 @@ def test_without_openspiel_the_error_gives_the_install_command(monkeypatch):
     monkeypatch.setitem(sys.modules, "pyspiel", None)
     with pytest.raises(ModuleNotFoundError, match=r'pip install "\.\[openspiel\]"'):
         glt_env.openspiel_game()
+
+
+def test_openspiels_mcts_plays_a_game():
+    game, rng = glt_env.openspiel_game(num_hands=2, suits=(2, 3, 4)), np.random.RandomState(0)
+    bot, state = (
+        MCTSBot(game, 2.0, 4, RandomRolloutEvaluator(random_state=rng), random_state=rng),
+        game.new_initial_state(),
+    )
+    while not state.is_terminal():
+        state.apply_action(rng.choice(state.legal_actions()) if state.is_chance_node() else bot.step(state))
+    assert len(state.history()) == 2 * (9 + 9)
+
+
+def test_a_view_that_the_games_lack_is_none_so_playthroughs_can_be_written():
+    game = glt_env.openspiel_game(num_hands=1, suits=(2, 3, 4))
+    assert make_observation(game, pyspiel.IIGObservationType(perfect_recall=False, public_info=False)) is None
+    flags.FLAGS.mark_as_parsed()
+    assert "IsTerminal() = True" in generate_playthrough.playthrough(str(game), None, seed=0)
+
+
+@pytest.mark.parametrize("make_bot", [pyspiel.make_uniform_random_bot, UniformRandomBot], ids=["C++", "Python"])
+def test_a_bot_that_is_bound_to_one_player_moves_for_no_other(make_bot):
+    def bot(player):
+        return make_bot(player, np.random.RandomState(0) if make_bot is UniformRandomBot else 0)
+
+    game, options = glt_env.openspiel_game(num_hands=1), {"games": 1, "num_hands": 1}
+    for bots in (bot(0), [bot(0), bot(2), bot(1)]):
+        with pytest.raises(ValueError, match="one bot for each player"):
+            glt_env.evaluate(game.as_agent(bots), **options)
+    assert glt_env.evaluate(game.as_agent([bot(0), bot(1), bot(2)]), **options).games == 1
+    env = glt_env.env()
+    env.reset(seed=0)
+    assert env.last()[0]["action_mask"][game.as_agent(bot(0)).act(env.last()[0])]
+
+
+def test_the_search_bots_that_would_crash_are_refused():
+    game, rollouts = glt_env.openspiel_game(), pyspiel.RandomRolloutEvaluator(1, 0)
+    for bot in (pyspiel.MCTSBot(game, rollouts, 2.0, 4, 100, False, 0, False), pyspiel.ISMCTSBot(0, rollouts, 2.0, 4)):
+        with pytest.raises(ValueError, match=r"C\+\+ search bots"):
+            game.as_agent(bot)

@@ -1,4 +1,4 @@
-"""The games as OpenSpiel games. This file imports without OpenSpiel; the others here need it."""
+"""The games as OpenSpiel games. This file imports without OpenSpiel, so that its absence gets a helpful error."""
 
 from typing import TYPE_CHECKING, Any
 
@@ -14,7 +14,8 @@ __all__ = ["openspiel_game"]
 def openspiel_game(game: str = "glt", num_players: int | None = None, **game_options: Any) -> "SpielGame":
     """Register both games with OpenSpiel, and load one. It takes the game options of `glt_env.env`.
 
-    From then on `pyspiel.load_game` knows `python_good_little_tricks` and `python_greem`.
+    From then on `pyspiel.load_game` knows `python_good_little_tricks` and `python_greem`. Besides OpenSpiel's methods,
+    the game has `as_agent`, `as_policy` and `state_from`, which carry players and positions between the two libraries.
     """
     require("pyspiel", "openspiel")
     from .game import load

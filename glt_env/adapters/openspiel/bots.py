@@ -1,37 +1,57 @@
-"""An OpenSpiel bot as one of our agents."""
+"""OpenSpiel's bots as our agents."""
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Sequence
+from typing import Protocol
 
-import numpy as np
+import pyspiel
 
-from ...agents.base import Actions, Agent, require_legal_cards
-from ...envs.illegal import refusal
+from ...agents.base import Actions, Agent
+from ...agents.user_code import UserCode
+from ...envs.base import TableEnv
 from ...games.core.bits import Bits
-from .state import state_like
+from .state import SpielState
 
-if TYPE_CHECKING:
-    from .game import SpielGame
+StateFrom = Callable[[Bits, int], SpielState]
+"""From an observation and a seed to a state that fits it."""
+
+
+class Bot(Protocol):
+    def step(self, state: pyspiel.State, /) -> int: ...
 
 
 class BotAgent(Agent):
     """Each decision gets a new state that fits the observation, so even a bot that peeks learns nothing."""
 
-    def __init__(self, game: "SpielGame", bot: Any, seed: int | None) -> None:
-        super().__init__(game._env, seed)
-        players = self._table.num_players
-        self._game, self._bots = game, list(bot) if isinstance(bot, list | tuple) else [bot] * players
-        if len(self._bots) != players or not all(hasattr(each, "step") for each in self._bots):
-            raise ValueError(f"expected an OpenSpiel bot, with step(state), or a list of {players}, not {bot!r}")
-        self.name = type(self._bots[0]).__name__
+    def __init__(self, env: TableEnv, seed: int | None, bots: Sequence[Bot], state_from: StateFrom) -> None:
+        super().__init__(env, seed)
+        if any(isinstance(bot, pyspiel.MCTSBot | pyspiel.ISMCTSBot) for bot in bots):
+            raise ValueError(
+                "OpenSpiel's C++ search bots crash the process on any game written in Python. "
+                "Use those in open_spiel.python.algorithms instead."
+            )
+        self._bots, self._state_from = bots, state_from
+        self.name = type(bots[0]).__name__
 
-    def _choose(self, observations: Bits, masks: Bits) -> Actions:
-        require_legal_cards(masks)
-        return np.array([self._card(observation) for observation in observations], np.int64)
+    def choose_cards(self, observations: Bits, masks: Bits) -> Actions:
+        return self.checked_cards([self._card(observation) for observation in observations], masks)
 
     def _card(self, observation: Bits) -> int:
-        state = state_like(self._game, observation, int(self._key()))
-        row, legal = state._games.copy()[0], state.legal_actions()
-        card = self._bots[state.current_player()].step(state)
-        if card not in legal:
-            raise refusal(self._table, row, card, f"The bot {self.name} chose an illegal card. ")
-        return int(card)
+        state = self._state_from(observation, int(self.kernel_key()))
+        player = state.current_player()
+        bot = self._bots[player]
+        if not _can_move(bot, state):
+            raise ValueError(
+                f"The bot {self.name} is bound to another player, but it is player {player}'s turn. Give as_agent a "
+                f"list of one bot for each player, in order: [make_bot(player) for player in range({len(self._bots)})]."
+            )
+        with UserCode(f"the bot {self.name}"):
+            return bot.step(state)
+
+
+def _can_move(bot: pyspiel.Bot, state: SpielState) -> bool:
+    """Most bots are made for one player, and the C++ ones crash the process when asked to move for another."""
+    if type(bot) is pyspiel.Bot:
+        # A C++ bot does not tell its player, but its policy is empty on the others' turns.
+        return not bot.provides_policy() or bool(bot.get_policy(state))
+    player_id = getattr(bot, "player_id", None)
+    return not callable(player_id) or player_id() == state.current_player()

@@ -1,0 +1,84 @@
+"""Our agents as OpenSpiel's policies, and its policies as our agents."""
+
+from collections.abc import Mapping, Sequence
+from typing import Protocol
+
+import numpy as np
+import pyspiel
+from open_spiel.python import policy as spiel
+
+from ...agents.base import Agent
+from ...agents.policies.network import Logits
+from ...agents.policies.policy import Policy
+from ...agents.user_code import UserCode
+from ...envs.base import TableEnv
+from ...games.core.bits import Bits
+from .bots import StateFrom
+from .state import SpielState
+
+# About 200 MB of answers, and enough for every information state of a nine- or ten-card deck.
+MAX_REMEMBERED = 2**19
+
+
+class SpielPolicy(Protocol):
+    def action_probabilities(self, state: pyspiel.State, /) -> Mapping[int, float]: ...
+
+
+class AgentAsPolicy(spiel.Policy):  # type: ignore[misc]
+    """OpenSpiel asks about every history, so this remembers the answer for each observation.
+
+    That saves time, and it makes one fixed policy of a search agent, whose card would vary from call to call.
+    """
+
+    def __init__(self, game: pyspiel.Game, agent: Agent) -> None:
+        sampler = np.random.RandomState(agent.random_stream.integers(2**32))
+        super().__init__(game, list(range(game.num_players())), sampler)
+        self._agent = agent
+        self._answers: dict[bytes, dict[int, float]] = {}
+
+    def action_probabilities(self, state: SpielState, player_id: int | None = None) -> dict[int, float]:
+        """The probability of each legal card, for the player on turn."""
+        playthrough = state.playthrough
+        if playthrough.player < 0 or player_id not in (None, playthrough.player):
+            raise ValueError("a policy has probabilities only for the player on turn, once the cards are dealt")
+        observations, masks = playthrough.view(playthrough.player)
+        key = np.packbits(observations).tobytes()
+        if key not in self._answers:
+            if len(self._answers) == MAX_REMEMBERED:
+                self._answers.clear()
+            self._answers[key] = self._ask(observations, masks)
+        return dict(self._answers[key])
+
+    def _ask(self, observations: Bits, masks: Bits) -> dict[int, float]:
+        cards = np.flatnonzero(masks[0])
+        probabilities = self._agent.action_probabilities(observations, masks)[0, cards].astype(np.float64)
+        probabilities /= probabilities.sum()  # OpenSpiel checks the sum in double precision
+        return dict(zip(cards.tolist(), probabilities.tolist(), strict=True))
+
+
+class PolicyAsAgent(Policy):
+    """It samples, because an OpenSpiel policy is a mixed strategy."""
+
+    def __init__(self, env: TableEnv, seed: int | None, policies: Sequence[SpielPolicy], state_from: StateFrom) -> None:
+        super().__init__(env, seed, sample=True)
+        self._policies, self._state_from = policies, state_from
+        self.name = type(policies[0]).__name__
+
+    def logits(self, observations: Bits, masks: Bits) -> Logits:
+        probabilities = np.array([self._ask(*row) for row in zip(observations, masks, strict=True)], np.float32)
+        with np.errstate(divide="ignore"):
+            logits: Logits = np.log(probabilities)
+        return logits
+
+    def _ask(self, observation: Bits, mask: Bits) -> list[float]:
+        # A policy reads only the information state, so any deal of the unseen cards will do.
+        state = self._state_from(observation, 0)
+        with UserCode(f"the policy {self.name}"):
+            answer = self._policies[state.current_player()].action_probabilities(state)
+        probabilities = [answer.get(card, 0.0) if legal else 0.0 for card, legal in enumerate(mask)]
+        if not (min(probabilities) >= 0 and abs(sum(probabilities) - 1) < 1e-3):
+            raise ValueError(
+                f"The policy {self.name} gave {answer}, but its probabilities must sum to 1 over the legal card ids, "
+                f"{np.flatnonzero(mask).tolist()}."
+            )
+        return probabilities
