@@ -1,6 +1,6 @@
 """One seat of each of many games, as a Gymnasium vector environment on the batch engine."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,19 +8,27 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike, NDArray
 
-from .._checks import MAX_GAMES, checked_seed, integer_array, whole_number
+from .._checks import MAX_BATCH_SIZE, integer_array, is_list, whole_number
+from ..envs import spaces
 from ..envs.aec import Observation
-from ..envs.base import TableEnv, observations_of
-from ..envs.batch import BatchEnv
-from ..envs.illegal import refusal
+from ..envs.base import TableEnv, engine_of
+from ..envs.engine import Engine
+from ..envs.fixed import fixed
+from ..envs.kernels import Flags
+from ..envs.starts import unseeded_rows
 from ..games.core.bits import Bits
 from ..games.table import Table
-from . import kernels
-from .seating import OPPONENT_FAILED, Seating
+from ..games.views import Detail
+from .seating import OPPONENT_FAILED, USE_SET_OPPONENT, Lineup, Opponents, checked_seat, learner_seats
+from .seeding import NewStream, Seeding, checked_gymnasium_seed, game_seed
+from .vector_opponents import VectorOpponents
 
 Rewards = NDArray[np.float64]
-Flags = NDArray[np.bool_]
+Infos = dict[str, Any]
+Seeds = int | Sequence[int | None] | NDArray[np.integer[Any]] | None
+StartOptions = Mapping[str, Any] | None
 
+_NO_TIME_LIMIT = 2**63 - 1
 _ONLY_IN_SYNC = 'the native vector environment has no {}; pass vectorization_mode="sync" to make_vec'
 
 
@@ -28,6 +36,10 @@ class GymVectorEnv(TableEnv, VectorEnv[Observation, Any, Any]):
     """What `gymnasium.make_vec` makes. It takes the options of `GymEnv`, and plays as that many of them would.
 
     A finished game shows an empty mask. The next step ignores its action, starts it again and pays zero.
+
+    Args:
+        num_envs: the number of games.
+        max_episode_steps: truncate a game after this many of the learner's moves, as Gymnasium's `TimeLimit` does.
     """
 
     def __init__(
@@ -35,98 +47,159 @@ class GymVectorEnv(TableEnv, VectorEnv[Observation, Any, Any]):
         num_envs: int = 1,
         game: str = "glt",
         *,
-        opponent: Any = "heuristic",
+        opponent: Opponents = "heuristic",
         seat: int | None = None,
         on_illegal: str = "forfeit",
         render_mode: None = None,
+        max_episode_steps: int | None = None,
+        features: bool = True,
         **game_options: Any,
     ) -> None:
-        if render_mode is not None:
-            raise ValueError(_ONLY_IN_SYNC.format("rendering"))
-        TableEnv.__init__(self, Table(game, on_illegal=on_illegal, **game_options))
-        self.num_envs = whole_number("num_envs", num_envs, 1, MAX_GAMES)
+        self.render_mode = render_mode
+        TableEnv.__init__(self, Table(game, on_illegal=on_illegal, **game_options), features)
+        self._indices = np.arange(whole_number("num_envs", num_envs, 1, MAX_BATCH_SIZE))
         self.metadata = {"autoreset_mode": AutoresetMode.NEXT_STEP, "render_modes": []}
-        self.single_observation_space = self._new_observation_space()
-        self.single_action_space = self._new_action_space()
+        self.single_observation_space = spaces.observation_space(self._table, self.features)
+        self.single_action_space = spaces.action_space(self._table)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
-        self._batch = BatchEnv(self._table, self.num_envs, autoreset=False, copy=False)
-        self._seating = Seating(self._batch, seat, opponent)
-        # The heuristic plays inside the engine, which spares writing observations for it.
-        inside = [place for place, spec in self._seating.specs.items() if isinstance(spec, str) and spec == "heuristic"]
-        self._heuristic_places = sum(1 << place for place in inside)
-        self._other_places = [place for place in self._seating.specs if place not in inside]
-        self._indices = np.arange(self.num_envs)
+        self._time_limit = _checked_time_limit(max_episode_steps)
+        self._chosen_seat = checked_seat(self, seat)
+        self._opponents = VectorOpponents(Lineup(self, opponent), self.num_envs)
+        self._seeding = Seeding()
         self._seats = np.zeros(self.num_envs, np.int64)
+        self._episode_steps = np.zeros(self.num_envs, np.int64)
 
-    def reset(self, *, seed: Any = None, options: Any = None) -> tuple[Observation, dict[str, Any]]:
-        """Start new games. `seed` and `options` are those of `glt_env.batch_env`."""
-        if isinstance(options, Mapping) and "reset_mask" in options:
-            raise ValueError(_ONLY_IN_SYNC.format("reset_mask"))
-        self._batch.reset(seed, options)
-        games = self._batch._started()
-        if seed is not None:
-            super().reset(seed=checked_seed(games["seed"][0]))
-            self._seating.reseed(self.np_random)
-        self._seats = self._seating.learner_seats(games)
-        self._let_opponents_play(np.zeros(self.num_envs))
+    def _summary(self) -> list[str]:
+        return [f"num_envs={self.num_envs}", *super()._summary(), str(self._opponents.next_lineup)]
+
+    @fixed
+    def num_envs(self) -> int:  # type: ignore[override]
+        """The number of games."""
+        return len(self._indices)
+
+    @fixed
+    def max_episode_steps(self) -> int | None:
+        """The number of the learner's moves after which a game is truncated, if there is a limit."""
+        return None if self._time_limit == _NO_TIME_LIMIT else self._time_limit
+
+    @property
+    def render_mode(self) -> str | None:
+        """Always None."""
+        return None
+
+    @render_mode.setter
+    def render_mode(self, value: str | None) -> None:
+        if value is not None:
+            raise ValueError(_ONLY_IN_SYNC.format("render_mode"))
+
+    @property
+    def opponent(self) -> Opponents:
+        """The opponent or opponents for new episodes, as they were given. `set_opponent` changes them."""
+        return self._opponents.next_lineup.given
+
+    @opponent.setter
+    def opponent(self, value: Opponents) -> None:
+        raise AttributeError(USE_SET_OPPONENT)
+
+    @fixed
+    def seat(self) -> int | None:
+        """The learner's seat, or None if it is drawn for each episode. Each `info` has the current one."""
+        return self._chosen_seat
+
+    def set_opponent(self, opponent: Opponents) -> None:
+        """Play against this opponent, or list of opponents, in every game that starts from now on."""
+        self._opponents.next_lineup = Lineup(self, opponent)
+        self._opponents.next_lineup.reseed(self.np_random)
+
+    def reset(
+        self, *, seed: Seeds = None, options: StartOptions | Sequence[StartOptions] = None
+    ) -> tuple[Observation, Infos]:
+        """Start new games. Game i gets `seed + i` or `seed[i]`. With None, it goes on to its next game.
+
+        `options` are those of `glt_env.env`, or a list of them with an entry for each game.
+        """
+        stream, game_seeds = self._game_seeds(seed)
+        games = self._engine or Engine(self._table, unseeded_rows(self._table, self.num_envs))
+        games.reset(game_seeds, self._options_list(options))
+        self._engine = games
+        if stream:
+            super().reset(seed=stream.gymnasium_seed)
+            self._seeding.began(self, stream)
+            self._opponents.next_lineup.reseed(self.np_random)
+        self._take_seats(np.ones(self.num_envs, np.bool_))
+        self._opponents.play(games, self._seats, np.zeros(self.num_envs))
         return self._observation(), self._infos()
 
-    def step(self, actions: ArrayLike) -> tuple[Observation, Rewards, Flags, Flags, dict[str, Any]]:
+    def step(self, actions: ArrayLike) -> tuple[Observation, Rewards, Flags, Flags, Infos]:
         """Play a card in each game. A reward is all that the learner is paid until its next turn."""
-        games = self._batch._started()
-        finished = games["hands_left"] == 0
-        if not (finished | (games["turn"] == self._seats)).all():
+        games = engine_of(self)
+        terminated, truncated = self._endings()
+        if not (terminated | (games.rows["turn"] == self._seats)).all():
             raise RuntimeError(OPPONENT_FAILED)
-        rewards = self._batch.step(actions).rewards[self._indices, self._seats].astype(np.float64)
-        if finished.any():
-            kernels.restart(games, self._batch._deals, finished)
-            self._seats = self._seating.learner_seats(games)
-        self._let_opponents_play(rewards)
-        return self._observation(), rewards, games["hands_left"] == 0, np.zeros_like(finished), self._infos()
+        restarting = terminated | truncated
+        cards = integer_array("actions", actions, self.num_envs)
+        step = games.step(cards, ~restarting, forfeits=self.on_illegal == "forfeit", detail=Detail.NONE, reuse=True)
+        rewards = step.rewards[self._indices, self._seats].astype(np.float64)
+        self._episode_steps += 1
+        if restarting.any():
+            games.restart(restarting)
+            self._take_seats(restarting)
+        self._opponents.play(games, self._seats, rewards)
+        return self._observation(), rewards, *self._endings(), self._infos()
 
     def action_masks(self) -> Flags:
         """[games, cards]: the learner's legal cards."""
-        return self._observation()["action_mask"].astype(np.bool_)
+        _, masks = engine_of(self).observe(self._seats, Detail.NONE)
+        return masks.astype(np.bool_)
 
     def state(self) -> Bits:
         """[games, state features]: the whole positions, hidden cards included."""
-        return self._batch.state()
+        return engine_of(self).states()
+
+    def _game_seeds(self, seed: Seeds) -> tuple[NewStream | None, int | list[int | None] | None]:
+        """The series that this reset begins, if any, and the engine's seed or seeds."""
+        if is_list(seed):
+            if len(seed) != self.num_envs:
+                raise ValueError(f"there are {len(seed)} seeds for {self.num_envs} games; give one, or one for each")
+            numbers = [None if entry is None else checked_gymnasium_seed(entry) for entry in seed]
+            first = next((number for number in numbers if number is not None), None)
+            if first is not None:
+                game_seeds = [None if number is None else game_seed(number) for number in numbers]
+                return self._seeding.new_stream(self, first), game_seeds
+            seed = None
+        stream = self._seeding.new_stream(self, seed)
+        return stream, stream.game_seed if stream else None
+
+    def _options_list(self, options: StartOptions | Sequence[StartOptions]) -> list[object]:
+        if isinstance(options, Mapping) and "reset_mask" in options:
+            raise ValueError(_ONLY_IN_SYNC.format("reset_mask"))
+        if not isinstance(options, list | tuple):
+            return [options]
+        if len(options) != self.num_envs:
+            raise ValueError(f"options has {len(options)} entries for {self.num_envs} games; give one for each")
+        return list(options)
+
+    def _take_seats(self, starting: Flags) -> None:
+        self._seats = learner_seats(engine_of(self).rows, self._chosen_seat)
+        self._opponents.take_seats(starting)
+        self._episode_steps[starting] = 0
+
+    def _endings(self) -> tuple[Flags, Flags]:
+        """Which games are terminated, and which are truncated."""
+        return engine_of(self).rows["hands_left"] == 0, self._episode_steps >= self._time_limit
 
     def _observation(self) -> Observation:
-        observations, masks = observations_of(self._table, self._batch._started(), self._seats)
+        observations, masks = engine_of(self).observe(self._seats, self._detail)
         return {"observation": observations, "action_mask": masks}
 
-    def _infos(self) -> dict[str, Any]:
-        totals = self._batch._started()["totals"][self._indices, self._seats]
+    def _infos(self) -> Infos:
+        totals = engine_of(self).rows["totals"][self._indices, self._seats]
         infos = {"score": totals / self._table.description.score_unit, "seat": self._seats.copy()}
         return infos | {f"_{key}": np.ones(self.num_envs, np.bool_) for key in infos}
 
-    def _let_opponents_play(self, rewards: Rewards) -> None:
-        """Play until each game is over or has the learner on turn, and add what the learner is paid to `rewards`."""
-        games, deals, scratch = self._batch._started(), self._batch._deals, np.empty((2, self.num_players))
-        while True:
-            if self._heuristic_places:
-                kernels.play_heuristic(games, deals, self._seats, self._heuristic_places, scratch, rewards)
-            if not self._other_places:
-                return
-            places = np.where(games["hands_left"] > 0, (games["turn"] - self._seats) % self.num_players, 0)
-            if not places.any():
-                return
-            cards = np.zeros(self.num_envs, np.int64)
-            for place in self._other_places:
-                if (waiting := np.flatnonzero(places == place)).size:
-                    cards[waiting] = self._opponent_cards(place, waiting)
-            rewards += self._batch.step(cards, active=places > 0).rewards[self._indices, self._seats]
 
-    def _opponent_cards(self, place: int, waiting: NDArray[np.intp]) -> NDArray[np.int64]:
-        games = self._batch._started().take(waiting)
-        observations, masks = observations_of(self._table, games, games["turn"].astype(np.int64))
-        chosen = self._seating.opponents[place].act_batch(observations, masks)
-        cards = integer_array("an opponent's cards", chosen, len(games))
-        legal = (games["legal"] >> cards) & 1  # NumPy shifts by any other number to zero
-        if not legal.all():
-            first = legal.argmin()
-            where = f"In game {waiting[first]}, "
-            raise self._seating.illegal_card(place, refusal(self._table, games[first], cards[first], where))
-        return cards
+def _checked_time_limit(steps: int | None) -> int:
+    if steps is None or steps == -1:  # `gymnasium.make` takes both to mean no limit
+        return _NO_TIME_LIMIT
+    return whole_number("max_episode_steps", steps, 1, _NO_TIME_LIMIT)

@@ -1,33 +1,25 @@
 """The adapters' calls into compiled code."""
 
-from ..envs.kernels import Flags, Integers
+from ..envs.kernels import Integers
 from ..games.catalog import heuristic_card
 from ..games.core.history import place_flag
 from ..games.core.jit import kernel
 from ..games.core.row import Games
 from ..games.core.tricks import hand_is_over
-from ..games.flow import Deals, PerPlayer, play, settle_hand, start_hand, start_next_game
-
-
-@kernel
-def restart(games: Games, deals: Deals, chosen: Flags) -> None:
-    """Move the chosen games on to their next episode."""
-    for index in range(len(games)):
-        if chosen[index]:
-            start_next_game(games[index], deals[0])
+from ..games.flow import Deals, PerPlayer, play, settle_hand, start_hand
 
 
 @kernel
 def play_heuristic(
-    games: Games, deals: Deals, seats: Integers, places: int, scratch: PerPlayer, rewards: PerPlayer
+    games: Games, deals: Deals, seats: Integers, places: Integers, scratch: PerPlayer, rewards: PerPlayer
 ) -> None:
     """Let the heuristic play while it is on turn, and add what `seats[i]` is paid to `rewards[i]`.
 
-    Bit k of `places` says that it sits k places clockwise from that seat. `scratch` is [2, players].
+    Bit k of `places[i]` says that it sits k places clockwise from that seat. `scratch` is [2, players].
     """
     for index in range(len(games)):
         game, seat = games[index], seats[index]
-        while game.hands_left and place_flag(game, seat, game.turn) & places:
+        while game.hands_left and place_flag(game, seat, game.turn) & places[index]:
             play(game, heuristic_card(game))
             if hand_is_over(game):
                 scratch[1, seat] = 0
@@ -52,4 +44,4 @@ def play_card(games: Games, card: int) -> bool:
 
 @kernel
 def settle(games: Games, deals: Deals, scores: PerPlayer, rewards: PerPlayer) -> None:
-    settle_hand(games[0], deals[0], scores, rewards)
+    settle_hand(games[0], deals, scores, rewards)

@@ -10,6 +10,8 @@ from pettingzoo import ParallelEnv
 from .._checks import one_of
 from ..envs import factories
 from ..envs.aec import Env, Observation
+from ..envs.base import engine_of
+from ..envs.fixed import fixed
 from .base import AecAdapter
 
 Observations = dict[str, Observation]
@@ -30,15 +32,25 @@ def parallel_env(*args: Any, pad_masks: bool = False, mask_in_info: bool = False
 
 
 class TurnByTurn(AecAdapter, ParallelEnv):  # type: ignore[misc]
-    """Made by `glt_env.parallel_env`."""
+    """One game behind PettingZoo's parallel API. Make one with `glt_env.parallel_env`."""
 
     def __init__(self, env: Env, pad_masks: bool, mask_in_info: bool) -> None:
         AecAdapter.__init__(self, env)
         self._pad_masks = one_of("pad_masks", pad_masks, (False, True))
         self._mask_in_info = one_of("mask_in_info", mask_in_info, (False, True))
-        self.possible_agents = env.possible_agents
+        self.possible_agents = list(env.possible_agents)
         self.observation_spaces, self.action_spaces = env.observation_spaces, env.action_spaces
         self.agents: list[str] = []
+
+    @fixed
+    def pad_masks(self) -> bool:
+        """Whether a mask that would be empty allows card 0."""
+        return self._pad_masks
+
+    @fixed
+    def mask_in_info(self) -> bool:
+        """Whether each info has a copy of the mask."""
+        return self._mask_in_info
 
     def observation_space(self, agent: str) -> spaces.Dict:
         return self._env.observation_space(agent)
@@ -47,16 +59,18 @@ class TurnByTurn(AecAdapter, ParallelEnv):  # type: ignore[misc]
         return self._env.action_space(agent)
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Observations, Infos]:
+        """Start a game. The seed and the options are those of `glt_env.env`."""
         self._env.reset(seed, options)
-        self.agents = self.possible_agents.copy()
+        self.agents = list(self._env.agents)
         return self._views()
 
     def step(
         self, actions: Mapping[str, Any]
     ) -> tuple[Observations, dict[str, float], dict[str, bool], dict[str, bool], Infos]:
+        """Play the card of the agent on turn."""
         env = self._env
         if not self.agents:
-            env._started()
+            engine_of(env)  # raises before the first reset
             raise RuntimeError("the game is over; call reset()")
         if not isinstance(actions, Mapping) or env.agent_selection not in actions:
             raise ValueError(f"actions must be a dict with a card for {env.agent_selection}, who is on turn")

@@ -1,51 +1,66 @@
 """Who sits where in the Gymnasium environments: one learner, and an opponent in every other seat."""
 
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .._checks import checked_seed, whole_number
-from ..agents.specs import make_agent
+from ..agents.factory import AgentLike, make_agent
 from ..envs.base import TableEnv
 from ..envs.illegal import IllegalActionError
 from ..games.core.chance import scaled, stream_for
 from ..games.core.row import Games
 from ..games.table import MAX_HANDS
 
+Opponents = AgentLike | Sequence[AgentLike]
+
 # An episode's lower streams shuffle its hands.
 _SEAT_STREAM = MAX_HANDS
-OPPONENT_FAILED = "an opponent failed in the middle of its turn; call reset()"
+USE_SET_OPPONENT = "opponent cannot be assigned. To change it between episodes, call set_opponent(opponent)."
+OPPONENT_FAILED = "an opponent failed in the middle of its turn, so this game cannot go on; call reset()"
 
 
-class Seating:
-    def __init__(self, env: TableEnv, seat: int | None, opponent: Any) -> None:
-        self._players = players = env.num_players
-        self._seat = None if seat is None else whole_number("seat", seat, 0, players - 1)
-        specs = list(opponent) if isinstance(opponent, list | tuple) else [opponent] * (players - 1)
-        if len(specs) != players - 1:
+class Lineup:
+    """The learner's opponents. A place counts seats clockwise from the learner's, so place 1 is on its left."""
+
+    def __init__(self, env: TableEnv, opponent: Opponents) -> None:
+        others = env.num_players - 1
+        specs = (
+            list(opponent) if isinstance(opponent, Sequence) and not isinstance(opponent, str) else [opponent] * others
+        )
+        if len(specs) != others:
             raise ValueError(
-                f"opponent lists {len(specs)} agents, but a table of {players} has {players - 1} other seats; "
+                f"opponent lists {len(specs)} agents, but a table of {env.num_players} has {others} other seats; "
                 "give one agent for all of them, or one for each, clockwise from the learner's left"
             )
-        # Both by place: 1 is on the learner's left. A spec that fills several places is loaded once.
-        self.specs = dict(enumerate(specs, start=1))
+        self.given = opponent
+        # A spec that fills several places is loaded once.
         distinct = {id(spec): spec for spec in specs}
         # With a seed, a ready-made agent is copied, so that `reseed` leaves the user's own alone.
-        self._agents = {key: make_agent(spec, env, checked_seed(None)) for key, spec in distinct.items()}
-        self.opponents = {place: self._agents[id(spec)] for place, spec in self.specs.items()}
+        agents = {key: make_agent(spec, env, checked_seed(None)) for key, spec in distinct.items()}
+        self._agents = list(agents.values())
+        self.by_place = {place: agents[id(spec)] for place, spec in enumerate(specs, start=1)}
 
-    def learner_seats(self, games: Games) -> NDArray[np.int64]:
-        """A drawn seat follows from the game's seed and episode, so single and vector environments agree on it."""
-        if self._seat is not None:
-            return np.full(len(games), self._seat, np.int64)
-        streams = stream_for(stream_for(games["seed"], games["episode"]), _SEAT_STREAM)
-        return np.asarray(scaled(streams, self._players))
+    def __str__(self) -> str:
+        return "against " + " and ".join(agent.name for agent in self._agents)
 
     def reseed(self, generator: np.random.Generator) -> None:
-        for agent in self._agents.values():
+        for agent in self._agents:
             agent.reseed(int(generator.integers(2**63)))
 
     def illegal_card(self, place: int, refusal: IllegalActionError) -> IllegalActionError:
-        """An opponent never forfeits: its faults would reach the learner as rewards."""
-        return IllegalActionError(f"The opponent {self.opponents[place].name!r} chose an illegal card. {refusal}")
+        """An opponent never forfeits, because its mistakes would reach the learner as rewards."""
+        return IllegalActionError(f"The opponent {self.by_place[place].name!r} chose an illegal card. {refusal}")
+
+
+def checked_seat(env: TableEnv, seat: int | None) -> int | None:
+    return None if seat is None else whole_number("seat", seat, 0, env.num_players - 1)
+
+
+def learner_seats(games: Games, seat: int | None) -> NDArray[np.int64]:
+    """A drawn seat follows from the game's seed and episode, so single and vector environments agree on it."""
+    if seat is not None:
+        return np.full(len(games), seat, np.int64)
+    streams = stream_for(stream_for(games["seed"], games["episode"]), _SEAT_STREAM)  # type: ignore[arg-type]
+    return np.asarray(scaled(streams, int(games["players"][0])))

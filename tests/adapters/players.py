@@ -16,5 +16,5 @@ def highest_card(observation):
 class Cheat(glt_env.Agent):
     """Always plays an illegal card, without the checks that a plain function would get."""
 
-    def _choose(self, observations, masks):
+    def choose_cards(self, observations, masks):
         return masks.argmin(axis=1)

@@ -180,3 +180,25 @@ def test_bad_options_name_their_cause(kind, options, cause):
 def test_a_step_needs_a_reset():
     with pytest.raises(RuntimeError, match="reset"):
         glt_env.GymEnv().step(0)
+
+
+def test_a_new_opponent_plays_from_the_next_episode_on():
+    env, low, high = (glt_env.GymEnv(opponent=each, num_hands=1) for each in (lowest_card, lowest_card, highest_card))
+    observation, _ = env.reset(seed=0)
+    env.set_opponent(highest_card)
+    for expected in episode(low, seed=0)[1:]:
+        result = env.step(lowest_card(observation))
+        assert data_equivalence(result, expected)
+        observation = result[0]
+    high.reset(seed=0)
+    assert data_equivalence(episode(env), episode(high))
+
+
+def test_the_seed_fixes_a_new_opponent_and_a_bad_one_changes_nothing():
+    first, second = glt_env.GymEnv(num_hands=1), glt_env.GymEnv(num_hands=1)
+    for env in (first, second):
+        env.reset(seed=0)
+        env.set_opponent("random")
+    with pytest.raises(ValueError, match="Did you mean"):
+        second.set_opponent("randon")
+    assert data_equivalence(episode(first), episode(second))

@@ -17,17 +17,20 @@ def random_cards(masks, rng):
     return (masks * (1 + rng.random(masks.shape))).argmax(axis=1)
 
 
-def assert_same_play(native, single, steps, mistakes=0.0, **reset):
+def assert_same_play(native, single, steps, mistakes=0.0, new_opponents=(), **reset):
     """Returns how many games finished."""
     rng, finished = np.random.default_rng(0), 0
     ours, theirs = native.reset(**reset), single.reset(**reset)
     assert data_equivalence(ours, theirs)
-    for _ in range(steps):
+    for step in range(steps):
+        if step in dict(new_opponents):
+            native.set_opponent(new_opponents[step])
+            single.call("set_opponent", new_opponents[step])
         masks = ours[0]["action_mask"]
         cards = np.where(rng.random(len(masks)) < mistakes, masks.argmin(axis=1), random_cards(masks, rng))
         ours, theirs = native.step(cards), single.step(cards)
         assert data_equivalence(ours, theirs)
-        finished += ours[2].sum()
+        finished += (ours[2] | ours[3]).sum()
     return finished
 
 
@@ -61,6 +64,8 @@ def test_it_plays_as_single_environments_do(options):
         {"opponent": [lowest_card, "heuristic"], "reward": "win"},
         {"opponent": ["heuristic", highest_card, lowest_card], "game": "greem", "seat": 3},
         {"opponent": highest_card, "num_players": 2},
+        {"opponent": ["ppo", highest_card], "features": False},
+        {"opponent": ["heuristic", highest_card], "suits": (3, 4, 5), "sweeps": False, "lead_trump": True},
     ],
 )
 def test_it_does_so_with_other_opponents_and_with_forfeits(options):
@@ -132,3 +137,25 @@ def test_what_it_lacks_points_to_the_sync_environment():
         gymnasium.make_vec("Greem-v0", GAMES, render_mode="rgb_array")
     with pytest.raises(ValueError, match='vectorization_mode="sync"'):
         glt_env.GymVectorEnv(GAMES).reset(options={"reset_mask": np.ones(GAMES, bool)})
+
+
+@pytest.mark.parametrize("limit", [1, 4, 9, -1])
+def test_a_time_limit_truncates_as_gymnasiums_wrapper_does(limit):
+    native, single = pair({"num_hands": 1, "max_episode_steps": limit})
+    assert assert_same_play(native, single, steps=30, mistakes=0.05, seed=0) >= 3 * GAMES
+
+
+def test_each_game_keeps_its_opponents_until_it_restarts():
+    """Forfeits make the games end at different times."""
+    changes = {3: highest_card, 5: ["heuristic", lowest_card], 20: "heuristic"}
+    assert assert_same_play(*pair({"num_hands": 1}), steps=40, mistakes=0.1, new_opponents=changes, seed=0) > 3 * GAMES
+
+
+@pytest.mark.parametrize("name", ["random", "heuristic", "ppo"])
+def test_our_agents_play_on_past_the_end_of_a_game(name):
+    envs = gymnasium.make_vec("Greem-v0", GAMES, on_illegal="raise")
+    agent, (seen, _), finished = glt_env.make_agent(name, envs), envs.reset(seed=0), 0
+    for _ in range(22):
+        seen, _, terminated, _, _ = envs.step(agent.act_batch(seen["observation"], seen["action_mask"]))
+        finished += terminated.sum()
+    assert finished == 2 * GAMES

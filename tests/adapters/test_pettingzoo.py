@@ -5,6 +5,7 @@ manual_control_test (no keyboard policy) and performance_benchmark (it only prin
 """
 
 import inspect
+import pickle
 
 import numpy as np
 import pettingzoo
@@ -103,3 +104,11 @@ def test_the_player_on_turn_needs_an_action():
     env.reset(seed=0)
     with pytest.raises(ValueError, match="a card for player_0"):
         env.step({"player_1": 0})
+
+
+@pytest.mark.parametrize(("seed", "distinct"), [(None, 4), (0, 1)])
+def test_copies_are_dealt_their_own_games_unless_someone_chose_a_seed(seed, distinct):
+    env = glt_env.parallel_env()
+    env.reset(seed=seed)
+    copies = [pickle.loads(pickle.dumps(env)) for _ in range(4)]
+    assert len({each.reset()[0]["player_0"]["observation"].tobytes() for each in copies}) == distinct

@@ -1,0 +1,107 @@
+"""One seat of one game: what the Gymnasium environments of arrays and of text share."""
+
+from typing import Any, TypeVar
+
+import gymnasium
+import numpy as np
+
+from ..envs import factories
+from ..envs.aec import Env, Observation
+from ..envs.base import engine_of
+from ..envs.fixed import fixed
+from ..envs.illegal import refusal
+from .base import AecAdapter
+from .seating import OPPONENT_FAILED, USE_SET_OPPONENT, Lineup, Opponents, checked_seat, learner_seats
+from .seeding import Seeding
+
+ObsType = TypeVar("ObsType")
+ActType = TypeVar("ActType")
+Card = int | np.integer[Any]
+Info = dict[str, Any]
+
+
+class SeatEnv(AecAdapter, gymnasium.Env[ObsType, ActType]):
+    """The learner takes one seat, and its opponents move as soon as it is their turn."""
+
+    # `gymnasium.make` reads the render modes from the class.
+    metadata = factories.env().metadata
+
+    def __init__(self, env: Env, opponent: Opponents, seat: int | None) -> None:
+        AecAdapter.__init__(self, env)
+        self._chosen_seat = checked_seat(self, seat)
+        self._seat = 0
+        self._lineup = self._next_lineup = Lineup(self, opponent)
+        self._seeding = Seeding()
+
+    def _summary(self) -> list[str]:
+        return [*super()._summary(), str(self._next_lineup)]
+
+    @property
+    def opponent(self) -> Opponents:
+        """The opponent or opponents for new episodes, as they were given. `set_opponent` changes them."""
+        return self._next_lineup.given
+
+    @opponent.setter
+    def opponent(self, value: Opponents) -> None:
+        raise AttributeError(USE_SET_OPPONENT)
+
+    @fixed
+    def seat(self) -> int | None:
+        """The learner's seat, or None if it is drawn for each episode. Each `info` has the current one."""
+        return self._chosen_seat
+
+    def set_opponent(self, opponent: Opponents) -> None:
+        """Play against this opponent, or list of opponents, from the next reset on."""
+        self._next_lineup = Lineup(self, opponent)
+        self._next_lineup.reseed(self.np_random)
+
+    def _start(self, seed: int | None, options: dict[str, Any] | None) -> None:
+        """Start a game, and play up to the learner's first turn."""
+        stream = self._seeding.new_stream(self, seed)
+        self._env.reset(stream.game_seed if stream else None, options)
+        self._lineup = self._next_lineup
+        if stream:
+            gymnasium.Env.reset(self, seed=stream.gymnasium_seed)
+            self._seeding.began(self, stream)
+            self._lineup.reseed(self.np_random)
+        self._seat = int(learner_seats(engine_of(self._env).rows, self._chosen_seat)[0])
+        self._let_opponents_play()
+
+    def _require_turn(self) -> None:
+        engine_of(self._env)  # raises before the first reset
+        if self._is_over():
+            raise RuntimeError("the game is over; call reset()")
+        if self._env.agent_selection != self._learner:
+            raise RuntimeError(OPPONENT_FAILED)
+
+    def _play(self, card: Card) -> float:
+        """Play the learner's card, and return all that it is paid until its next turn."""
+        self._env.step(card)
+        return self._env.rewards[self._learner] + self._let_opponents_play()
+
+    @property
+    def _learner(self) -> str:
+        return self._env.possible_agents[self._seat]
+
+    def _is_over(self) -> bool:
+        return bool(self._env.terminations[self._learner])
+
+    def _observe(self) -> Observation:
+        return self._env.observe(self._learner)
+
+    def _info(self) -> Info:
+        return {**self._env.infos[self._learner], "seat": self._seat}
+
+    def _let_opponents_play(self) -> float:
+        """Play until the learner is on turn or the game is over, and return what the learner was paid."""
+        env, learner, paid = self._env, self._learner, 0.0
+        while env.agent_selection != learner and not self._is_over():
+            place = (env.possible_agents.index(env.agent_selection) - self._seat) % self.num_players
+            observation = env.observe(env.agent_selection)
+            legal = observation["action_mask"].nonzero()[0].tolist()
+            card = self._lineup.by_place[place].act(observation)
+            if card not in legal:
+                raise self._lineup.illegal_card(place, refusal(self._table, engine_of(env).rows[0], card))
+            env.step(card)
+            paid += env.rewards[learner]
+        return paid
