@@ -3,6 +3,7 @@
 import re
 import subprocess
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -23,20 +24,24 @@ def test_the_search_bot_beats_the_heuristic():
 
 
 @pytest.mark.parametrize(
-    "command",
+    ("library", "command"),
     [
-        ["openspiel_ismcts.py", "--simulations", "2", "--games", "3"],
-        ["maskable_ppo.py", "--steps", "1", "--games", "10"],
+        ("pyspiel", ["openspiel_ismcts.py", "--simulations", "2", "--games", "3"]),
+        ("sb3_contrib", ["maskable_ppo.py", "--steps", "1", "--games", "10"]),
+        ("glt_env", ["language_model.py", "--games", "3"]),
     ],
-    ids=lambda command: command[0],
+    ids=["openspiel", "maskable_ppo", "language_model"],
 )
-def test_an_example_runs_on_a_small_budget(command):
+def test_an_example_runs_on_a_small_budget(library, command):
+    if not find_spec(library):
+        pytest.skip(f"{library} is not installed")
     low, high = margin_interval(*command)
     assert low < high
 
 
 @pytest.mark.slow
 def test_maskable_ppo_beats_its_untrained_self():
+    pytest.importorskip("sb3_contrib")
     assert margin_interval("maskable_ppo.py")[0] > 0
 
 

@@ -1,0 +1,3 @@
+"""The games as prompts and replies, for training and scoring language models."""
+
+__all__: list[str] = []

@@ -1,0 +1,121 @@
+"""Which card a language model's reply plays."""
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from glt_env.adapters.text.replies import BadReplyError, ReplyReader
+from glt_env.games.table import Table
+
+TABLES = {game: Table(game) for game in ("glt", "greem")}
+READERS = {game: ReplyReader(table) for game, table in TABLES.items()}
+
+
+def read(game, reply):
+    return TABLES[game].description.card_names[READERS[game].card_in(reply)]
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "R7",
+        " r7.\n",
+        "**R7**",
+        "7 red",
+        "\uff327",
+        "I play R7.",
+        "I'll go with the red 7!",
+        "My card is the 7 of Red",
+        "R7, because R7 is my highest card.",
+        "I can't follow suit, so I play R7.",
+        "I don't want to win this trick. I'll play _R7_",
+        "I have 3 red cards and 2 blue ones, and I play R7.",
+        "Win or lose, R7 it is.",
+        "B1 would lose, and so would G2. <answer>R7</answer>",
+        "<ANSWER>\nred 7\n</ANSWER> That beats R6.",
+        "Not B1. <answer>R7",
+        "You said <answer>CARD</answer>. <answer>R7</answer>",
+        r"B1 is bad, so $\boxed{R7}$",
+        r"B1 is bad, so \boxed{\text{\textbf{R}}_{7}}",
+        r"<answer>\boxed{R7}</answer>",
+        "<think>B1 or G2? <answer>B1</answer> No.</think>R7",
+        "B1 or G2? Neither.</think>\n\nI play R7.",
+        "R7 <think>Should it have been B1",
+    ],
+)
+def test_a_reply_that_chooses_one_card_plays_it(reply):
+    assert read("glt", reply) == "R7"
+
+
+@pytest.mark.parametrize(
+    ("reply", "card"),
+    [
+        ("as", "AS"),
+        ("I play AS", "AS"),
+        ("As it's a heart lead, I'd play KH as my best card. Ah well.", "KH"),
+        ("I have two clubs and 3 spades, so I lead the ten of hearts", "TH"),
+        ("I lead 10h", "TH"),
+        ("i play qs", "QS"),
+        ("The Q\u2660\ufe0f should win.", "QS"),
+        (r"\boxed{Q\spadesuit}", "QS"),
+        ("I play the A of diamonds", "AD"),
+    ],
+)
+def test_english_words_are_not_taken_for_greems_cards(reply, card):
+    assert read("greem", reply) == card
+
+
+@pytest.mark.parametrize(
+    ("game", "reply", "reason"),
+    [
+        ("glt", "", "no card"),
+        ("glt", "26", "no card"),
+        ("glt", "I hold 3 red cards", "no card"),
+        ("glt", "<think>R7", "no card"),
+        ("glt", "<think>R7</think>", "no card"),
+        ("glt", "R7 is good. <answer>pass</answer>", "no card"),
+        ("greem", "I play a club", "no card"),
+        ("glt", "I play R9", "not in this deck"),
+        ("glt", "I play R77", "not in this deck"),
+        ("glt", "R7 or B1", r"more than one card \(B1, R7\)"),
+        ("glt", "R7\nB1", "more than one"),
+        ("glt", "R9, and failing that R7", "more than one"),
+        ("glt", "They led B1, so I play R7", "more than one"),
+        ("glt", "<answer>R7</answer> Wait. <answer>B1</answer>", "more than one"),
+        ("glt", r"<answer>R7</answer> \boxed{B1}", "more than one"),
+        ("glt", "<answer>R7, B1</answer>", "more than one"),
+        ("glt", "I won't play R7", "not clearly"),
+        ("glt", "R7 is not a good idea", "not clearly"),
+        ("glt", "Anything but R7", "not clearly"),
+        ("glt", "I am saving R7 for later", "not clearly"),
+        ("glt", "red 7 or 6", "not clearly"),
+        ("greem", "the king or queen of spades", "not clearly"),
+    ],
+)
+def test_any_other_reply_is_never_guessed_at(game, reply, reason):
+    with pytest.raises(BadReplyError, match=reason):
+        read(game, reply)
+
+
+@pytest.mark.parametrize("game", TABLES)
+@pytest.mark.parametrize("form", ["{}", "I play {}.", "<answer>{}</answer>", "\\boxed{{{}}}", "<think>Hm</think>{}"])
+def test_every_card_can_be_named_in_every_form(game, form):
+    names = TABLES[game].description.card_names
+    assert tuple(read(game, form.format(name)) for name in names) == names
+
+
+PIECES = ["<think>", "</think>", "<answer>", "</answer>", "\\boxed{", "}", " ", "R7", "red", "7", "AS", "of", "not"]
+
+
+@settings(max_examples=200, deadline=None, derandomize=True)
+@given(st.sampled_from(list(TABLES)), st.lists(st.sampled_from(PIECES) | st.text(max_size=3)).map("".join))
+def test_any_text_gives_a_card_or_a_reason_and_thinking_changes_nothing(game, reply):
+    def outcome(text):
+        try:
+            return read(game, text)
+        except BadReplyError as error:
+            return str(error)
+
+    assert outcome(reply).isascii()
+    if "think>" not in reply:
+        assert outcome(f"<think>B1 or 2C</think>{reply}") == outcome(reply)
