@@ -42,6 +42,7 @@ __all__ = [
     "Summary",
     "TableEnv",
     "TabularPolicy",
+    "TextEnv",
     "TotalLoss",
     "Tournament",
     "__version__",
@@ -73,6 +74,7 @@ __all__ = [
     "replay_html",
     "save_records",
     "solve",
+    "text_env",
     "tournament",
 ]
 
@@ -85,6 +87,7 @@ if TYPE_CHECKING:
     from .adapters.gym_vector import GymVectorEnv
     from .adapters.openspiel import openspiel_game
     from .adapters.parallel import parallel_env
+    from .adapters.text.env import TextEnv, text_env
     from .agents.base import Agent
     from .agents.factory import AgentLike, game_options, make_agent
     from .agents.policies.file import PolicyFile
@@ -130,6 +133,7 @@ _HOMES = {
     ".adapters.gym_vector": ("GymVectorEnv",),
     ".adapters.openspiel": ("openspiel_game",),
     ".adapters.parallel": ("parallel_env",),
+    ".adapters.text.env": ("TextEnv", "text_env"),
     ".agents.base": ("Agent",),
     ".agents.factory": ("AgentLike", "game_options", "make_agent"),
     ".agents.policies.file": ("PolicyFile",),
