@@ -42,6 +42,7 @@ __all__ = [
     "Summary",
     "TableEnv",
     "TabularPolicy",
+    "TextAgent",
     "TextEnv",
     "TotalLoss",
     "Tournament",
@@ -87,6 +88,7 @@ if TYPE_CHECKING:
     from .adapters.gym_vector import GymVectorEnv
     from .adapters.openspiel import openspiel_game
     from .adapters.parallel import parallel_env
+    from .adapters.text.agent import TextAgent
     from .adapters.text.env import TextEnv, text_env
     from .agents.base import Agent
     from .agents.factory import AgentLike, game_options, make_agent
@@ -133,6 +135,7 @@ _HOMES = {
     ".adapters.gym_vector": ("GymVectorEnv",),
     ".adapters.openspiel": ("openspiel_game",),
     ".adapters.parallel": ("parallel_env",),
+    ".adapters.text.agent": ("TextAgent",),
     ".adapters.text.env": ("TextEnv", "text_env"),
     ".agents.base": ("Agent",),
     ".agents.factory": ("AgentLike", "game_options", "make_agent"),
