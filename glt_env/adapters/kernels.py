@@ -2,11 +2,20 @@
 
 from ..envs.kernels import Integers
 from ..games.catalog import heuristic_card
+from ..games.core.chance import scaled, stream_for
 from ..games.core.history import place_flag
 from ..games.core.jit import kernel
 from ..games.core.row import Games
 from ..games.core.tricks import hand_is_over
 from ..games.flow import Deals, PerPlayer, play, settle_hand, start_hand
+
+
+@kernel
+def draw_seats(games: Games, stream: int, seats: Integers) -> None:
+    """Draw a seat for each game from one of its episode's random streams."""
+    for index in range(len(games)):
+        game = games[index]
+        seats[index] = scaled(stream_for(stream_for(game.seed, game.episode), stream), game.players)
 
 
 @kernel

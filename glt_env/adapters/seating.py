@@ -9,9 +9,9 @@ from .._checks import checked_seed, whole_number
 from ..agents.factory import AgentLike, make_agent
 from ..envs.base import TableEnv
 from ..envs.illegal import IllegalActionError
-from ..games.core.chance import scaled, stream_for
 from ..games.core.row import Games
 from ..games.table import MAX_HANDS
+from . import kernels
 
 Opponents = AgentLike | Sequence[AgentLike]
 
@@ -62,5 +62,6 @@ def learner_seats(games: Games, seat: int | None) -> NDArray[np.int64]:
     """A drawn seat follows from the game's seed and episode, so single and vector environments agree on it."""
     if seat is not None:
         return np.full(len(games), seat, np.int64)
-    streams = stream_for(stream_for(games["seed"], games["episode"]), _SEAT_STREAM)  # type: ignore[arg-type]
-    return np.asarray(scaled(streams, int(games["players"][0])))
+    seats = np.empty(len(games), np.int64)
+    kernels.draw_seats(games, _SEAT_STREAM, seats)
+    return seats

@@ -67,7 +67,7 @@ def _is_plain_heuristic(agent: Agent) -> bool:
 
 def _cards_of(lineup: Lineup, place: int, engine: Engine, waiting: NDArray[np.intp]) -> Integers:
     agent, games = lineup.by_place[place], engine.take(waiting)
-    observations, masks = games.observe(detail=agent.observation_detail)
+    observations, masks = games.observe(detail=Detail.FULL if agent.needs_features else Detail.HISTORY)
     cards = integer_array("an opponent's cards", agent.act_batch(observations, masks), len(waiting))
     legal = (games.rows["legal"] >> cards) & 1  # NumPy shifts by any other number to zero
     if not legal.all():
