@@ -162,7 +162,7 @@ def test_the_pages_beliefs_are_those_of_the_solver(max_worlds, tolerance, monkey
     shown, observation = beliefs_at(record, 2, policy)
     worlds, weights = glt_env.beliefs(observation, env, policy, noise=0.15)
     assert 200 < len(weights) < 1000
-    hands = [worlds.observe(player)[0][:, env.observation_fields["hand"].slice] for player in (1, 2)]
+    hands = [worlds.observe([player] * len(weights))[:, env.observation_fields["hand"].slice] for player in (1, 2)]
     np.testing.assert_allclose(shown, [weights @ hand for hand in hands], atol=tolerance)
 
 
