@@ -1,9 +1,13 @@
 import json
+import signal
 import subprocess
 import sys
 import time
 
-from training import Config
+import torch
+
+import glt_env
+from training import Config, train
 from training.cli import main as cli
 
 SMALL = {"games": 32, "minibatch_size": 256, "width": 16, "threads": 2, "steps": 32 * 27 * 6}
@@ -11,6 +15,14 @@ SMALL = {"games": 32, "minibatch_size": 256, "width": 16, "threads": 2, "steps":
 
 def small_config(**changes):
     return Config(**SMALL | changes)
+
+
+def small_train(out, network=None, loss=None, algorithm=None, callback=None, **changes):
+    """A small run that takes no readings, which would cost more than its training."""
+    settings = {"out": out, "eval_against": ()} | ({"width": None} if network else {}) | changes
+    if isinstance(algorithm, str):
+        settings["algorithm"], algorithm = algorithm, None
+    return train(small_config(**settings), network, loss=loss, algorithm=algorithm, callback=callback, progress=False)
 
 
 def small_flags(**changes):
@@ -54,3 +66,45 @@ def wait_for(condition, process):
         assert process.poll() is None, process.communicate()
         assert time.monotonic() < deadline
         time.sleep(0.002)
+
+
+def stop_at(update):
+    """A callback that stops a run."""
+    return lambda row: row["update"] == update
+
+
+def interrupt_at(update):
+    """A callback that presses Ctrl-C."""
+
+    def interrupt(row):
+        if row["update"] == update:
+            signal.raise_signal(signal.SIGINT)
+
+    return interrupt
+
+
+def weights(folder):
+    return {name: array.tobytes() for name, array in glt_env.PolicyFile.load(folder).weights.items()}
+
+
+class Plain(torch.nn.Module):
+    """A small network of one's own, which also guesses where the hidden cards are."""
+
+    def __init__(self, env, width=16):
+        super().__init__()
+        self.body = torch.nn.Linear(env.observation_space["observation"].shape[0], width)
+        self.head = torch.nn.Linear(width, len(env.card_names))
+        self.belief = torch.nn.Linear(width, (env.num_players - 1) * len(env.card_names))
+        self.value = torch.nn.Linear(env.state_space.shape[0], env.num_players)
+
+    def forward(self, observations):
+        hidden = self.body(observations).relu()
+        return self.head(hidden), self.belief(hidden)
+
+
+class Noisy(Plain):
+    """Dropout and batch statistics are the state that a resume could lose."""
+
+    def __init__(self, env, width=16):
+        super().__init__(env, width)
+        self.body = torch.nn.Sequential(self.body, torch.nn.BatchNorm1d(width), torch.nn.Dropout(0.2))

@@ -1,21 +1,27 @@
-"""The same PPO on a game that we did not write, judged by OpenSpiel's exact exploitability."""
+"""Our algorithms on a game that we did not write, judged by OpenSpiel's exact exploitability."""
 
+from functools import partial
 from itertools import permutations
 from types import SimpleNamespace
 
 import numpy as np
-import pyspiel
 import pytest
 import torch
-from open_spiel.python.algorithms.exploitability import exploitability
-from open_spiel.python.policy import TabularPolicy
 
 import glt_env
 from training import Config
-from training.model import OwnNetwork
-from training.ppo import Learner
-from training.rollout import Collector
-from training.team import Team
+from training.algorithms.catalog import ALGORITHMS
+from training.algorithms.objective import Objective
+from training.algorithms.opponents import OpponentPool, PastPolicies
+from training.algorithms.rollout import Collector
+from training.networks.own import OwnModel
+from training.optimisation.learner import Learner
+from training.parallel.ranks import Ranks
+from training.parallel.workers import WorkerGroup
+
+pyspiel = pytest.importorskip("pyspiel")
+exploitability = pytest.importorskip("open_spiel.python.algorithms.exploitability").exploitability
+TabularPolicy = pytest.importorskip("open_spiel.python.policy").TabularPolicy
 
 GAME = pyspiel.load_game("kuhn_poker")
 SEEN = GAME.information_state_tensor_size()
@@ -76,18 +82,26 @@ class Network(torch.nn.Module):
         return self.policy(observations)
 
 
+@pytest.mark.parametrize("name", ["ppo", "mmd"])
 @pytest.mark.parametrize("seed", [0, pytest.param(1, marks=pytest.mark.slow), pytest.param(2, marks=pytest.mark.slow)])
-def test_ppo_nears_equilibrium(seed):
+def test_self_play_nears_equilibrium(name, seed):
     torch.manual_seed(seed)
     table, env, network, updates = TabularPolicy(GAME), KuhnBatch(512), Network(), 2500
     assert exploitability(GAME, table) == pytest.approx(0.458, abs=0.001)
     # Self-play circles a mixed equilibrium. Small steps and a lasting entropy bonus make it spiral in.
     rates = {"learning_rate": 0.004, "adam_rate": 0.002, "entropy": 0.2, "final_entropy": 0.1}
-    config = Config(seed=seed, gae_lambda=1.0, precision="float32", **rates)
-    with Team(1) as team:
-        learner = Learner(config, OwnNetwork(env, network), [Collector(env, 1.0)], team)
+    model, algorithm = OwnModel(env, network, "Network"), ALGORITHMS[name]()
+    algorithm.config = config = Config(algorithm=name, precision="float32", **rates)
+    objective = Objective(algorithm, name, None, "")
+    collector = Collector(env, OpponentPool({"self": 1}, {}, PastPolicies(), model), 1.0, gamma=1.0, gae_lambda=1.0)
+    with WorkerGroup(Ranks(), 1) as workers:
+        learner = Learner(config, model, objective, workers)
         for update in range(updates):
-            learner.update(update, update / updates)
+            progress, games = update / updates, glt_env.derive_seed(seed, "kuhn", update)
+            rollout = collector.collect(model, partial(objective.behaviour, progress), games, workers.cancelled)
+            learner.learn([rollout], [games], progress)
     with torch.no_grad():
         table.action_probability_array[:] = network(torch.tensor(table.state_in, dtype=torch.float32)).softmax(dim=1)
-    assert exploitability(GAME, table) < 0.05
+    reached = exploitability(GAME, table)
+    print(f"{name}, seed {seed}: {reached:.3f}")
+    assert reached < 0.05

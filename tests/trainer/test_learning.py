@@ -1,4 +1,6 @@
-"""PPO's arithmetic, and that it learns."""
+"""The arithmetic of learning, and that each algorithm learns."""
+
+from threading import Event
 
 import numpy as np
 import pytest
@@ -6,14 +8,26 @@ import torch
 
 import glt_env
 from tests.tables import every_table
-from tests.trainer.helpers import rows, small_config
-from training import train
-from training.advantages import lambda_returns
-from training.model import SuitNetwork, _Pool
-from training.optimiser import Optimiser, orthogonalised
-from training.policies import TorchPolicy
-from training.rollout import Collector, _sample
-from training.shaping import WinShaping
+from tests.trainer.helpers import rows, small_config, small_train
+from training import Batch, Config, Output, train
+from training.algorithms.advantages import lambda_returns
+from training.algorithms.opponents import OpponentPool, PastPolicies
+from training.algorithms.rollout import Collector, sample_cards
+from training.algorithms.shaping import WinShaping
+from training.networks.playing import TorchPolicy
+from training.networks.pooling import PoolSuits
+from training.networks.suit_network import SuitModel
+from training.optimisation.minibatches import Plan, draw_minibatches, reweighted
+from training.optimisation.optimiser import Optimiser, orthogonalised
+
+
+def collect(env, model, reward_scale):
+    collector = Collector(env, OpponentPool({"self": 1}, {}, PastPolicies(), model), reward_scale, 1.0, 1.0)
+    return collector.collect(model, lambda output, masks: output.log_policy, 5, Event())
+
+
+def log_policy_of(model, env, step):
+    return model.output(model.encode(torch.tensor(env.state())), torch.tensor(step.action_mask != 0)).log_policy
 
 
 def test_returns_of_a_hand_worked_by_hand():
@@ -29,21 +43,21 @@ def test_returns_of_a_hand_worked_by_hand():
 
 
 @pytest.mark.parametrize("num_players", [2, 4])
-def test_each_decision_is_credited_with_its_own_movers_margin(num_players):
+def test_each_decision_is_credited_with_its_own_movers_margin(num_players, monkeypatch):
     env = glt_env.batch_env(1, num_players=num_players, num_hands=1, autoreset=False)
-    model, moves, step = SuitNetwork(env, 16, 1), [], env.step
+    model, moves, step = SuitModel(env, 16, 1), [], env.step
 
     def watched(actions, **options):
         before, after = env.current(), step(actions, **options)
         moves.append((before.player[0], before.action_mask.sum() > 1, after.rewards[0]))
         return after
 
-    env.step = watched
-    played = Collector(env, 10.0).collect(model, 5, gamma=1.0, gae_lambda=1.0, give_up=bool)
+    monkeypatch.setattr(type(env), "step", lambda _, actions, **options: watched(actions, **options))
+    played = collect(env, model, 10.0)
     margins = np.array([moves[-1][2][player] / 10 for player, had_choice, _ in moves if had_choice])
     assert margins.any()
     assert played.returns[:, 0].numpy() == pytest.approx(margins)
-    values = model.judge(played.encoded, played.masks)[1][:, 0].detach().numpy()
+    values = model.output(played.encoded, played.masks).values[:, 0].detach().numpy()
     assert played.advantages.numpy() == pytest.approx(margins - values, abs=1e-5)
 
 
@@ -65,7 +79,7 @@ def test_shaping_pays_for_a_good_hand_and_adds_the_same_to_every_whole_game(game
 
 def test_shaped_returns_from_the_first_decision_are_the_win_less_a_fair_share():
     env = glt_env.batch_env(40, num_hands=2, reward="win", autoreset=False)
-    played = Collector(env, 1.0).collect(SuitNetwork(env, 16, 1), 5, gamma=1.0, gae_lambda=1.0, give_up=bool)
+    played = collect(env, SuitModel(env, 16, 1), 1.0)
     wins = played.returns[:30].numpy() + 1 / 3
     assert np.allclose(wins.sum(axis=1), 1, atol=1e-5)
     assert np.isin(wins.round(3), np.float32([0, 0.333, 0.5, 1])).all()
@@ -76,28 +90,29 @@ def test_shaped_returns_from_the_first_decision_are_the_win_less_a_fair_share():
 )
 def test_a_network_reads_the_totals_only_if_training_varies_them(reward, num_hands, reads):
     env = glt_env.batch_env(1, reward=reward, num_hands=num_hands)
-    assert (env.observation_fields["lead"].slice.start in SuitNetwork(env, 16, 1).table_inputs) == reads
+    assert (env.observation_fields["lead"].slice.start in SuitModel(env, 16, 1).table_inputs) == reads
 
 
 @pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
 def test_masking_makes_no_nan_and_leaves_illegal_cards_no_probability(dtype):
     env = glt_env.batch_env(64)
-    masks, model = torch.tensor(env.reset(seed=0).action_mask), SuitNetwork(env, 16, 1).to(dtype)
+    step = env.reset(seed=0)
+    masks, model = torch.tensor(step.action_mask), SuitModel(env, 16, 1).to(dtype)
     with torch.no_grad():
         model.context.bias *= 1e4
-    log_policy, _ = model.judge(model.encode(torch.tensor(env.state())), masks)
+    log_policy = log_policy_of(model, env, step)
     assert not log_policy.exp()[masks == 0].any()
     (log_policy.exp() * log_policy).sum().backward()
     assert all(weight.grad.isfinite().all() for weight in model.parameters() if weight.grad is not None)
     for extreme in (0.0, 1 - 2**-24):
-        assert masks.gather(1, _sample(log_policy.detach(), torch.full((64, 1), extreme))).all()
+        assert masks.gather(1, sample_cards(log_policy.detach(), torch.full((64, 1), extreme))[:, None]).all()
 
 
 @every_table
 def test_a_saved_policy_plays_as_the_one_in_memory_and_neither_sees_a_hidden_card(options, tmp_path):
     env = glt_env.batch_env(16, reward="win", **options)
     torch.manual_seed(0)
-    model = SuitNetwork(env, 24, 2)
+    model = SuitModel(env, 24, 2)
     with torch.no_grad():
         model.context.weight *= 300
     weights = {name: tensor.numpy() for name, tensor in model.state_dict().items()}
@@ -105,7 +120,7 @@ def test_a_saved_policy_plays_as_the_one_in_memory_and_neither_sees_a_hidden_car
     stored, step = glt_env.make_agent(tmp_path, env), env.reset(seed=0)
     for _ in range(env.steps_per_hand + 3):
         with torch.no_grad():
-            with_state = model.judge(model.encode(torch.tensor(env.state())), torch.tensor(step.action_mask))[0].exp()
+            with_state = log_policy_of(model, env, step).exp()
         for policy in (stored, TorchPolicy(env, model)):
             assert policy.probabilities(step.observation, step.action_mask) == pytest.approx(with_state, abs=1e-4)
         step = env.step(stored.act_batch(step.observation, step.action_mask))
@@ -113,7 +128,38 @@ def test_a_saved_policy_plays_as_the_one_in_memory_and_neither_sees_a_hidden_car
 
 def test_the_pooling_has_the_right_gradient():
     inputs = torch.randn(12, 5, dtype=torch.float64, generator=torch.Generator().manual_seed(0), requires_grad=True)
-    assert torch.autograd.gradcheck(lambda rows: _Pool.apply(rows.clone(), 4, torch.tensor([0, 7, 7])), inputs)
+    assert torch.autograd.gradcheck(lambda rows: PoolSuits.apply(rows.clone(), 4, torch.tensor([0, 7, 7])), inputs)
+
+
+def test_sampled_decisions_give_the_gradient_of_all_of_them():
+    env = glt_env.batch_env(64, num_hands=1, autoreset=False)
+    rollout = collect(env, SuitModel(env, 16, 1), 1.0)
+    size = rollout.advantages.abs()
+    config, plan = Config(sample_share=0.4), Plan(steps=1, size=100 * len(rollout))
+    [(drawn, weights)] = draw_minibatches(config, rollout, plan, seed=0)
+    assert size[drawn].mean() > 1.2 * size.mean()
+
+    scale = torch.ones((), requires_grad=True)
+    hidden = scale * size[drawn, None]
+    output = reweighted(Output(2 * hidden, hidden, ({"hidden": hidden},), hidden), weights)
+    (output.log_policy.mean() + output.extras[0]["hidden"].mean()).backward()
+    assert scale.grad == pytest.approx(3 * size.mean(), rel=0.01)
+
+
+def test_a_batchs_states_are_those_in_which_its_cards_were_played():
+    env = glt_env.batch_env(16, num_players=4, num_hands=2, reward="win", autoreset=False)
+    model = SuitModel(env, 16, 1)
+    rollout = collect(env, model, 1.0)
+    assert "states" not in vars(rollout)
+    batch = Batch(rollout, torch.arange(len(rollout)).flip(0), 0.0)
+    assert torch.equal(model.encode(batch.states), rollout.encoded.flip(0).float())
+    assert batch.played(batch.observations[:, env.observation_fields["hand"].slice]).all()
+    torch.testing.assert_close(batch.old_log_policy, batch.output_of(model).log_policy)
+
+
+def test_a_worker_whose_learner_never_has_a_choice_takes_part_all_the_same(tmp_path):
+    run = small_train(tmp_path, num_players=4, suits=(2, 3, 4), games=2, steps=16 * 40, against="random")
+    assert {row["decisions"] for row in rows(run)} == {0, 1, 2}
 
 
 def test_our_adam_is_torchs():
@@ -138,9 +184,11 @@ def test_muon_evens_out_singular_values():
     assert 0.5 < values.min() < values.max() < 1.5
 
 
-@pytest.mark.parametrize("changes", [{}, {"game": "greem"}, {"against": "heuristic"}], ids=str)
+@pytest.mark.parametrize(
+    "changes", [{}, {"game": "greem", "algorithm": "mmd"}, {"against": "heuristic"}, {"algorithm": "dmc"}], ids=str
+)
 def test_a_short_run_beats_its_own_untrained_start(changes, tmp_path):
-    settings = {"games": 256, "minibatch_size": 512, "width": 32, "threads": 1, **changes}
+    settings = {"games": 256, "minibatch_size": 512, "width": 32, "threads": 1, "eval_against": (), **changes}
     untrained = train(
         small_config(**settings, steps=1, learning_rate=0, adam_rate=0, out=tmp_path / "a"), progress=False
     )
@@ -190,7 +238,12 @@ def test_training_never_deals_the_same_game_twice_or_one_that_a_match_deals(monk
 @pytest.mark.slow
 @pytest.mark.parametrize(("game", "opponent", "margin"), [("glt", "random", 3.5), ("greem", "heuristic", 0)])
 def test_a_quarter_of_the_default_run_is_strong_already(game, opponent, margin, tmp_path):
-    from training import Config
-
     run = train(Config(game=game, steps=2_000_000, out=tmp_path), progress=False)
     assert glt_env.evaluate(run, opponent).margin_ci[0] > margin
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("algorithm", "margin"), [("mmd", 4), ("dmc", 2)])
+def test_the_other_algorithms_beat_the_heuristic_in_four_million_steps(algorithm, margin, tmp_path):
+    run = train(Config(algorithm=algorithm, steps=4_000_000, eval_against=(), out=tmp_path), progress=False)
+    assert glt_env.evaluate(run, "heuristic").margin_ci[0] > margin

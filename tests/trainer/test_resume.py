@@ -1,7 +1,9 @@
 """Stopping and resuming, with real processes and real signals."""
 
 import errno
+import io
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -12,24 +14,35 @@ from pathlib import Path
 import pytest
 
 import glt_env
-from tests.trainer.helpers import contents, glt, outcome, rows, small_config, small_flags, start, wait_for
-from training import resume, train
-from training.books import Books
-from training.ppo import Learner
-from training.run_folder import RunFolder
+from tests.trainer.helpers import (
+    contents,
+    glt,
+    interrupt_at,
+    outcome,
+    rows,
+    small_config,
+    small_flags,
+    small_train,
+    start,
+    stop_at,
+    wait_for,
+    weights,
+)
+from training import Run, resume, train
+from training.run.trainer import Trainer
 
-FIXTURE = Path(__file__).parents[1] / "data" / "run-v1"
+DATA = Path(__file__).parents[1] / "data"
+FIXTURE = DATA / "run-v1"
 
 
-def stop_after(monkeypatch, updates):
-    record = Books.record
+@pytest.fixture(scope="module")
+def stopped_run(tmp_path_factory):
+    return small_train(tmp_path_factory.mktemp("stopped"), callback=stop_at(3))
 
-    def interrupted(books, *row):
-        record(books, *row)
-        if books._position.update in updates:
-            signal.raise_signal(signal.SIGINT)
 
-    monkeypatch.setattr(Books, "record", interrupted)
+@pytest.fixture
+def stopped(stopped_run, tmp_path):
+    return shutil.copytree(stopped_run, tmp_path / "run")
 
 
 def test_a_run_stopped_in_every_way_ends_as_one_that_never_stopped(tmp_path):
@@ -45,7 +58,7 @@ def test_a_run_stopped_in_every_way_ends_as_one_that_never_stopped(tmp_path):
         if number != signal.SIGKILL:
             assert (process.returncode, err) == (128 + number, "")
             assert f"--resume '{folder}'" in out
-            assert RunFolder(folder).saved()[0].update == len(rows(folder))
+            assert Run(folder).steps == rows(folder)[-1]["steps"]
     moved = folder.rename(tmp_path / "moved")
     assert outcome(resume(moved, progress=False)) == outcome(straight)
     assert [row["update"] for row in rows(moved)] == list(range(1, 61))
@@ -59,19 +72,16 @@ def test_a_run_stopped_in_every_way_ends_as_one_that_never_stopped(tmp_path):
     ],
     ids=["against", "greem"],
 )
-def test_other_kinds_of_run_resume_exactly(changes, monkeypatch, tmp_path):
+def test_other_kinds_of_run_resume_exactly(changes, tmp_path):
     straight = train(small_config(**changes, out=tmp_path / "a"), progress=False)
-    stop_after(monkeypatch, [2])
     with pytest.raises(KeyboardInterrupt):
-        train(small_config(**changes, out=tmp_path / "b"), progress=False)
+        train(small_config(**changes, out=tmp_path / "b"), callback=interrupt_at(2), progress=False)
     assert len(rows(tmp_path / "b")) == 2
     assert outcome(resume(tmp_path / "b", progress=False)) == outcome(straight)
 
 
-def test_a_time_budget_is_summed_over_resumes(monkeypatch, tmp_path):
-    stop_after(monkeypatch, [1])
-    with pytest.raises(KeyboardInterrupt):
-        train(small_config(steps=None, minutes=0.02, out=tmp_path), progress=False)
+def test_a_time_budget_is_summed_over_resumes(tmp_path):
+    small_train(tmp_path, steps=None, minutes=0.02, callback=stop_at(1))
     seconds = [row["seconds"] for row in rows(resume(tmp_path, progress=False))]
     assert seconds == sorted(seconds)
     assert all(time <= 1.2 for time in seconds[:-1])
@@ -91,7 +101,7 @@ cli.run("train", {["--out", str(tmp_path / "run"), *small_flags()]!r})
 
 @pytest.mark.parametrize("call", ["fsync", "replace"])
 def test_a_save_may_fail_at_each_of_its_steps(call, monkeypatch, tmp_path):
-    settings = {"steps": 32 * 27 * 2, "save_every": 32 * 27 * 2, "threads": 1}
+    settings = {"steps": 32 * 27 * 2, "save_every": 32 * 27 * 2, "threads": 1, "eval_against": ()}
     straight, real = train(small_config(**settings, out=tmp_path / "straight"), progress=False), getattr(os, call)
     for failing in count():
         calls, folder = count(), tmp_path / str(failing)
@@ -117,16 +127,17 @@ def test_a_save_may_fail_at_each_of_its_steps(call, monkeypatch, tmp_path):
 
 
 def test_a_loss_that_is_not_finite_stops_the_run_and_keeps_the_last_policy(monkeypatch, capsys, tmp_path):
-    update = Learner.update
+    collect = Trainer.collect
 
-    def poisoned(learner, number, *rest, **options):
-        if number == 3:
-            learner.model.value.bias.data.fill_(float("nan"))
-        return update(learner, number, *rest, **options)
+    def poisoned(trainer, update, progress):
+        if update == 3:
+            trainer.model.value.bias.data.fill_(float("nan"))
+        return collect(trainer, update, progress)
 
-    monkeypatch.setattr(Learner, "update", poisoned)
+    monkeypatch.setattr(Trainer, "collect", poisoned)
     status, _, err = glt(capsys, "train", "--out", tmp_path, *small_flags())
-    assert (status, err) == (1, "error: the loss is not finite in update 4; the last save is intact\n")
+    assert status == 1
+    assert err.startswith("error: the algorithm ppo: the loss is not finite (nan) in update 4; the last save is intact")
     assert glt_env.PolicyFile.load(tmp_path).steps == 3 * 32 * 27
 
 
@@ -134,7 +145,9 @@ def test_two_trainers_cannot_take_one_folder(capsys, tmp_path):
     first = start("--out", tmp_path, *small_flags(steps=10**9, threads=1))
     try:
         wait_for(lambda: rows(tmp_path), first)
-        assert glt(capsys, "train", "--resume", tmp_path)[::2] == (2, f"error: another trainer is using {tmp_path}\n")
+        status, _, err = glt(capsys, "train", "--resume", tmp_path)
+        assert status == 2
+        assert err.startswith(f"error: another trainer is using {tmp_path};")
     finally:
         first.kill()
         first.communicate()
@@ -152,8 +165,8 @@ def test_resuming_a_finished_run_says_so_and_changes_nothing(small_run, capsys):
     [
         ("state.safetensors", b"junk", "damaged"),
         ("metrics.jsonl", b"", "lost rows"),
-        ("config.toml", b"version = 2", "newer glt-env"),
-        ("config.toml", b"steps = 100", "no trainer wrote"),
+        ("config.toml", b"version = 3", "newer glt-env"),
+        ("config.toml", b"steps = 100", "not written by the trainer"),
     ],
 )
 def test_a_damaged_folder_is_refused(file, content, words, tmp_path):
@@ -165,18 +178,116 @@ def test_a_damaged_folder_is_refused(file, content, words, tmp_path):
     assert contents(folder) == before
 
 
-def test_a_run_folder_of_version_1_resumes(tmp_path):
-    folder = resume(shutil.copytree(FIXTURE, tmp_path / "run"), progress=False)
-    assert rows(folder)[:2] == rows(FIXTURE)
+@pytest.mark.parametrize("fixture", [FIXTURE, DATA / "run-v2"], ids=["version 1", "version 2"])
+def test_a_released_run_folder_resumes(fixture, tmp_path):
+    folder = resume(shutil.copytree(fixture, tmp_path / "run"), callback=stop_at(3), progress=False)
+    assert rows(resume(folder, progress=False))[:2] == rows(fixture)
     assert [row["update"] for row in rows(folder)] == [1, 2, 3, 4]
+    assert rows(folder)[-1]["total_decisions"] == sum(row["decisions"] for row in rows(folder))
+    assert (folder / "config.toml").read_bytes() == (fixture / "config.toml").read_bytes()
+
+
+@pytest.mark.parametrize(
+    "resaved",
+    [
+        lambda text: text.replace("\n", "\r\n").encode(),
+        lambda text: text.replace("\n", "\r\n").encode("utf-16"),
+        lambda text: text.rstrip().encode("utf-8-sig"),
+        lambda text: text.replace("\n", "\n\n").encode(),
+        lambda text: f'{text}{{"update": 4}}\n{{"upd'.encode(),
+    ],
+    ids=["CRLF", "UTF-16", "a mark and no last newline", "blank lines", "rows after the save"],
+)
+def test_a_log_that_an_editor_saved_resumes_as_a_clean_one(resaved, stopped, tmp_path):
+    clean = shutil.copytree(stopped, tmp_path / "clean")
+    log = stopped / "metrics.jsonl"
+    log.write_bytes(resaved(log.read_text()))
+    assert outcome(resume(stopped, progress=False)) == outcome(resume(clean, progress=False))
+
+
+@pytest.mark.parametrize(
+    ("file", "before", "after", "words"),
+    [
+        ("config.toml", b"seed = 0", b"seed = 1", "seed is 1 in .* but the run was trained with 0"),
+        ("config.toml", b"steps = 5184", b"steps = 9999", "steps is 9999"),
+        ("config.toml", b"games = 32", b"games = 16", "games is 16"),
+        ("config.toml", b'reward = "margin"', b'reward = "points"', "reward is 'points'"),
+        ("config.toml", b"version = 2", b'version = 2\nagainst = "random"', "against is 'random'"),
+        ("metrics.jsonl", b'"update": 2', b'"update": 1', "lost rows"),
+        ("metrics.jsonl", b'"update": 2', b"oops", "line 2"),
+        ("state.safetensors", b'update\\": 3', b'update\\": 2', "checksum"),
+        ("state.safetensors", bytes(64), b"\1" + bytes(63), "checksum"),
+        ("state.safetensors", b'"format_version":"2"', b'"format_version":"3"', "newer glt-env"),
+    ],
+    ids=range(10),
+)
+def test_a_folder_whose_parts_no_longer_agree_is_refused(file, before, after, words, stopped):
+    (stopped / file).write_bytes((stopped / file).read_bytes().replace(before, after, 1))
+    edited = contents(stopped)
+    with pytest.raises(ValueError, match=words):
+        resume(stopped)
+    assert contents(stopped) == edited
+
+
+def test_an_edit_to_a_folder_of_version_1_is_refused_where_it_shows(tmp_path):
+    config = shutil.copytree(FIXTURE, tmp_path / "run") / "config.toml"
+    config.write_text(re.sub(r"games = \d+", "games = 3", config.read_text()))
+    with pytest.raises(ValueError, match="has been edited"):
+        resume(config.parent)
+
+
+def test_the_hardware_settings_may_be_edited_with_a_warning(stopped, capsys):
+    config = stopped / "config.toml"
+    config.write_text(config.read_text().replace("threads = 2", "threads = 1"))
+    assert len(rows(resume(stopped, progress=False))) == 6
+    assert "threads is 1" in capsys.readouterr().err
+
+
+def test_a_signal_halfway_through_learning_saves_the_update_before(tmp_path):
+    late_calls = count()
+
+    def interrupting(batch, output):
+        if batch.progress >= 0.5 and next(late_calls) == 3:
+            os.kill(os.getpid(), signal.SIGINT)
+        return {}
+
+    with pytest.raises(KeyboardInterrupt):
+        small_train(tmp_path / "a", loss=interrupting, epochs=20, save_every=10**6)
+    assert weights(tmp_path / "a") == weights(small_train(tmp_path / "b", epochs=20, callback=stop_at(3)))
+
+
+def test_a_file_system_without_locks_gets_a_warning_and_no_marker(stopped, monkeypatch, capsys):
+    def no_locks(*arguments):
+        raise OSError(errno.ENOSYS, "Function not implemented")
+
+    monkeypatch.setattr(pytest.importorskip("fcntl"), "flock", no_locks)
+    assert Run(resume(stopped, progress=False)).finished
+    assert "without locks" in capsys.readouterr().err
+
+
+def test_a_closed_pipe_does_not_cost_a_run(stopped, monkeypatch):
+    class Closed(io.StringIO):
+        def write(self, text):
+            raise BrokenPipeError
+
+    monkeypatch.setattr(sys, "stdout", Closed())
+    assert Run(resume(stopped)).finished
+
+
+def test_the_draft_of_a_killed_trainer_is_cleared_away_in_time(tmp_path):
+    old, fresh = tmp_path / ".old.0123abcd.partial", tmp_path / ".fresh.0123abcd.partial"
+    for draft in (old, fresh):
+        draft.mkdir()
+    os.utime(old, (0, 0))
+    small_train(tmp_path / "run", steps=1)
+    assert list(tmp_path.glob(".*")) == [fresh]
 
 
 def test_a_changed_opponent_is_pointed_out_and_a_finished_run_needs_none(small_run, monkeypatch, capsys, tmp_path):
     monkeypatch.chdir(tmp_path)
     shutil.copytree(small_run, "other")
     command = ["train", "--resume", "run", *small_flags(against="other", init="other")]
-    stop_after(monkeypatch, [1])
-    assert glt(capsys, *command)[0] == 130
+    train(small_config(against="other", init="other", out="run"), callback=stop_at(1), progress=False)
     shutil.copy(FIXTURE / "policy.safetensors", "other")
     assert "opponent's policy file has changed" in glt(capsys, *command)[2]
     shutil.rmtree("other")
