@@ -5,6 +5,7 @@ import pytest
 # The tests run two at a time, so more threads in each would only wait for one another.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")  # where a test asks for more, they must not spin
 
 
 @pytest.fixture(scope="session")

@@ -19,12 +19,12 @@ def kl_to_old(batch, output, weight=0.05):
 
 
 def test_a_term_is_added_to_the_loss_and_logged_by_name(tmp_path):
-    settings = {"epochs": 3, "gae_lambda": 0.9, "entropy": 0.1, "final_entropy": 0.1, "learning_rate": 0.03}
+    settings = {"epochs": 6, "sample_share": 1, "gae_lambda": 0.9, "entropy": 0.1, "final_entropy": 0.1, "learning_rate": 0.03}
     plain = small_train(tmp_path / "plain", **settings)
     assert weights(small_train(tmp_path / "zero", loss=partial(kl_to_old, weight=0), **settings)) == weights(plain)
 
     pulled = small_train(tmp_path / "pulled", loss=partial(kl_to_old, weight=50), **settings)
-    assert rows(pulled)[2]["approx_kl"] < rows(plain)[2]["approx_kl"] / 2
+    assert sum(row["approx_kl"] for row in rows(pulled)) < sum(row["approx_kl"] for row in rows(plain)) / 2
     assert Run(pulled).labels["loss"] == f"{__name__}:kl_to_old(weight=50)"
     assert glt_env.PolicyFile.load(pulled).labels["loss"] == Run(pulled).labels["loss"]
     mmd = small_train(tmp_path / "mmd", algorithm="mmd", kl_weight=50, **settings)

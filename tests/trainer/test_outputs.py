@@ -74,3 +74,11 @@ def test_ppo_is_a_yardstick_only_where_one_is_shipped(small_run, tmp_path):
     assert Run(small_run).config.eval_against == ("heuristic", "ppo")
     run = small_train(tmp_path, game="greem", reveal_trump=True, steps=1, eval_against=None)
     assert Run(run).config.eval_against == ("heuristic",)
+
+
+@pytest.mark.parametrize(("algorithm", "sample"), [("ppo", True), ("dmc", False)])
+def test_a_small_deck_logs_the_nash_conv_of_the_policy_as_it_is_meant_to_play(algorithm, sample, small_run, tmp_path):
+    run = small_train(tmp_path, num_players=2, suits=(2, 3, 4), algorithm=algorithm, steps=1)
+    policy = glt_env.make_agent(run, glt_env.env(num_players=2, suits=(2, 3, 4)), sample=sample)
+    assert rows(run)[-1]["nash_conv"] == pytest.approx(glt_env.nash_conv(policy).nash_conv)
+    assert "nash_conv" not in rows(small_run)[-1]

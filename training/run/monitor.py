@@ -15,6 +15,8 @@ from .trainer import Trainer
 HANDS = 512
 GAMES_BETWEEN_READINGS = 2**16
 LEAST_UPDATES_BETWEEN_READINGS = 32
+CHEAP_ENDINGS, MOST_ENDINGS = 100_000, 1_000_000
+"""NashConv is read as often as the margins in a game up to the first size, and ever less often up to the second."""
 
 
 class Monitor:
@@ -33,12 +35,25 @@ class Monitor:
             for name, spec in zip(names, specs, strict=True)
         }
         self._interval = max(GAMES_BETWEEN_READINGS // config.games, LEAST_UPDATES_BETWEEN_READINGS)
+        self._rules = {name: value for name, value in self._env.options.items() if name != "reward"}
+        endings = glt_env.game_size(**self._rules).endings
+        self._exact_interval = self._interval * math.ceil(endings / CHEAP_ENDINGS) if endings <= MOST_ENDINGS else None
         self._margins(hands=1)  # a first start compiles here, before the clock runs
+        if self._exact_interval:
+            self._nash_conv()
 
     def measure(self, update: int, is_last: bool) -> dict[str, float | None]:
-        """Each measure by name, or None if it is not due. Early on they are due at each power of two."""
-        is_due = is_last or update % self._interval == 0 or (update < self._interval and update.bit_count() == 1)
-        return dict(self._margins(min(HANDS, self._config.games))) if is_due else dict.fromkeys(self._yardsticks)
+        """Each measure by name, or None if it is not due."""
+        readings: dict[str, float | None] = dict.fromkeys(self._yardsticks)
+        if is_last or _is_due(update, self._interval):
+            readings |= self._margins(min(HANDS, self._config.games))
+        if self._exact_interval:
+            readings["nash_conv"] = self._nash_conv() if is_last or _is_due(update, self._exact_interval) else None
+        return readings
+
+    def _nash_conv(self) -> float:
+        policy = self._policy(sample=not self._trainer.algorithm.greedy)
+        return glt_env.nash_conv(policy, progress=False, **self._rules).nash_conv
 
     def _margins(self, hands: int) -> dict[str, float]:
         policy, games = self._policy(sample=False), math.ceil(hands / self._env.num_hands)
@@ -54,6 +69,11 @@ class Monitor:
             return TorchPolicy(self._env, model, sample)
         file = glt_env.PolicyFile(self._trainer.policy_weights(), self._config.game_options(), model.architecture)
         return glt_env.make_agent(file, self._env, self._seed, sample=sample)
+
+
+def _is_due(update: int, interval: int) -> bool:
+    """At each power of two while the policy changes fastest, and then at even intervals."""
+    return update.bit_count() == 1 if update < interval else update % interval == 0
 
 
 def _short_name(text: str) -> str:
