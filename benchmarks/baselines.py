@@ -105,7 +105,54 @@ def train_or_resume(config: training.Config) -> Path:
 
 
 def compare(options: Options, task: str) -> dict[str, Any]:
-    raise NotImplementedError
+    """Against `ppo` a policy plays its likeliest card. For NashConv it draws its cards, unless it is `dmc`'s."""
+    exact, groups = TASKS[task].metric == "nash_conv", {}
+    for method in METHODS:
+        style = {"sample": "true"} if exact and method != "dmc" else {}
+        groups[method] = [glt_env.AgentSpec("path", str(run), style) for run in options.runs(task, method)]
+    compared = glt_env.compare(groups, games=options.hands, seed=DEALS_SEED, num_hands=1).to_dict()
+    for group in compared["groups"]:
+        del group["runs"]  # the paths are this machine's
+    return compared
+
+
+def table(results: dict[str, Any]) -> str:
+    """Each method's mean, and then each one's difference from `ppo`, with the half-width of the 95% interval."""
+    measures = {task: "nash_conv" if TASKS[task].metric == "nash_conv" else "margin" for task in results}
+    titles = [
+        f"{TASKS[task].title}: {'margin ↑' if key == 'margin' else 'NashConv ↓'}" for task, key in measures.items()
+    ]
+    rows = [["Method", *titles], ["---"] * (1 + len(titles))]
+    for place, method in enumerate(METHODS):
+        cells = [cell(results[task]["groups"][place], key, signed=key == "margin") for task, key in measures.items()]
+        rows.append([f"`{method}`", *cells])
+    for place, method in enumerate(list(METHODS)[1:]):
+        cells = [difference_cell(results[task]["differences"][place], key) for task, key in measures.items()]
+        rows.append([f"`{method}` minus `ppo`", *cells])
+    return "".join(f"| {' | '.join(row)} |\n" for row in rows)
+
+
+def cell(entry: dict[str, Any], key: str, signed: bool, factor: int = 1) -> str:
+    digits, half_width = 2 if key == "margin" else 3, entry[f"{key}_ci"][1] - entry[key]
+    return f"{factor * entry[key]:{'+' if signed else ''}z.{digits}f} ±{half_width:.{digits}f}"
+
+
+def difference_cell(ppo_minus_other: dict[str, Any], key: str) -> str:
+    """In bold if the interval leaves out zero."""
+    low, high = ppo_minus_other[f"{key}_ci"]
+    text = cell(ppo_minus_other, key, signed=True, factor=-1)
+    return text if low <= 0 <= high else f"**{text}**"
+
+
+def figure(options: Options) -> Figure:
+    drawing = Figure(figsize=(10, 6.6), layout="constrained")
+    for place, task in enumerate(options.tasks, 1):
+        axes = drawing.add_subplot(2, 2, place, title=TASKS[task].title)
+        runs = {method: options.runs(task, method) for method in METHODS}
+        lines = training.draw_curves(axes, runs, TASKS[task].metric, band="range")
+    title = f"The mean of {options.seeds} seeds, with a band from the lowest to the highest"
+    drawing.legend(lines, list(METHODS), loc="outside lower center", ncols=len(METHODS), frameon=False, title=title)
+    return drawing
 
 
 if __name__ == "__main__":

@@ -9,12 +9,13 @@ import tyro
 import glt_env
 from examples.own_network import PlainNetwork
 from training import Config, load_policy, train
-from training.config import resolved
+from training.config.resolving import resolved
 
 CHANGES: dict[str, dict[str, Any]] = {
     "The defaults": {},
     "A plain two-layer network": {"network": PlainNetwork, "precision": resolved(Config()).precision},
     "Adam in place of Muon": {"optimiser": "adam"},
+    "Learning from every decision": {"sample_share": 1, "minibatch_size": 4096},
     "One thread": {"threads": 1},
     "An entropy bonus of 0.01": {"entropy": 0.01, "final_entropy": 0.01},
     "Two epochs": {"epochs": 2},

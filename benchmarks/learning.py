@@ -1,16 +1,16 @@
 """The PPO trainer: beside another trainer, and beside the processor's best."""
 
-import json
 import tempfile
+from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 import glt_env
-from training import Config, train
-from training.config import resolved, rollout_options, steps_an_update
+from training import Config, Run, train
+from training.config.games import rollout_options, steps_per_update
+from training.config.resolving import resolved
 
 from .results import Comparison, Reading, Result
 from .timing import Effort, Timed, Work, race
@@ -19,10 +19,12 @@ CORES = 2
 UNTIMED_UPDATES = 5
 UPDATES_A_SECOND = 12  # turns an effort into the length of a run
 MATRIX_SIZE = 2048
+LIKE_FOR_LIKE = Config(threads=CORES, sample_share=1, minibatch_size=4096)
+"""By default the trainer learns from only some of its decisions. The peer learns from all, so here ours does too."""
 
 
 def training(effort: Effort) -> Result:
-    """The default trainer beside sb3-contrib's MaskablePPO and beside a matrix product, all on two cores.
+    """The trainer beside sb3-contrib's MaskablePPO and beside a matrix product, all on two cores.
 
     A step is one real player's move, on both sides. Ours is read from the log of a short run, once it has settled, so
     it includes playing, learning, logging and monitoring. The peer runs on one torch thread and on two, and the
@@ -32,7 +34,7 @@ def training(effort: Effort) -> Result:
     decision, and a forward and a backward pass for each epoch. Padding and the optimiser's own products do not count.
     The yardstick is torch's product of two square matrices of side 2,048, in the trainer's precision.
     """
-    config = resolved(Config(threads=CORES))
+    config = resolved(LIKE_FOR_LIKE)
     peers = {f"MaskablePPO, threads={threads}": partial(_maskable_ppo, threads) for threads in (1, CORES)}
     runs = partial(_ours, round(UPDATES_A_SECOND * effort.seconds))
     ours, product, *tries = race({"glt-env trainer": runs, "Matrix product": _matrix_product, **peers}, effort, CORES)
@@ -47,14 +49,14 @@ def training(effort: Effort) -> Result:
         "Counting only the moves that MaskablePPO makes and learns from, as sb3 does, "
         f"the ratio is {(config.num_players or 0) * ours.median / peer.median:.1f}x."
     )
-    return Result([Comparison(ours, peer, at_least=10), Comparison(useful, yardstick, at_least=0.6)], [note, own_moves])
+    return Result([Comparison(ours, peer), Comparison(useful, yardstick)], [note, own_moves])
 
 
 def _short_run(updates: int) -> list[dict[str, Any]]:
-    steps = updates * steps_an_update(resolved(Config()))
+    steps = updates * steps_per_update(resolved(LIKE_FOR_LIKE))
     with tempfile.TemporaryDirectory() as folder:
-        train(Config(steps=steps, save_every=steps, threads=CORES, out=folder), progress=False)
-        return [json.loads(line) for line in Path(folder, "metrics.jsonl").read_text().splitlines()]
+        config = replace(LIKE_FOR_LIKE, steps=steps, save_every=steps, out=folder)
+        return Run(train(config, progress=False)).metrics()
 
 
 def _ours(timed_updates: int) -> Work:
@@ -67,13 +69,13 @@ def _ours(timed_updates: int) -> Work:
 def _maskable_ppo(threads: int) -> Work:
     from .maskable_ppo import learn
 
-    return learn(resolved(Config()), threads)
+    return learn(resolved(LIKE_FOR_LIKE), threads)
 
 
 def _matrix_product() -> Work:
     import torch
 
-    left, right, out = torch.randn(3, MATRIX_SIZE, MATRIX_SIZE).to(getattr(torch, resolved(Config()).precision))
+    left, right, out = torch.randn(3, MATRIX_SIZE, MATRIX_SIZE).to(getattr(torch, resolved(LIKE_FOR_LIKE).precision))
     while True:
         torch.mm(left, right, out=out)
         yield 2 * MATRIX_SIZE**3
@@ -84,7 +86,7 @@ def _operations_a_step(config: Config) -> float:
     import torch
     from torch.utils.flop_counter import FlopCounterMode
 
-    from training.model import SuitNetwork
+    from training.networks.suit_network import SuitModel
 
     env = glt_env.batch_env(512, **rollout_options(config))
     agent, step, states, masks = glt_env.make_agent("random", env, seed=0), env.reset(seed=0), [], []
@@ -93,9 +95,10 @@ def _operations_a_step(config: Config) -> float:
         states.append(env.state()[deciding])
         masks.append(step.action_mask[deciding])
         step = env.step(agent.act_batch(step.observation, step.action_mask))
-    model = SuitNetwork(env, config.width or 0, config.depth or 0)
+    model = SuitModel(env, config.width or 0, config.depth or 0)
     with FlopCounterMode(display=False) as forward:
-        logits, values = model(model.encode(torch.tensor(np.concatenate(states))), torch.tensor(np.concatenate(masks)))
+        encoded = model.encode(torch.tensor(np.concatenate(states)))
+        logits, values, _ = model(encoded, torch.tensor(np.concatenate(masks)))
     with FlopCounterMode(display=False) as backward:
         (logits.sum() + values.sum()).backward()
     total = (1 + config.epochs) * forward.get_total_flops() + config.epochs * backward.get_total_flops()

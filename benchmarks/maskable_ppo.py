@@ -16,8 +16,9 @@ from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from stable_baselines3.common.vec_env import DummyVecEnv
 
 import glt_env
-from training.config import Config, rollout_options
-from training.model import SuitNetwork
+from training import Config
+from training.config.games import rollout_options
+from training.networks.suit_network import SuitModel
 
 from .timing import Work
 
@@ -47,10 +48,10 @@ class OurNetwork(BaseFeaturesExtractor):
     def __init__(self, space: gymnasium.spaces.Box, config: Config) -> None:
         env = glt_env.batch_env(1, **rollout_options(config))
         super().__init__(space, len(env.card_names) + 1)
-        self.network, self.cards = SuitNetwork(env, config.width or 0, config.depth or 0), len(env.card_names)
+        self.network, self.cards = SuitModel(env, config.width or 0, config.depth or 0), len(env.card_names)
 
     def forward(self, inputs: torch.Tensor) -> torch.Tensor:
-        logits, values = self.network(self.network.encode(inputs), inputs[:, -self.cards :])
+        logits, values, _ = self.network(self.network.encode(inputs), inputs[:, -self.cards :])
         return torch.cat([logits, values[:, :1]], dim=1)
 
 

@@ -68,6 +68,7 @@ def trained(table: Figures, options: Options) -> Path:
     games = 64 if options.quick else 768  # a short run learns more from many small updates
     reward = "win" if table["game"] == "greem" else "margin"
     settings: Figures = {**table, "reward": reward, "games": games, "minibatch_size": 2048, "learning_rate": 0.04}
+    settings |= {"sample_share": 1, "gae_lambda": 0.9, "eval_against": ()}
     config = training.Config(steps=options.steps, seed=options.seed, threads=options.threads, out=folder, **settings)
     return training.train(config, progress=False)
 

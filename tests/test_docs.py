@@ -1,13 +1,19 @@
 """The docs' code samples and commands run, and their links lead somewhere."""
 
+import inspect
 import re
+import runpy
 import shlex
 from importlib import import_module
 from pathlib import Path
 
 import pytest
 
-from training.cli import common
+import glt_env
+import training
+from training.cli.flags import given_flags
+
+NOT_ON_EVERY_PLATFORM = ("pyspiel", "open_spiel", "sb3_contrib")
 
 ROOT = Path(__file__).parents[1]
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), ROOT / "checkpoints" / "README.md"]
@@ -23,7 +29,12 @@ def test_the_python_samples_run(page, monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
     names = {"__name__": "sample"}
     for block in blocks(page, "python"):
-        exec(compile(block, str(page), "exec"), names)
+        try:
+            exec(compile(block, str(page), "exec"), names)
+        except ModuleNotFoundError as error:
+            if error.name not in NOT_ON_EVERY_PLATFORM:
+                raise
+            pytest.skip(f"{error.name} is not installed")
 
 
 def commands():
@@ -35,15 +46,21 @@ def commands():
 
 
 @pytest.mark.parametrize(("name", "words"), list(commands()), ids=str)
-def test_the_commands_have_real_flags(name, words, monkeypatch):
-    def parse_and_stop(*arguments):
-        common.parse(*arguments)
-        raise StopIteration
+def test_the_commands_have_real_flags(name, words):
+    given = given_flags(import_module(f"training.cli.{name}").Options, words, f"glt {name}")
+    assert bool(given) == bool(words)
 
-    command = import_module(f"training.cli.{name}")
-    monkeypatch.setattr(command, "parse", parse_and_stop)
-    with pytest.raises(StopIteration):
-        command.main(words)
+
+def test_the_reference_page_is_made_from_the_docstrings():
+    made = runpy.run_path(str(ROOT / "docs" / "make_reference.py"))
+    assert made["PAGE"].read_text(encoding="utf-8") == made["current_page"](), "run docs/make_reference.py"
+
+
+@pytest.mark.parametrize("package", [glt_env, training], ids=lambda package: package.__name__)
+def test_every_public_function_and_class_has_a_docstring(package):
+    values = {name: getattr(package, name) for name in package.__all__}
+    own = {name: value for name, value in values.items() if inspect.isfunction(value) or inspect.isclass(value)}
+    assert [name for name, value in own.items() if not value.__doc__ or value.__doc__.startswith(f"{name}(")] == []
 
 
 @every_page

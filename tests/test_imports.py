@@ -1,6 +1,7 @@
 """What importing costs, and which code may import which."""
 
 import ast
+import re
 import subprocess
 import sys
 from importlib.util import resolve_name
@@ -9,9 +10,14 @@ from pathlib import Path
 import pytest
 
 import glt_env
+import training
 
 ROOT = Path(__file__).parents[1]
-LAYERS = ["games", "display", "envs", "agents", "records", "arena", "adapters"]
+LAYERS = {
+    "glt_env": ["games", "display", "envs", "solvers", "agents", "records", "arena", "adapters"],
+    "training": ["parallel", "config", "networks", "algorithms", "optimisation", "run", "plots", "cli"],
+}
+"""Every folder, the lowest first."""
 
 PLAY_EVERY_WAY = """
 import copy, pickle, sys
@@ -54,16 +60,19 @@ def imports_of(path):
 
 
 def test_importing_loads_neither_torch_nor_numba():
-    assert run("import sys, glt_env; print([name for name in ('torch', 'numba') if name in sys.modules])") == "[]"
+    assert (
+        run("import sys, glt_env, training; print([name for name in ('torch', 'numba') if name in sys.modules])")
+        == "[]"
+    )
 
 
 def test_a_second_start_compiles_nothing_and_playing_needs_no_torch():
     assert "0 False" in (run(PLAY_EVERY_WAY) for _ in range(2))
 
 
-@pytest.mark.parametrize("name", glt_env.__all__)
-def test_every_public_name_exists(name):
-    assert hasattr(glt_env, name)
+@pytest.mark.parametrize("package", [glt_env, training], ids=lambda package: package.__name__)
+def test_every_public_name_exists(package):
+    assert [name for name in package.__all__ if not hasattr(package, name)] == []
 
 
 def test_the_library_never_imports_torch_or_the_trainer():
@@ -71,11 +80,19 @@ def test_the_library_never_imports_torch_or_the_trainer():
     assert [(path, name) for path, name in found if name.split(".")[0] in ("torch", "training")] == []
 
 
-@pytest.mark.parametrize("layer", LAYERS[:-1])
-def test_a_layer_imports_only_from_those_above_it(layer):
-    below = tuple(f"glt_env.{other}." for other in LAYERS[LAYERS.index(layer) + 1 :])
-    found = [(path, name) for path in sources(f"glt_env/{layer}") for name in imports_of(path)]
-    assert [(path, name) for path, name in found if f"{name}.".startswith(below)] == []
+@pytest.mark.parametrize("package", LAYERS)
+def test_a_folder_imports_only_from_those_below_it(package):
+    layers = LAYERS[package]
+    assert sorted(layers) == sorted(path.parent.name for path in (ROOT / package).glob("*/__init__.py"))
+    for place, layer in enumerate(layers):
+        above = tuple(f"{package}.{other}." for other in layers[place + 1 :])
+        found = [(path, name) for path in sources(f"{package}/{layer}") for name in imports_of(path)]
+        assert [(path, name) for path, name in found if f"{name}.".startswith(above)] == []
+
+
+def test_only_the_entry_points_import_the_commands():
+    importers = {path for path in sources("training") for name in imports_of(path) if name.startswith("training.cli")}
+    assert {path.name for path in importers if path.parent.name != "cli"} == {"selfplay.py", "evaluate.py"}
 
 
 def test_only_the_games_folder_imports_a_particular_game():
@@ -95,3 +112,10 @@ def test_the_trainer_and_the_examples_use_only_public_names():
                 used.add((path, node.attr))
     assert used
     assert [(path, name) for path, name in used if name not in glt_env.__all__] == []
+
+
+def test_the_examples_use_only_the_trainers_public_names():
+    imported = {name for path in sources("examples") for name in imports_of(path) if name.startswith("training.")}
+    named = {name for path in sources("examples") for name in re.findall(r"\btraining\.\w+", path.read_text("utf-8"))}
+    assert named
+    assert (imported | named) - {f"training.{name}" for name in training.__all__} == set()

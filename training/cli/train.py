@@ -17,8 +17,6 @@ from ..plots.curves import plot_runs
 from ..run.launch import resume, train
 from ..run.reading import POLICY, Run
 from ..terminal import printable
-from .evaluate import Options as Evaluation
-from .evaluate import report, show
 from .flags import Placeholder, given_flags
 
 FINAL_HANDS = 6000
@@ -91,6 +89,5 @@ def _conclude(run: Run, network: str | None) -> None:
     own_network = network is not None and run.config.width is None
     policy = glt_env.AgentSpec("path", os.fspath(run.path / POLICY), {"network": str(network)} if own_network else {})
     hands = run.config.num_hands or 1
-    print()
-    show(report(Evaluation(agent=str(policy), games=math.ceil(FINAL_HANDS / hands), num_hands=hands)))
+    print(f"\n{glt_env.evaluate_many(str(policy), games=math.ceil(FINAL_HANDS / hands), num_hands=hands)}")
     print(f"Policy: {printable(str(policy))}")
