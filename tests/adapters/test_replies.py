@@ -77,7 +77,7 @@ def test_english_words_are_not_taken_for_greems_cards(reply, card):
         ("greem", "I play a club", "no card"),
         ("glt", "I play R9", "not in this deck"),
         ("glt", "I play R77", "not in this deck"),
-        ("glt", "R7 or B1", r"more than one card \(B1, R7\)"),
+        ("glt", "R7 or B1", "more than one card: B1, R7"),
         ("glt", "R7\nB1", "more than one"),
         ("glt", "R9, and failing that R7", "more than one"),
         ("glt", "They led B1, so I play R7", "more than one"),
@@ -102,6 +102,11 @@ def test_any_other_reply_is_never_guessed_at(game, reply, reason):
 def test_every_card_can_be_named_in_every_form(game, form):
     names = TABLES[game].description.card_names
     assert tuple(read(game, form.format(name)) for name in names) == names
+
+
+def test_a_card_that_a_small_deck_lacks_is_still_a_card():
+    with pytest.raises(BadReplyError, match="M1, one that is not in this deck"):
+        ReplyReader(Table(suits=(3, 4, 5))).card_in("R7 is best, then M1")
 
 
 PIECES = ["<think>", "</think>", "<answer>", "</answer>", "\\boxed{", "}", " ", "R7", "red", "7", "AS", "of", "not"]

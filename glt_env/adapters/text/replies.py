@@ -19,10 +19,11 @@ _DOUBT = re.compile(
     re.IGNORECASE,
 )
 _ALL_BUT = re.compile(r"\b(?:anything|everything|all|any card) but\b", re.IGNORECASE)
-_OR_BEFORE = re.compile(r"\b(?:\d+|ten|jack|queen|king|ace)\s*(?:or|/)(?: the)?\s*$", re.IGNORECASE)
+_OR_BEFORE = re.compile(r"(?:\bor|/)(?: the)?[\s*]*$", re.IGNORECASE)
 _OR_AFTER = re.compile(r"[\s,*]*(?:or\b|/)", re.IGNORECASE)
 # Aces that are also English words count as cards in a sentence only when they are written in capitals.
 _ENGLISH_WORDS = ("as", "ah", "ad")
+_NOT_IN_DECK = -1
 
 
 class BadReplyError(ValueError):
@@ -35,7 +36,8 @@ class ReplyReader:
     def __init__(self, table: Table) -> None:
         self._names = table.description.card_names
         self._parse = CardParser(table)
-        self._mention = _mention_pattern(table)
+        # A small deck's missing cards are recognised too, so that a reply which names one is not misread.
+        self._mention = _mention_pattern(Table(table.game))
 
     def card_in(self, reply: str) -> int:
         """The card's id. Raises BadReplyError if the reply names no card, or does not clearly choose one."""
@@ -45,15 +47,16 @@ class ReplyReader:
         if not cards:
             raise BadReplyError("Your reply names no card.")
         if len(cards) > 1:
-            known = ", ".join(self._names[card] for card in sorted(cards - {-1}))
-            raise BadReplyError(f"Your reply names more than one card ({known}{', ...' if -1 in cards else ''}).")
-        if cards == {-1}:
+            known = [self._names[card] for card in sorted(cards - {_NOT_IN_DECK})]
+            others = ["one that is not in this deck"] if _NOT_IN_DECK in cards else []
+            raise BadReplyError(f"Your reply names more than one card: {', '.join(known + others)}.")
+        if _NOT_IN_DECK in cards:
             raise BadReplyError("Your reply names a card that is not in this deck.")
         return cards.pop()
 
     def _cards_named(self, text: str) -> list[int]:
-        """The ids of the cards in a bare answer or in sentences. One that is not in the deck, such as R9, is -1."""
-        if (card := self._card(text)) >= 0:
+        """The ids of the cards in a bare answer or in sentences."""
+        if (card := self._card(text)) != _NOT_IN_DECK:
             return [card]
         cards = [self._card(found[0]) for found in self._mentions(text)]
         if len(set(cards)) == 1 and self._is_in_doubt(text):
@@ -77,7 +80,7 @@ class ReplyReader:
         try:
             return self._parse(text)
         except ValueError:
-            return -1
+            return _NOT_IN_DECK
 
 
 def _mention_pattern(table: Table) -> re.Pattern[str]:
