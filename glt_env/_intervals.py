@@ -61,8 +61,7 @@ def rate_interval(samples: Moments) -> Interval:
 
     A game is several dependent trials, one from each seat, so it counts as more than one trial and not as a fixed
     number. The effective number is the one at which independent trials would vary as much as the games did: Korn and
-    Graubard (1998), "Confidence intervals for proportions with small expected number of positive counts estimated from
-    survey data", Survey Methodology 24. As in `mean_interval`, the variance includes one imaginary game.
+    Graubard (1998), Survey Methodology 24(2). As in `mean_interval`, the variance includes one imaginary game.
     """
     from scipy.special import betaincinv
 

@@ -10,10 +10,10 @@ import glt_env
 def noisy_ppo(seed, noise, steps=1000):
     """The shipped policy with its weights disturbed. The more noise, the worse it plays."""
     shipped, random = glt_env.PolicyFile.shipped(), np.random.default_rng(seed)
-    weights = {
-        name: (array + noise * array.std() * random.normal(size=array.shape)).astype(array.dtype)
-        for name, array in shipped.weights.items()
-    }
+    weights = dict(shipped.weights)
+    for name, array in weights.items():
+        if array.dtype.kind == "f":
+            weights[name] = (array + noise * array.std() * random.normal(size=array.shape)).astype(array.dtype)
     return replace(shipped, weights=weights, steps=steps, path=None, sha256=None)
 
 

@@ -1,90 +1,75 @@
 """`glt evaluate`, which is also `python -m training.evaluate`."""
 
-from dataclasses import asdict, dataclass
-from itertools import chain
+import sys
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
-
-import tyro
+from typing import Annotated
 
 import glt_env
 
-from ..terminal import console, printable
-from .common import GameFlags, about, heading, interval, new_table, parse, to_json
+from ..outputs import check_replaceable, check_writable
+from ..terminal import printable
+from .common import to_json
+from .flags import Placeholder, Positional, parse
+
+CSV_START = rb'(\xef\xbb\xbf)?"?agent"?[,;]"?checkpoint\b'
 
 
-@dataclass(kw_only=True)
-class Options(GameFlags):
-    """Seat an agent at a table of each opponent in turn, and play every game once from each seat."""
+@dataclass(kw_only=True, frozen=True)
+class Options(glt_env.GameOptions):
+    """Measure each agent in one seat, with each opponent in all the other seats. Every game is played once from every
+    seat, and all the agents get the same deals. The game options default to those of the first stored policy."""
 
-    agent: tyro.conf.Positional[str]
-    """random, heuristic, pimc, ismcts, ppo, expert, py:module:name, a policy file or a run folder."""
-    against: tuple[str, ...] = ("random", "heuristic")
+    agents: Positional[tuple[str, ...]]
+    """One or more of: a built-in agent such as heuristic or ppo, a run folder, a policy file, or py:module:name."""
+    against: Annotated[tuple[str, ...], Placeholder("AGENT")] = ("random", "heuristic")
     """The opponents."""
     games: int = 1000
-    """Games against each opponent."""
+    """The number of games against each opponent."""
     seed: int = 0
     """Fixes the deals and the agents' random choices."""
+    checkpoints: bool = False
+    """Evaluate every policy that each run folder has kept, and not only its newest."""
+    on_illegal: Annotated[str, Placeholder("raise|forfeit")] = "raise"
+    """What an illegal card from your own agent does: stop with an error, or forfeit that game."""
     threads: int | None = None
-    """All the cores by default. It changes no result."""
+    """By default, one for each core. The number changes no result."""
     json: bool = False
     """Print JSON in place of the table."""
+    csv: Path | None = None
+    """Also write the results to this file, with a row for each agent, checkpoint and opponent."""
     record: Path | None = None
-    """Write every game to this JSON Lines file."""
+    """Add every game to this file of records."""
 
 
 def main(argv: list[str]) -> None:
     options = parse(Options, argv, "glt evaluate")
-    results = report(options)
-    if options.json:
-        print(to_json(results))
-    else:
-        show(results)
+    if options.csv:
+        check_replaceable(options.csv, "a CSV file from glt evaluate", CSV_START)
+    if options.record:
+        check_writable(options.record)
+    if options.csv and options.record and options.csv.resolve() == options.record.resolve():
+        raise ValueError(f"--csv and --record both name {options.csv}. Give each a file of its own.")
+    results = glt_env.evaluate_many(
+        options.agents,
+        options.against,
+        options.games,
+        options.seed,
+        checkpoints=options.checkpoints,
+        record=options.record,
+        threads=options.threads,
+        progress=True,
+        on_illegal=options.on_illegal,
+        **options.given_game_options(),
+    )
+    print(to_json(results.to_dict() | {"version": glt_env.__version__}) if options.json else results)
 
-
-def report(options: Options) -> dict[str, Any]:
-    if not options.against:
-        raise ValueError("--against needs at least one agent")
-    table = options.game_options(options.agent, *options.against)
-    env = glt_env.batch_env(1, **table)
-    agent, *opponents = (glt_env.make_agent(spec, env, options.seed) for spec in (options.agent, *options.against))
-    settings = {"games": options.games, "seed": options.seed, "threads": options.threads, **table}
-    if options.record is None:
-        summaries = [glt_env.evaluate(agent, opponent, **settings) for opponent in opponents]
-    else:
-        summaries = []
-
-        def records(opponent: glt_env.Agent) -> Any:
-            played = glt_env.match([agent] + [opponent] * (env.num_players - 1), **settings)
-            summaries.append(played.summaries[0])
-            return played.records()
-
-        # The matches are played as the file is written, so a path that cannot be written fails first.
-        glt_env.save_records(options.record, chain.from_iterable(map(records, opponents)))
-    results = [
-        about(opponent, "opponent") | asdict(summary) for opponent, summary in zip(opponents, summaries, strict=True)
-    ]
-    return about(agent, "agent") | {
-        "options": table,
-        "seed": options.seed,
-        "version": glt_env.__version__,
-        "results": results,
-    }
-
-
-def show(report: dict[str, Any]) -> None:
-    results = report["results"]
-    sweeps = results[0]["sweep_rate"] is not None
-    table = new_table("Opponent", "Margin a hand", "Wins, %", *["Sweeps, %"] * sweeps)
-    for result in results:
-        cells = [interval(result["margin"], result["margin_ci"], "+.2f")]
-        for rate in ("win_rate", "sweep_rate")[: 1 + sweeps]:
-            cells.append(interval(100 * result[rate], [100 * end for end in result[f"{rate}_ci"]], ".1f"))
-        table.add_row(_described(result, "opponent"), *cells)
-    print(f"{_described(report, 'agent')}\n{heading(report['options'], results[0]['games'])}")
-    console().print(table)
-
-
-def _described(entry: dict[str, Any], role: str) -> str:
-    style = {None: "", True: " (sampled cards)", False: " (likeliest card, not sampled)"}[entry[f"{role}_sampled"]]
-    return printable(entry[role]) + style
+    messages = sys.stderr if options.json else sys.stdout
+    if options.csv:
+        with glt_env.atomic_write(options.csv) as file:
+            file.write(results.to_csv().encode())
+        print(printable(f"Wrote {options.csv}."), file=messages)
+    if options.record:
+        added = len(results.results) * options.games * results.options["num_players"]
+        message = f"Added {added:,} records to {options.record}, which now holds {results.records_in_file:,}."
+        print(printable(message), file=messages)
