@@ -22,9 +22,9 @@ from ..games.table import Table
 from ..solvers.size import require_solvable, size_of
 from .comparison import Comparison, Difference, Group
 from .duplicate import Duplicate, make_agents
-from .evaluations import Player
 from .exploitability.whole_hand import nash_conv as exact_nash_conv
 from .matches import listed, one_against_the_rest
+from .players import Player
 from .scoring import Floats, margins, surprising_margin
 from .seed_statistics import Sample, interval_over_seeds, interval_over_seeds_and_deals
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from .._intervals import Interval
 from .._tables import Row, TextTable
-from .evaluations import Player
+from .players import Player
 from .reports import Report, caption, interval_columns, with_intervals
 
 

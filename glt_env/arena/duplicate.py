@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,7 +27,7 @@ LEAST_PARTS = 8
 def make_agents(specs: Sequence[AgentLike], table: Table, seed: int) -> list[Agent]:
     """An agent for each spec. A spec that is repeated is made once, and then moves for all its seats in one call."""
     env = BatchEnv(table, 1)
-    made: dict[Hashable, Agent] = {}
+    made: dict[object, Agent] = {}
     keys = [spec if isinstance(spec, str | os.PathLike) else id(spec) for spec in specs]
     for key, spec in zip(keys, specs, strict=True):
         if key not in made:

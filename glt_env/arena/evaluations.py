@@ -11,49 +11,16 @@ from .._checks import checked_seed
 from .._progress import progress_bar
 from .._tables import Row, TextTable
 from ..agents import factory
-from ..agents.base import Agent
 from ..agents.factory import AgentLike
 from ..agents.policies.file import NAME_IN_A_RUN, PolicyFile
-from ..agents.policies.policy import Policy
 from ..agents.spec import AgentSpec
 from ..games.table import Table
 from ..records.files import append_records
 from .duplicate import make_agents
 from .matches import evaluate, listed, match, one_against_the_rest
+from .players import Player
 from .reports import INTERVALS_NOTE, Report, caption, count_of
 from .statistics import Summary, summary_columns
-
-
-class Player(NamedTuple):
-    """What a report says about an agent that played."""
-
-    name: str
-    sha256: str | None
-    sampled: bool | None
-    """Whether a policy drew its cards or played the likeliest. None for any other agent."""
-    policy: str | None
-    """The policy that a search agent built on."""
-    steps: int | None
-    """How long its policy was trained."""
-    checkpoint: str | None = None
-    """The name of its file in the run folder, if all of the run's checkpoints were evaluated."""
-
-    @classmethod
-    def of(cls, agent: Agent) -> "Player":
-        sampled = agent.sample if isinstance(agent, Policy) else None
-        return cls(agent.name, agent.sha256, sampled, agent.policy_name, agent.policy_steps)
-
-    def json_keys(self, role: str) -> dict[str, object]:
-        details = {"sha256": self.sha256, "sampled": self.sampled, "policy": self.policy}
-        return {role: self.name} | {f"{role}_{key}": value for key, value in details.items()}
-
-    def described(self, briefly: bool = False) -> str:
-        details = [f"searching with {self.policy}"] if self.policy else []
-        if self.sampled:
-            details.append("sampled cards")
-        elif self.sampled is not None and not briefly:
-            details.append("likeliest card, not sampled")
-        return f"{self.name} ({', '.join(details)})" if details else self.name
 
 
 class Evaluation(NamedTuple):

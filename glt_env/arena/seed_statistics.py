@@ -73,4 +73,4 @@ def _noise_variance(values: Floats) -> float:
     if runs < 2:
         return 0.0
     residuals = values - values.mean(axis=0) - values.mean(axis=1, keepdims=True) + values.mean()
-    return float(np.square(residuals).sum()) / ((runs - 1) * (deals - 1))
+    return float(np.square(residuals).sum() / ((runs - 1) * (deals - 1)))

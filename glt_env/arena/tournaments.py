@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from itertools import combinations, permutations
 from typing import Any
 
@@ -16,6 +16,7 @@ from ..agents.factory import AgentLike
 from ..games.table import Table
 from .duplicate import make_agents
 from .matches import evaluate, listed, match
+from .players import Player
 from .reports import Report, caption, count_of
 from .scoring import Floats
 from .statistics import Summary
@@ -35,6 +36,8 @@ class Tournament(Report):
     """`results[i, j]` is agent i against agent j, for every i that is not j."""
     seed: int | None = None
     """The seed that repeats the tournament. If it was played with `seed=None`, this is the one that was drawn."""
+    players: tuple[Player, ...] = ()
+    """For each agent, its file's `sha256`, whether it `sampled`, and the `policy` that it searched with."""
 
     @property
     def margins(self) -> Floats:
@@ -69,6 +72,21 @@ class Tournament(Report):
             for (agent, opponent), summary in self.results.items()
         ]
 
+    def to_dict(self) -> dict[str, Any]:
+        """What `glt tournament --json` prints, apart from the version."""
+        ratings = zip(self.players, self.ratings.tolist(), strict=True)
+        return {
+            "agents": [player.json_keys("agent") | {"rating": rating} for player, rating in ratings],
+            "options": self.options,
+            "seed": self.seed,
+            "margins": self.margins.tolist(),
+            "results": [
+                {"agent": self.agents[agent], "opponent": self.agents[opponent], **asdict(summary)}
+                for (agent, opponent), summary in self.results.items()
+            ],
+            "cycles": [[self.agents[agent] for agent in ring] for ring in self.cycles],
+        }
+
     def __repr__(self) -> str:
         return f"<Tournament of {len(self.agents)} agents, {count_of(self._games, 'game')} each: {self.conditions}>"
 
@@ -85,6 +103,7 @@ class Tournament(Report):
         notes = [
             "Each cell is the row's margin, in points per hand, with the column's agent in all the other seats.",
             "Brackets hold the half-width of the 95% confidence interval.",
+            *(f"{player.name} searches with {player.policy}." for player in self.players if player.policy),
             *(self._cycle_notes() or ["The results show no cycle, such as A beats B, B beats C and C beats A."]),
         ]
         return [TextTable.from_columns(columns, caption=caption(self.options, self._games), notes=notes)]
@@ -127,7 +146,8 @@ def tournament(
             else:
                 results[i, j] = evaluate(made[i], made[j], games, seed, threads=threads, **options)
             advance(1)
-    return Tournament(tuple(agent.name for agent in made), options, dict(sorted(results.items())), seed)
+    names = tuple(agent.name for agent in made)
+    return Tournament(names, options, dict(sorted(results.items())), seed, tuple(map(Player.of, made)))
 
 
 def _cell(summary: Summary | None) -> str:

@@ -106,7 +106,8 @@ def test_the_legend_is_inside_the_picture_and_covers_no_panel(count, letters, pa
 
 @pytest.mark.parametrize("margins", [[], [None], [1.5]])
 def test_a_very_short_run_still_gets_a_picture(margins, tmp_path):
-    plot_runs([make_run(tmp_path / "a", margins)], tmp_path / "curve.png")
+    figure = plot_runs([make_run(tmp_path / "a", margins)], tmp_path / "curve.png")
+    assert figure._repr_png_().startswith(b"\x89PNG")
     with Image.open(tmp_path / "curve.png") as picture:
         assert picture.width == 1200
 

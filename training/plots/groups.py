@@ -73,10 +73,17 @@ def _labels(groups: Sequence[Sequence[RunLog]]) -> list[str]:
     methods = [_short_names(_method(group[0])) for group in groups]
     names = dict.fromkeys(name for method in methods for name in method)
     differing = [name for name in names if any(method.get(name) != methods[0].get(name) for method in methods)]
-    labels = [", ".join(f"{name}={method.get(name, 'unset')}" for name in differing) for method in methods]
+    if differing != ["parameters"]:  # the count follows from the other settings
+        differing = [name for name in differing if name != "parameters"]
+    labels = [_settings_label(method, differing) for method in methods]
     if differing and len(set(labels)) == len(groups) and max(map(len, labels)) <= LONGEST_LABEL:
         return labels
     return _folder_labels(groups)
+
+
+def _settings_label(method: Mapping[str, object], names: Sequence[str]) -> str:
+    own = [f"{name}={method[name]}" for name in names if name in method]
+    return ", ".join(own or [f"{name} not set" for name in names])
 
 
 def _short_names(method: Mapping[str, object]) -> dict[str, object]:

@@ -24,12 +24,12 @@ def plot_tournament(tournament: "glt_env.Tournament", out: str | os.PathLike[str
     Args:
         out: a .png, .svg or .pdf file to write the figure to.
     """
-    from matplotlib.figure import Figure
+    from .figures import InlineFigure
 
     path = None if out is None else check_picture(out)
     names = [literal(_shortened(name)) for name in tournament.agents]
     size, largest = len(names), max(abs(tournament.margins).max(), 1e-9)
-    figure = Figure(figsize=(3.5 + 0.8 * size, 2.2 + 0.7 * size), layout="constrained")
+    figure = InlineFigure(figsize=(3.5 + 0.8 * size, 2.2 + 0.7 * size), layout="constrained")
     axes = figure.subplots()
     cells = np.ma.masked_array(tournament.margins, np.eye(size, dtype=bool))
     image = axes.imshow(cells, cmap="RdBu", vmin=-largest, vmax=largest, aspect="auto")

@@ -15,6 +15,7 @@ from matplotlib.ticker import EngFormatter, LogLocator, NullFormatter, StrMethod
 from scipy.special import stdtrit
 
 from ..terminal import printable
+from .figures import InlineFigure
 from .groups import Group
 from .logs import Curve, Values
 from .pictures import literal
@@ -25,6 +26,8 @@ DASHES = ("-", "--", ":", "-.")
 MOST_MARKED_POINTS = 3
 MOST_PANELS_IN_A_ROW = 3
 FAINT_WIDTH = 0.8
+SHORTEST_FAINT_LINE = 0.03
+"""As a share of the mean's x. Equal runs end at slightly different times, and such stubs would be only clutter."""
 LONE_PANEL, PANEL = (7.5, 4.0), (4.4, 3.5)  # inches
 LETTERS_IN_A_LEGEND_LINE, LETTERS_IN_AN_AXIS_LINE = 45, 40
 BAND_NOTES = {
@@ -43,7 +46,7 @@ def curves_figure(groups: Sequence[Group], x_key: str, metrics: Sequence[str], b
     rows = math.ceil(len(metrics) / MOST_PANELS_IN_A_ROW)
     columns = math.ceil(len(metrics) / rows)
     width, height = LONE_PANEL if len(metrics) == 1 else PANEL
-    figure = Figure(figsize=(columns * width, rows * height), layout=ConstrainedLayoutEngine(wspace=0.06))
+    figure = InlineFigure(figsize=(columns * width, rows * height), layout=ConstrainedLayoutEngine(wspace=0.06))
     for number, metric in enumerate(metrics, 1):
         lines = draw_panel(figure.add_subplot(rows, columns, number), groups, x_key, metric, band)
     notes = [BAND_NOTES[band]] if any(len(group.runs) > 1 for group in groups) else []
@@ -92,10 +95,12 @@ def _draw_group(axes: Axes, curves: Sequence[Curve], style: _Style, band: str) -
     x = np.unique(np.concatenate([[], *(curve.x for curve in curves)]))
     x = x[(start <= x) & (x <= end)]
     for curve in curves:
+        if not x.size:
+            axes.plot(*curve, color=style.colour, linewidth=FAINT_WIDTH, alpha=0.5, marker=".")
+            continue
         for outside in (_between(curve, -math.inf, start), _between(curve, end, math.inf)):
-            if outside.x.size > 1 or not x.size:
-                marker = "" if x.size else "."
-                axes.plot(*outside, color=style.colour, linewidth=FAINT_WIDTH, alpha=0.5, marker=marker)
+            if np.ptp(outside.x) > SHORTEST_FAINT_LINE * end:
+                axes.plot(*outside, color=style.colour, linewidth=FAINT_WIDTH, alpha=0.5)
     y = np.array([np.interp(x, curve.x, curve.y) for curve in curves] or [x])  # [runs, points]
     if len(curves) > 1 and band != "none" and x.size:
         _draw_band(axes, x, y, style.colour, band)
@@ -105,17 +110,19 @@ def _draw_group(axes: Axes, curves: Sequence[Curve], style: _Style, band: str) -
 
 def _between(curve: Curve, start: float, end: float) -> Curve:
     x = np.unique(np.clip(curve.x, start, end))
-    x = x[(curve.x[0] <= x) & (x <= curve.x[-1])]
     return Curve(x, np.interp(x, curve.x, curve.y))
 
 
 def _draw_band(axes: Axes, x: Values, y: Values, colour: str, band: str) -> None:
     low, high = y.min(axis=0), y.max(axis=0)
-    # The view follows the runs, not the interval, which for two seeds would flatten every curve.
-    axes.update_datalim([(x[0], low.min()), (x[-1], high.max())])
+    in_view = [low, high]
     if band == "ci":
-        half_width = stdtrit(len(y) - 1, 0.975) * y.std(axis=0, ddof=1) / math.sqrt(len(y))
-        low, high = y.mean(axis=0) - half_width, y.mean(axis=0) + half_width
+        mean, half_width = y.mean(axis=0), stdtrit(len(y) - 1, 0.975) * y.std(axis=0, ddof=1) / math.sqrt(len(y))
+        low, high = mean - half_width, mean + half_width
+        # The view leaves out the band's widest spikes, which with few seeds would flatten every curve.
+        usual = np.minimum(half_width, np.quantile(half_width, 0.75))
+        in_view += [mean + usual] if axes.get_yscale() == "log" else [mean - usual, mean + usual]
+    axes.update_datalim([(x[0], np.min(in_view)), (x[-1], np.max(in_view))])
     outline = np.concatenate([np.stack([x, low], axis=1), np.stack([x, high], axis=1)[::-1]])
     edge = 6 if len(x) == 1 else 0  # a band at one point has no area, so it is drawn as a bar
     axes.add_collection(PolyCollection([outline], color=colour, alpha=0.18, linewidth=edge), autolim=False)
