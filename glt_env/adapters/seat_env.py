@@ -5,6 +5,7 @@ from typing import Any, TypeVar
 import gymnasium
 import numpy as np
 
+from .._checks import as_integer
 from ..envs import factories
 from ..envs.aec import Env, Observation
 from ..envs.base import engine_of
@@ -99,8 +100,8 @@ class SeatEnv(AecAdapter, gymnasium.Env[ObsType, ActType]):
             place = (env.possible_agents.index(env.agent_selection) - self._seat) % self.num_players
             observation = env.observe(env.agent_selection)
             legal = observation["action_mask"].nonzero()[0].tolist()
-            card = self._lineup.by_place[place].act(observation)
-            if card not in legal:
+            card = self._lineup.card(place, observation)
+            if as_integer(card) not in legal:
                 raise self._lineup.illegal_card(place, refusal(self._table, engine_of(env).rows[0], card))
             env.step(card)
             paid += env.rewards[learner]

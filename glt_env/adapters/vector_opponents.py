@@ -4,7 +4,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._checks import integer_array
-from ..agents.base import Agent
 from ..agents.scripted import HeuristicAgent
 from ..envs.engine import Engine
 from ..envs.illegal import refusal
@@ -34,7 +33,7 @@ class VectorOpponents:
         self._others = []
         for lineup, games in self._games_of.items():
             for place, agent in lineup.by_place.items():
-                if _is_plain_heuristic(agent):
+                if type(agent) is HeuristicAgent and place in lineup.plain_places:
                     self._heuristic_places[games] |= 1 << place
                 else:
                     self._others.append((lineup, place))
@@ -59,10 +58,6 @@ class VectorOpponents:
                     cards[waiting] = _cards_of(lineup, place, engine, waiting)
             step = engine.step(cards, places > 0, detail=Detail.NONE, reuse=True)
             rewards += step.rewards[np.arange(len(rows)), seats]
-
-
-def _is_plain_heuristic(agent: Agent) -> bool:
-    return type(agent) is HeuristicAgent and not agent.has_own("act") and not agent.has_own("act_batch")
 
 
 def _cards_of(lineup: Lineup, place: int, engine: Engine, waiting: NDArray[np.intp]) -> Integers:
