@@ -63,7 +63,7 @@ def exact_beliefs(table: Table, position: Games, worlds: Games, opponents: Oppon
 
 
 def _priors(worlds: int, opponents: Opponents) -> Floats:
-    return np.tile([style.prior for style in opponents.styles], (worlds, 1))
+    return np.full((worlds, len(opponents.styles)), [style.prior for style in opponents.styles], np.float64)
 
 
 def _likelihoods(table: Table, position: Games, worlds: Games, player: int, opponents: Opponents) -> Floats:

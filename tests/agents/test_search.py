@@ -1,0 +1,156 @@
+"""`pimc`, `ismcts` and `expert`."""
+
+import signal
+import threading
+import time
+
+import numpy as np
+import pytest
+
+import glt_env
+from glt_env.agents.search import beliefs, monte_carlo
+from glt_env.agents.search.opponents import KNOWN, LIKE_THE_POLICY, STRANGER, Opponents
+from glt_env.envs.base import table_of
+from glt_env.envs.worlds import sample_worlds
+from tests.agents.helpers import Uniform, first_observation, positions
+from tests.tables import TABLES, table_id
+
+SEARCHES = ["pimc:worlds=8", "ismcts:simulations=100", "expert:worlds=8"]
+QUICK_TABLES = [TABLES[1], TABLES[8]]
+
+
+def played_to(moves, spec="heuristic", seed=3, **options):
+    env = glt_env.env(**options)
+    env.reset(seed=seed)
+    bot = glt_env.make_agent(spec, env, seed=0)
+    for _ in range(moves):
+        env.step(bot.act(env.last()[0]))
+    return env, env.last()[0]
+
+
+def as_batch(seen):
+    return seen["observation"][None], seen["action_mask"][None]
+
+
+@pytest.mark.parametrize(
+    "options", [t if t in QUICK_TABLES else pytest.param(t, marks=pytest.mark.slow) for t in TABLES], ids=table_id
+)
+@pytest.mark.parametrize("spec", ["pimc", "ismcts"])
+def test_search_beats_the_heuristic(spec, options):
+    games = 250 if options.get("tie_rule") == "longest_suit" else 60
+    assert glt_env.evaluate(spec, "heuristic", games=games, num_hands=1, **options).margin_ci[0] > 0
+
+
+@pytest.mark.parametrize(
+    ("more", "less"), [("pimc:worlds=32", "pimc:worlds=2"), ("ismcts:simulations=200", "ismcts:simulations=12")]
+)
+def test_more_budget_plays_better(more, less):
+    assert glt_env.evaluate(more, less, games=200, num_hands=1).margin_ci[0] > 0
+
+
+@pytest.mark.slow
+def test_the_expert_beats_its_policy():
+    assert glt_env.evaluate("expert", "ppo", games=200, num_hands=1, num_players=2).margin_ci[0] > 0
+
+
+@pytest.mark.parametrize("spec", SEARCHES)
+def test_every_legal_card_gets_a_value_and_the_last_trick_its_true_margin(spec):
+    observations, masks = positions(1)
+    values = glt_env.make_agent(spec, glt_env.env(), seed=0).action_values(observations, masks)
+    assert (np.isnan(values) == (masks == 0)).all()
+    env, seen = played_to(26, num_hands=1)
+    player, value = env.agent_selection, np.nanmax(glt_env.make_agent(spec, env).action_values(*as_batch(seen)))
+    env.step(seen["action_mask"].argmax())
+    assert value == env.rewards[player] != 0
+
+
+def test_a_card_that_was_not_tried_has_no_value():
+    env, seen = first_observation()
+    values = glt_env.make_agent("ismcts:simulations=2", env).action_values(*as_batch(seen))
+    assert np.isfinite(values).sum() == 2 < seen["action_mask"].sum()
+
+
+@pytest.mark.parametrize("spec", SEARCHES[:2])
+def test_searching_in_slices_changes_nothing(spec, monkeypatch):
+    env, seen = first_observation()
+    whole = glt_env.make_agent(spec, env, seed=0).action_values(*as_batch(seen))
+    monkeypatch.setattr(monte_carlo, "SLICE", 3)
+    np.testing.assert_array_equal(glt_env.make_agent(spec, env, seed=0).action_values(*as_batch(seen)), whole)
+
+
+@pytest.mark.parametrize("spec", ["pimc:worlds=10M", "ismcts:simulations=10M", "expert:worlds=100k"])
+def test_a_large_search_can_be_interrupted_in_any_thread(spec):
+    env, seen = first_observation(game="greem")
+    glt_env.make_agent(spec.partition("=")[0] + "=1", env).act(seen)  # so that nothing is left to compile
+    agent, batch = glt_env.make_agent(spec, env), [array.repeat(100, axis=0) for array in as_batch(seen)]
+    began = time.process_time()
+    threading.Timer(0.05, signal.raise_signal, [signal.SIGINT]).start()
+    with pytest.raises(KeyboardInterrupt):
+        agent.action_values(*batch)
+    agent.abandoned = threading.Event()
+    threading.Timer(0.05, agent.abandoned.set).start()
+    with pytest.raises(InterruptedError):
+        agent.action_values(*batch)
+    assert time.process_time() - began < 4
+
+
+@pytest.mark.parametrize(("options", "moves"), [({"num_players": 4}, 14), ({"game": "greem"}, 30), ({}, 11)])
+def test_drawn_beliefs_are_uniform_redeals_weighed_by_how_the_others_have_played(options, moves):
+    env, seen = played_to(moves, **options)
+    table, random = table_of(env), np.random.default_rng(0)
+    position = table.rebuild(seen["observation"][None])
+    model = glt_env.make_agent("heuristic", env).action_probabilities
+    opponents = Opponents(model, (KNOWN._replace(surprise=0.15),))
+
+    def held(worlds):
+        return worlds["hands"][:, 1 : env.num_players, None] >> np.arange(len(env.card_names)) & 1
+
+    uniform = sample_worlds(position, 40_000, seed=0)
+    weights = beliefs.exact_beliefs(table, position, uniform, opponents).weights[:, 0]
+    weighed = np.average(held(uniform), axis=0, weights=weights)
+    drawn = beliefs.believe(table, position, opponents, 8000, random).draw(4000, random)[0]
+    assert np.abs(held(drawn).mean(axis=0) - weighed).max() < 0.1
+    truth = env.state()[env.state_fields["other_hands"].slice]
+    assert (weighed - held(uniform).mean(axis=0)).ravel() @ truth > 0.3  # nearer to the true hands
+
+
+@pytest.mark.parametrize(("spec", "least", "most"), [("ppo", LIKE_THE_POLICY.prior + 0.15, 1), ("heuristic", 0, 0.1)])
+def test_the_expert_tells_its_own_policy_from_a_stranger(spec, least, most):
+    shares, random = [], np.random.default_rng(0)
+    opponents = Opponents(glt_env.make_agent("ppo", glt_env.env()).probabilities, (LIKE_THE_POLICY, STRANGER))
+    for seed in range(30):
+        env, seen = played_to(18, spec, seed)
+        position = table_of(env).rebuild(seen["observation"][None])
+        shares.append(beliefs.believe(table_of(env), position, opponents, 100, random).weights[:, 0].sum())
+    assert least < np.mean(shares) < most
+
+
+def test_on_a_small_deck_the_expert_that_knows_its_opponents_is_an_exact_best_response():
+    small = {"num_players": 3, "suits": (2, 3, 4), "num_hands": 1}
+    expert = glt_env.make_agent("expert", glt_env.env(**small), 0, policy=Uniform, opponents="random")
+    summary = glt_env.evaluate(expert, "random", games=400, **small)
+    exact = glt_env.nash_conv("random", progress=False, **small)
+    assert 0 < summary.margin_ci[0] < np.mean(exact.gains) < summary.margin_ci[1]
+
+
+def test_playouts_agree_with_the_exact_values_when_no_choice_is_left():
+    differences = []
+    for seed in range(10):
+        env, seen = played_to(21, "ppo", seed)
+        expert = glt_env.make_agent("expert", env, seed=0, worlds=3000)
+        position, cards = table_of(env).rebuild(seen["observation"][None]), np.flatnonzero(seen["action_mask"])
+        exact = expert.action_values(*as_batch(seen))[0, cards]
+        differences.extend(exact - expert._playouts(position, cards, bonuses=None))
+    assert 0 < np.abs(differences).max() < 0.8
+
+
+def test_the_expert_asks_once_about_an_observation_that_many_worlds_share():
+    class Counting(Uniform):
+        def logits(self, observations, masks):
+            assert len(np.unique(observations, axis=0)) == len(observations)
+            asked.append(len(observations))
+            return super().logits(observations, masks)
+
+    asked, (env, seen) = [], played_to(15)
+    glt_env.make_agent("expert", env, seed=0, policy=Counting, worlds=500).action_values(*as_batch(seen))
+    assert max(asked) > 100
