@@ -21,6 +21,7 @@ from ..games.core.bits import Bits
 from ..games.core.row import Games
 from ..games.table import Table
 from ..games.views import Detail
+from . import kernels
 from .user_code import UserCode
 
 Actions = NDArray[np.int64]
@@ -99,9 +100,9 @@ class Agent:
         A finished game gets card 0, which the environments ignore. Any other row needs a legal card.
         """
         arrays, flags = self.checked_arrays(observations, masks)
-        playing = flags.any(axis=1)
-        if playing.all() and len(flags):
+        if len(flags) and _all_have_cards(flags):
             return self._cards(arrays, flags)
+        playing = flags.any(axis=1)
         game_over = ~arrays[:, self.game_table.observation.fields["hands_left"].slice].any(axis=1)
         _require_all(playing | game_over)
         actions = np.zeros(len(flags), np.int64)
@@ -202,7 +203,8 @@ class Agent:
 
 
 def require_legal_cards(masks: Bits) -> None:
-    _require_all(masks.any(axis=1))
+    if not _all_have_cards(masks):
+        _require_all(masks.any(axis=1))
 
 
 def has_features(env: EnvLike) -> bool:
@@ -228,6 +230,10 @@ def act_on_each(act: Callable[[Any], object], observations: Bits, masks: Bits, n
 def batch_answers(name: str, answers: object, rows: int) -> list[int]:
     cards: list[int] = integer_array(f"the result of {name}.act_batch", answers, rows).tolist()
     return cards
+
+
+def _all_have_cards(masks: Bits) -> bool:
+    return kernels.first_empty_mask(masks.reshape(-1), masks.shape[1]) < 0
 
 
 def _require_all(has_cards: NDArray[np.bool_]) -> None:

@@ -22,11 +22,13 @@ from ..options import budget
 from ..policies.policy import Policy
 from .base import SearchAgent, Values
 from .beliefs import believe, exact_beliefs
-from .opponents import KNOWN, LIKE_THE_POLICY, STRANGER, Opponents
-from .playouts import play_out
+from .opponents import Opponents
+from .playouts import try_cards
 
 MAX_WORLDS = 100_000
 DEFAULT_WORLDS = 128
+SEARCHED_TRICKS = 7
+"""Before these last tricks, a search against unknown opponents costs the most and finds little, so the policy plays."""
 DRAWS_PER_WORLD = 2
 """Worlds that are weighed, for each one that is played out."""
 WORLDS_AT_ONCE = 1024
@@ -34,19 +36,22 @@ FIRST_ROUND = 32
 """Worlds are played out in rounds that double in size. After each, cards that are clearly worse are dropped."""
 CLEARLY_WORSE = 1.5
 """In standard errors."""
-PRIOR_POINTS = 0.2
-"""What a unit of the policy's log-probability is worth, in points. It settles calls that are within the noise."""
-LEAST_PROBABILITY = 1e-8
+LEAST_PROBABILITY = 1e-7
+"""A card that the policy finds less likely than this is not played."""
 EXACT_TRICKS, EXACT_WORLDS = 3, 128
 """The largest endgame for which a best response is computed."""
 LEAST_STYLE_WEIGHT = 0.02
-PRUNE = 1e-3
+"""No best response is computed to a style that is less likely than this."""
+PRUNE = 0.01
+"""The most probability that a best response may leave out."""
 
 
 class Expert(SearchAgent):
-    """Args:
-    policy: proposes the cards, and plays the agent's own later cards in the playouts.
-    opponents: the agent that the others are known to be, if they are known.
+    """Search on top of a policy.
+
+    Args:
+        policy: proposes the cards, and plays the agent's own later cards in the playouts.
+        opponents: the agent that the others are known to be, if they are known.
     """
 
     worlds = budget(MAX_WORLDS)
@@ -90,11 +95,13 @@ class Expert(SearchAgent):
     def preferences(self, positions: Games, masks: Bits) -> Values:
         values = np.full(masks.shape, np.nan)
         priors = ask(self._policy.checked_probabilities, self.game_table, positions)[0]
+        prior_points = self._models()[1].prior_points
         for row, prior in enumerate(priors):
             position, cards = positions[row : row + 1], np.flatnonzero(prior >= LEAST_PROBABILITY)
-            bonuses = PRIOR_POINTS * np.log(prior[cards])
-            if len(cards) == 1:
-                values[row, cards] = 0
+            bonuses = prior_points * np.log(prior[cards])
+            too_early = self._opponents is None and self._tricks_left(position) > SEARCHED_TRICKS
+            if too_early or len(cards) == 1:
+                values[row, cards] = bonuses
             elif self._is_endgame(position):
                 values[row, cards] = self._best_response(position)[cards] + bonuses
             else:
@@ -105,13 +112,15 @@ class Expert(SearchAgent):
         """How the agent itself plays later in the hand, and how the others play."""
         own = self._policy.checked_probabilities
         if self._opponents is None:
-            return own, Opponents(own, (LIKE_THE_POLICY, STRANGER))
+            return own, Opponents.unknown(own)
         self._opponents.abandoned = self.abandoned
-        return own, Opponents(self._opponents.action_probabilities, (KNOWN,))
+        return own, Opponents.known(self._opponents.action_probabilities)
+
+    def _tricks_left(self, position: Games) -> int:
+        return self.game_table.setup.hand_size - int(position["tricks_done"][0])
 
     def _is_endgame(self, position: Games) -> bool:
-        tricks_left = self.game_table.setup.hand_size - position["tricks_done"][0]
-        return bool(tricks_left <= EXACT_TRICKS and count_worlds(position)[0] <= EXACT_WORLDS)
+        return bool(self._tricks_left(position) <= EXACT_TRICKS and count_worlds(position)[0] <= EXACT_WORLDS)
 
     def _best_response(self, position: Games) -> Floats:
         """[cards]: each card's exact value against each style, with the best play after it, averaged over styles."""
@@ -130,24 +139,21 @@ class Expert(SearchAgent):
         own, opponents = self._models()
         alive = np.arange(len(cards))
         margins = np.empty((0, len(cards)))  # [worlds so far, cards that are alive]
-        for worlds, temperatures in self._rounds(position, opponents):
-            games, tried = np.repeat(worlds, len(alive)), np.tile(cards[alive], len(worlds))
-            results = play_out(self.game_table, games, tried, temperatures.repeat(len(alive)), own, opponents.model)
-            margins = np.concatenate([margins, results.reshape(len(worlds), len(alive))])
+        for worlds, styles in self._rounds(position, opponents):
+            results = try_cards(self.game_table, worlds, styles, cards[alive], own, opponents)
+            margins = np.concatenate([margins, results])
             if bonuses is not None and len(margins) < self.worlds:
                 kept = _still_in_the_running(margins + bonuses[alive])
                 alive, margins = alive[kept], margins[:, kept]
                 if len(alive) == 1:
                     break
-        self.last = margins
         means = np.full(len(cards), np.nan)
         means[alive] = margins.mean(axis=0)
         return means
 
-    def _rounds(self, position: Games, opponents: Opponents) -> Iterator[tuple[Games, Floats]]:
-        """Worlds drawn from the beliefs, and the temperature of the others' play in each, in rounds that double."""
+    def _rounds(self, position: Games, opponents: Opponents) -> Iterator[tuple[Games, Integers]]:
+        """Worlds drawn from the beliefs, and the others' style in each, in rounds that double."""
         random = self.random_stream
-        by_style = np.array([style.future_temperature for style in opponents.styles])
         for drawn in range(0, self.worlds, WORLDS_AT_ONCE):
             count = min(self.worlds - drawn, WORLDS_AT_ONCE)
             beliefs = believe(self.game_table, position, opponents, DRAWS_PER_WORLD * count, random)
@@ -157,7 +163,7 @@ class Expert(SearchAgent):
             while start < count:
                 self.stop_if_abandoned()
                 end = start + max(drawn + start, FIRST_ROUND)
-                yield worlds[start:end], by_style[styles[start:end]]
+                yield worlds[start:end], styles[start:end]
                 start = end
 
 

@@ -122,3 +122,16 @@ def _best_child(world: Game, tree: Tree, node: int) -> tuple[int, int]:
                 best, best_bound = link, bound
         link = child.next_sibling
     return best, tried
+
+
+@kernel
+def heuristic_margins(games: Games, cards: NDArray[np.int64], scratch: Games, margins: NDArray[np.float64]) -> None:
+    """Write player 0's margin to each column of `margins[i]`, after `cards[i]` and a playout by the heuristic."""
+    trial = scratch[0]
+    for index in range(len(games)):
+        for repeat in range(margins.shape[1]):
+            scratch[0] = games[index]
+            trial.stream = stream_for(trial.stream, -1 - repeat)
+            play(trial, cards[index])
+            _play_out(trial)
+            margins[index, repeat] = margin(trial, 0)

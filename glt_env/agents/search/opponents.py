@@ -21,10 +21,12 @@ class Style(NamedTuple):
     """The share of those cards that are taken to be random, so that no world is ruled out."""
     future_temperature: float
     """For choosing the cards that they will play."""
+    heuristic_share: float = 0.0
+    """The weight of playouts by the heuristic, a second opinion that shares none of the model's habits."""
 
 
 LIKE_THE_POLICY = Style(prior=0.3, past_temperature=0.5, surprise=0.02, future_temperature=0.3)
-STRANGER = Style(prior=0.7, past_temperature=3.0, surprise=0.1, future_temperature=2.0)
+STRANGER = Style(prior=0.7, past_temperature=3.0, surprise=0.1, future_temperature=2.0, heuristic_share=0.35)
 """Policies from other training runs play the shipped policy's likeliest card only about half of the time."""
 KNOWN = Style(prior=1.0, past_temperature=1.0, surprise=0.02, future_temperature=1.0)
 
@@ -35,6 +37,19 @@ class Opponents:
 
     model: Model
     styles: tuple[Style, ...]
+    prior_points: float = 0.0
+    """What a unit of the policy's own log-probability is worth beside the values found with this model, in points.
+
+    It settles calls that are within the error of the search, so it is larger for a model that may be wrong.
+    """
+
+    @classmethod
+    def unknown(cls, policy: Model) -> "Opponents":
+        return cls(policy, (LIKE_THE_POLICY, STRANGER), prior_points=0.3)
+
+    @classmethod
+    def known(cls, model: Model) -> "Opponents":
+        return cls(model, (KNOWN,), prior_points=0.1)
 
     def chances_of(self, cards: NDArray[np.int64], probabilities: Floats, legal: NDArray[np.bool_]) -> Floats:
         """[rows, styles]: the chance that each style would have played these cards, given the model's probabilities."""

@@ -6,10 +6,27 @@ from ...games.core.row import Games
 from ...games.table import Table
 from ...solvers.grouping_kernels import distinct, views
 from ...solvers.models import Floats, Integers, Model, ask
-from . import expert_kernels
+from . import expert_kernels, kernels
+from .opponents import Opponents
+
+HEURISTIC_PLAYOUTS = 3
+"""For each playout by the network, which takes some thirty times as long."""
 
 
-def play_out(table: Table, games: Games, cards: Integers, temperatures: Floats, own: Model, others: Model) -> Floats:
+def try_cards(table: Table, worlds: Games, styles: Integers, cards: Integers, own: Model, others: Opponents) -> Floats:
+    """[worlds, cards]: player 0's margin after each card, with the others playing in each world's style."""
+    games, tried = np.repeat(worlds, len(cards)), np.tile(cards, len(worlds))
+    by_style = np.array([(style.future_temperature, style.heuristic_share) for style in others.styles])
+    temperatures, shares = by_style[styles.repeat(len(cards))].T
+
+    second_opinions = np.zeros((len(games), HEURISTIC_PLAYOUTS))
+    if shares.any():
+        kernels.heuristic_margins(games, tried, table.rows(1), second_opinions)
+    margins = _play_out(table, games, tried, temperatures, own, others.model)
+    return np.asarray(margins + shares * (second_opinions.mean(axis=1) - margins)).reshape(len(worlds), len(cards))
+
+
+def _play_out(table: Table, games: Games, cards: Integers, temperatures: Floats, own: Model, others: Model) -> Floats:
     """[games]: player 0's margin after playing `cards`. The games are worlds of one position, and are used up.
 
     Player 0 then plays `own`'s likeliest card. The others draw from their model at each game's temperature, with the
