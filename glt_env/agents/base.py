@@ -1,7 +1,7 @@
 """What every agent is.
 
 Users override `act` or `act_batch`. The built-in agents override `choose_cards`, which is given checked arrays. That
-method, and the others below the line in `Agent`, are the package's internal interface.
+method, and those after it in `Agent`, are the package's internal interface.
 """
 
 import copy
@@ -22,7 +22,7 @@ from ..games.core.row import Games
 from ..games.table import Table
 from ..games.views import Detail
 from . import kernels
-from .user_code import UserCode
+from .user_code import UserCode, is_users
 
 Actions = NDArray[np.int64]
 Probabilities = NDArray[np.float32]
@@ -34,7 +34,8 @@ _USERS_METHODS = ("act", "act_batch", "action_probabilities", "probabilities", "
 class Agent:
     """A player. It chooses from observations alone and remembers no game, so it can serve any seats and games.
 
-    To write your own, subclass it and override `act`, or `act_batch` for speed. Either one is enough.
+    To write your own, subclass it and override `act`, or `act_batch` for speed. Either one is enough, and
+    matches call `act_batch` if you override both.
 
     Args:
         env: any of our environments. It is used only for its game options.
@@ -59,9 +60,7 @@ class Agent:
     _least_detail = Detail.HISTORY
 
     def __init__(self, env: EnvLike, seed: int | None = None) -> None:
-        if not any(self.has_own(method) for method in ("act", "act_batch", "choose_cards")) and not hasattr(
-            self, "_choose"
-        ):
+        if not any(self.has_own(method) for method in ("act", "act_batch", "choose_cards")):
             raise TypeError(f"{type(self).__name__} must define act(observation) or act_batch(observations, masks)")
         self.game_table: Table = table_of(env)
         self.name = type(self).__name__
@@ -71,11 +70,11 @@ class Agent:
 
     def __init_subclass__(cls, **options: object) -> None:
         super().__init_subclass__(**options)
-        if not _is_ours(cls):
+        if is_users(cls):
             cls._runs_users_code = True
         for name in _USERS_METHODS:
             method = next((vars(base)[name] for base in cls.__mro__ if name in vars(base)), None)
-            if _is_users_function(method):
+            if inspect.isfunction(method) and is_users(method) and not hasattr(method, "is_guarded"):
                 setattr(cls, name, _guarded(method, name))
 
     def reseed(self, seed: int | None) -> None:
@@ -140,9 +139,7 @@ class Agent:
 
     def choose_cards(self, observations: Bits, masks: Bits) -> Actions:
         """A card for each row. There is at least one row, and each has a legal card."""
-        if hasattr(self, "_choose"):  # OLD NAMES
-            return self._choose(observations, masks)
-        raise NotImplementedError(f"{self.name} must define act(observation) or act_batch(observations, masks)")
+        raise NotImplementedError(f"{self.name} calls Agent's own act or act_batch, which has no way to choose")
 
     def checked_arrays(self, observations: ArrayLike, masks: ArrayLike) -> tuple[Bits, Bits]:
         """Users' arrays, in the one type and layout that the kernels are compiled for."""
@@ -185,7 +182,9 @@ class Agent:
         return getattr(getattr(self, method), "__func__", None) is not getattr(base or Agent, method)
 
     def _cards(self, observations: Bits, masks: Bits) -> Actions:
-        if self.has_own("act") and not (self.has_own("act_batch") and self.has_own("choose_cards")):
+        # An `act_batch` that extends a built-in one comes here through `super()`, and asks for the built-in choice.
+        extends_built_in = self.has_own("act") and self.has_own("act_batch") and self.has_own("choose_cards")
+        if self.has_own("act") and not extends_built_in:
             return self.checked_cards(act_on_each(self.act, observations, masks, self.name), masks)
         return self.choose_cards(observations, masks)
 
@@ -194,12 +193,6 @@ class Agent:
         card = as_integer(answer)
         shown = answer if card is None else card
         return IllegalActionError(f"The agent {self.name} chose {shown!r}, but the legal card ids are {legal}.")
-
-    # OLD NAMES
-    _table = property(lambda self: self.game_table)
-    _thread_safe = property(lambda self: self.thread_safe)
-    _twin = with_seed
-    _key = kernel_key
 
 
 def require_legal_cards(masks: Bits) -> None:
@@ -240,14 +233,6 @@ def _require_all(has_cards: NDArray[np.bool_]) -> None:
     if not has_cards.all():
         row = has_cards.argmin()
         raise ValueError(f"mask {row} has no legal card: that player is not on turn, or the game is over")
-
-
-def _is_users_function(method: object) -> bool:
-    return inspect.isfunction(method) and not hasattr(method, "is_guarded") and not _is_ours(method)
-
-
-def _is_ours(definition: object) -> bool:
-    return str(definition.__module__).startswith("glt_env.")
 
 
 def _guarded(method: Any, name: str) -> Callable[..., object]:

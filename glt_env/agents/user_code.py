@@ -36,6 +36,11 @@ class UserCode:
         error.add_note(note)
 
 
+def is_users(definition: object) -> bool:
+    """Whether a class or a function was defined outside this package."""
+    return not str(definition.__module__).startswith("glt_env.")
+
+
 def _has_our_note(error: BaseException) -> bool:
     return any(note.startswith(_NOTE) for note in getattr(error, "__notes__", ()))
 

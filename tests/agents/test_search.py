@@ -9,7 +9,7 @@ import pytest
 
 import glt_env
 from glt_env.agents.search import beliefs, monte_carlo
-from glt_env.agents.search.opponents import KNOWN, LIKE_THE_POLICY, STRANGER, Opponents
+from glt_env.agents.search.opponents import KNOWN, LIKE_THE_POLICY, Opponents
 from glt_env.envs.base import table_of
 from glt_env.envs.worlds import sample_worlds
 from tests.agents.helpers import Uniform, first_observation, positions
@@ -117,7 +117,7 @@ def test_drawn_beliefs_are_uniform_redeals_weighed_by_how_the_others_have_played
 @pytest.mark.parametrize(("spec", "least", "most"), [("ppo", LIKE_THE_POLICY.prior + 0.15, 1), ("heuristic", 0, 0.1)])
 def test_the_expert_tells_its_own_policy_from_a_stranger(spec, least, most):
     shares, random = [], np.random.default_rng(0)
-    opponents = Opponents(glt_env.make_agent("ppo", glt_env.env()).probabilities, (LIKE_THE_POLICY, STRANGER))
+    opponents = Opponents.unknown(glt_env.make_agent("ppo", glt_env.env()).probabilities)
     for seed in range(30):
         env, seen = played_to(18, spec, seed)
         position = table_of(env).rebuild(seen["observation"][None])
@@ -137,7 +137,7 @@ def test_playouts_agree_with_the_exact_values_when_no_choice_is_left():
     differences = []
     for seed in range(10):
         env, seen = played_to(21, "ppo", seed)
-        expert = glt_env.make_agent("expert", env, seed=0, worlds=3000)
+        expert = glt_env.make_agent("expert:opponents=ppo:sample=true", env, seed=0, worlds=3000)
         position, cards = table_of(env).rebuild(seen["observation"][None]), np.flatnonzero(seen["action_mask"])
         exact = expert.action_values(*as_batch(seen))[0, cards]
         differences.extend(exact - expert._playouts(position, cards, bonuses=None))

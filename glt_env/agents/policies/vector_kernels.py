@@ -29,13 +29,13 @@ Typed = tuple[Any, Callable[..., ir.Value]]
 Values = Sequence[ir.Value]
 
 
-class _VectorType(types.Type):  # type: ignore[misc]
+class _VectorType(types.Type):
     def __init__(self) -> None:
         super().__init__("glt_env.Vector")
 
 
 @register_model(_VectorType)
-class _VectorModel(models.PrimitiveModel):  # type: ignore[misc]
+class _VectorModel(models.PrimitiveModel):
     def __init__(self, manager: object, numba_type: types.Type) -> None:
         super().__init__(manager, numba_type, _PARTS)
 
