@@ -3,9 +3,10 @@
     pip install atheris
     python -m tests.fuzz records -max_total_time=30
 
-Add each input that fails to `FINDINGS` in test_fuzz.py, once the parser is mended.
+Once a parser is mended, add the input that it failed on to `SEEDS`, which test_fuzz.py runs.
 """
 
+import json
 import sys
 import tempfile
 from functools import cache
@@ -112,6 +113,14 @@ SEEDS = {
     ],
 }
 
+# Regular expressions and the JSON decoder give a fuzzer no coverage to follow, so it is told their words.
+WORDS = r"""
+    py: ppo expert :policy= ,opponents= :a= , = ~ ~x ./ / .. e9 e-9 .000 ,000 _ k M
+    null true false NaN 1e999 1.5 -1 100 [] {} [[]] "" "self":1, "suits":[2,3], "suits":[], "num_hands":2, "game":"greem",
+    "lead_trump":true, "on_illegal":"forfeit", "dealer":0, "num_players":2, "R1", \ud800
+    <think> </think> <answer> </answer> \boxed{ } \text{ not or of red queen spades R7 10H
+""".split()
+
 
 def main():
     import atheris
@@ -128,10 +137,14 @@ def main():
                 function = getattr(function, "__func__", function)
                 if hasattr(function, "__code__") and function.__code__.co_filename == module.__file__:
                     atheris.instrument_func(function)
-    with tempfile.TemporaryDirectory() as corpus:
+    with tempfile.TemporaryDirectory() as folder:
+        corpus, dictionary = Path(folder, "corpus"), Path(folder, "words")
+        corpus.mkdir()
+        dictionary.write_text("".join(f"{json.dumps(word)}\n" for word in WORDS))
         for number, seed in enumerate(SEEDS[target]):
             Path(corpus, str(number)).write_bytes(seed)
-        atheris.Setup([sys.argv[0], corpus, "-timeout=5", *flags], atheris.instrument_func(target))
+        settings = [f"-dict={dictionary}", "-timeout=5", "-len_control=0", "-max_len=1000"]
+        atheris.Setup([sys.argv[0], str(corpus), *settings, *flags], atheris.instrument_func(target))
         atheris.Fuzz()
 
 

@@ -1,16 +1,13 @@
-"""The parsers, on the inputs that fuzzing starts from and on those with which it found a fault."""
+"""The parsers, on the inputs that fuzzing starts from and on some that no parser expects."""
 
 import pytest
 
 from tests import fuzz
 
-FINDINGS = {}
+AWKWARD = [b"", b"\x00", b"\xff\xfe", b"\x1f\x8b", b"~nobody:a=\x00", b"9" * 5000, b"[" * 5000, "\u00b2".encode()]
 
 
-@pytest.mark.parametrize(
-    ("check", "data"),
-    [(check, data) for inputs in (fuzz.SEEDS, FINDINGS) for check, examples in inputs.items() for data in examples],
-    ids=lambda value: getattr(value, "__name__", "input"),
-)
-def test_a_parser_reads_an_input_or_refuses_it_plainly(check, data):
-    check(data)
+@pytest.mark.parametrize("check", fuzz.SEEDS, ids=lambda check: check.__name__)
+def test_a_parser_reads_an_input_or_refuses_it_plainly(check):
+    for data in [*fuzz.SEEDS[check], *AWKWARD]:
+        check(data)
