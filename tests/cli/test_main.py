@@ -129,15 +129,30 @@ def main(argv):
             process.kill()
 
 
-@unix_only
-def test_ctrl_c_waits_for_code_that_handles_it_in_order_to_save():
-    source = """
-import signal, sys, time
-def main(argv):
+SAVES = {
+    "with its own handler": """
     signal.signal(signal.SIGINT, lambda *_: None)
     signal.raise_signal(signal.SIGINT)
-    time.sleep(1.5)
+    save()""",
+    "holding the lock": """
+    with SAVING:
+        try:
+            signal.raise_signal(signal.SIGINT)
+        finally:
+            save()""",
+}
+
+
+@unix_only
+@pytest.mark.parametrize("body", SAVES.values(), ids=SAVES)
+def test_ctrl_c_waits_for_a_command_that_is_saving(body):
+    source = f"""
+import signal, sys, time
+from training.cli.interrupts import SAVING, SECONDS_TO_TIDY_UP
+def save():
+    time.sleep(2 * SECONDS_TO_TIDY_UP)
     print("saved", file=sys.stderr)
+def main(argv):{body}
 """
     with launch(source, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as process:
         assert process.stderr.read() == b"saved\n"

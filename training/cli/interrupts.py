@@ -16,7 +16,9 @@ from types import FrameType
 
 INTERRUPTED = 128 + signal.SIGINT
 """The exit status by which a shell knows that Ctrl-C ended a command."""
-SECONDS_TO_TIDY_UP = 1.0
+SECONDS_TO_TIDY_UP = 0.75
+SAVING = threading.Lock()
+"""A command holds this while it saves work after Ctrl-C, and the process is not ended until it lets go."""
 _SHOW_CURSOR = b"\x1b[?25h\n"
 
 
@@ -47,6 +49,7 @@ class InterruptWatch:
         while numbers := self._reader.recv(64):
             if signal.SIGINT in numbers and signal.getsignal(signal.SIGINT) == self._interrupt:
                 time.sleep(SECONDS_TO_TIDY_UP)
+                SAVING.acquire()
                 with suppress(OSError):
                     if os.isatty(2):
                         os.write(2, _SHOW_CURSOR)  # a progress bar may have hidden it
