@@ -62,7 +62,9 @@ class BatchEnv(TableEnv):
 
     @on_illegal.setter
     def on_illegal(self, value: str) -> None:
-        self._table = Table(**self.options | {"on_illegal": value})
+        options = self.options
+        options["on_illegal"] = value
+        self._table = Table(**options)
 
     @property
     def _deals(self) -> Any:  # OLD

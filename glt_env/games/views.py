@@ -3,12 +3,12 @@
 from enum import IntEnum
 
 from . import catalog
-from .core.bits import Bits
-from .core.cards import NO_CARDS, Cards, lowest
+from .core.bits import Bits, assume
+from .core.cards import NO_CARDS, Cards, lowest, suits_of
 from .core.description import Description, FieldSpec, Setup
 from .core.features import race_fields, write_race
 from .core.history import history_fields, read_history, write_history
-from .core.jit import compiled, inlined
+from .core.jit import compiled, inlined, unaliased
 from .core.row import Game
 from .core.tricks import hand_is_over
 from .flow import end_game, play, start_hand
@@ -26,19 +26,51 @@ class Detail(IntEnum):
 
 _HISTORY, _FULL = int(Detail.HISTORY), int(Detail.FULL)
 
+# The table that `glt_env.env()` makes.
+_DEFAULT = catalog.GAMES[0].setup(catalog.GAMES[0].default_players)
+_DEFAULT_SUITS = suits_of(catalog.GAMES[0].suits)
+_DEFAULT_UNIT = catalog.GAMES[0].score_unit
+
 
 def observation_specs(description: Description, setup: Setup) -> list[FieldSpec]:
     return history_fields(setup) + description.feature_fields(setup) + race_fields(setup)
 
 
-@compiled
+@inlined
 def write_view(game: Game, observer: int, detail: int, out: Bits, at: int) -> int:
     """Write an observation at `out[at:]`, and return where it ends. `detail` is the value of a `Detail`."""
+    if game.game_id == 0 and game.players == _DEFAULT.players and game.suits == _DEFAULT_SUITS:
+        return _write_at_default_table(game, observer, detail, out, at)
+    return _write_at_any_table(game, observer, detail, out, at)
+
+
+@unaliased
+def _write_at_default_table(game: Game, observer: int, detail: int, out: Bits, at: int) -> int:
+    """The same code again, with the table's sizes known to the compiler, which then unrolls its loops."""
+    assume(game.game_id == 0)
+    assume(game.suits == _DEFAULT_SUITS)
+    assume(game.score_unit == _DEFAULT_UNIT)
+    assume(game.players == _DEFAULT.players)
+    assume(game.seats == _DEFAULT.seats)
+    assume(game.cards == _DEFAULT.cards)
+    assume(game.hand_size == _DEFAULT.hand_size)
+    return _write_fields(game, observer, detail, out, at)
+
+
+@unaliased
+def _write_at_any_table(game: Game, observer: int, detail: int, out: Bits, at: int) -> int:
+    return _write_fields(game, observer, detail, out, at)
+
+
+@inlined
+def _write_fields(game: Game, observer: int, detail: int, out: Bits, at: int) -> int:
+    assume(observer >= 0)
+    players, score_unit = game.players, game.score_unit  # read here, while the compiler still knows their values
     if detail >= _HISTORY:
         at = write_history(game, observer, out, at)
     if detail == _FULL:
         at = catalog.write_features(game, observer, out, at)
-        at = write_race(game, observer, out, at)
+        at = write_race(game, players, score_unit, observer, out, at)
     return at
 
 

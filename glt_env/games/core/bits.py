@@ -30,6 +30,17 @@ leading_zeros = _instruction(lambda builder, mask: builder.ctlz(mask, _ZERO_IS_D
 
 
 @intrinsic
+def assume(typing_context: Any, fact: Any) -> Any:
+    """Tell the compiler something that is always true. A promise that an index is not negative saves a check."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        builder.assume(args[0])
+        return context.get_dummy_value()
+
+    return types.void(types.boolean), emit
+
+
+@intrinsic
 def _spread(typing_context: Any, out: Any, at: Any, mask: Any) -> Any:
     """Store the mask's low 32 bits as 32 bytes, with one vector instruction where there is one."""
 

@@ -17,7 +17,7 @@ def _mix(value: np.uint64) -> np.uint64:
 
 
 @inlined
-def stream_for(key: np.uint64, index: int) -> np.uint64:
+def stream_for(key: np.uint64, index: int | np.uint64) -> np.uint64:
     """The start of one of a key's many independent streams."""
     return _mix(_mix(key + _STEP) + np.uint64(index))
 

@@ -128,11 +128,12 @@ def write_progress(game: Game, observer: int, out: Bits, at: int) -> int:
     return write(out, at, place_flag(game, observer, game.best_seat if trick else -1), game.seats)
 
 
-@compiled
-def write_race(game: Game, observer: int, out: Bits, at: int) -> int:
+@inlined
+def write_race(game: Game, players: int, score_unit: int, observer: int, out: Bits, at: int) -> int:
     at = write(out, at, ones(min(max(game.hands_left - 1, 0), HANDS_COUNTED)), HANDS_COUNTED)
-    for place in range(1, game.players):
-        lead = int((game.totals[observer] - game.totals[seat_at(game, observer, place)]) / game.score_unit)
-        code = _LEAD_CODES[min(max(lead, -_LONGEST_LEAD), _LONGEST_LEAD) + _LONGEST_LEAD]
+    for place in range(1, players):
+        lead = game.totals[observer] - game.totals[seat_at(game, observer, place)]
+        points = lead if score_unit == 1 else int(lead / score_unit)
+        code = _LEAD_CODES[min(max(points + _LONGEST_LEAD, 0), 2 * _LONGEST_LEAD)]
         at = write(out, at, code, len(LEAD_STEPS))
     return at

@@ -1,6 +1,6 @@
 """The first part of every observation: all that the observer has seen, and nothing derived from it."""
 
-from .bits import Bits, read, write
+from .bits import Bits, assume, read, write
 from .cards import NO_CARDS, count, just, lowest, without_lowest
 from .description import FieldSpec, Setup
 from .jit import compiled, inlined
@@ -41,9 +41,10 @@ def history_fields(setup: Setup) -> list[FieldSpec]:
 @inlined
 def seat_at(game: Game, observer: int, place: int) -> int:
     """Place 0 is the observer; the other players follow clockwise, and then any seat that the rules play."""
-    if place >= game.players:
-        return place
-    return observer + place if observer + place < game.players else observer + place - game.players
+    clockwise = observer + place - (game.players if observer + place >= game.players else 0)
+    seat = place if place >= game.players else clockwise
+    assume(seat >= 0)
+    return seat
 
 
 @inlined
@@ -56,7 +57,7 @@ def place_flag(game: Game, observer: int, seat: int) -> int:
     return 1 << (seat - observer if seat >= observer else seat - observer + game.players)
 
 
-@compiled
+@inlined
 def write_history(game: Game, observer: int, out: Bits, at: int) -> int:
     for place in range(game.seats):
         at = write(out, at, game.totals[seat_at(game, observer, place)], TOTAL_BITS)

@@ -47,7 +47,7 @@ def _lowest_suit(suits: Suits, cards: Cards) -> Cards:
     return suit_of(suits, lowest(cards)) if cards else NO_CARDS
 
 
-@compiled
+@inlined
 def write_features(game: Game, observer: int, out: Bits, at: int) -> int:
     suits = game.suits
     cards = min(game.cards, MOST_CARDS)  # which tells the compiler that each field takes a single store

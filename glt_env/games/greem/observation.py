@@ -46,7 +46,7 @@ def _worth_code(suit: int, points: float) -> int:
     return ones(int(STEPS_A_POINT * (points - PLACE_POINTS[-1]) + 0.5)) << lowest(suit)
 
 
-@compiled
+@inlined
 def write_features(game: Game, observer: int, out: Bits, at: int) -> int:
     worths, unseen, forecast = likely_worths(game, observer), unseen_by(game, observer), NO_CARDS
     at = write_cards(game, CARDS, observer, unseen, out, at)

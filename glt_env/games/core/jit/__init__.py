@@ -1,4 +1,4 @@
-"""The three decorators that compile the engine with Numba.
+"""The decorators that compile the engine with Numba.
 
 Python calls a `kernel`. A kernel calls `compiled` and `inlined` functions, which stay plain functions in Python.
 """
@@ -16,6 +16,9 @@ from .linking import register_helper
 
 F = TypeVar("F", bound=Callable[..., Any])
 
+# Compiled code never allocates, so it can do without Numba's reference counting. Nor is it called from C.
+_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+
 
 def compiled(function: F) -> F:
     """A function that only other compiled code calls."""
@@ -29,11 +32,16 @@ def inlined(function: F) -> F:
     return function
 
 
+def unaliased(function: F) -> F:
+    """A compiled function whose rows and arrays never overlap, so a store to one does not force a reload of another."""
+    register_helper(function, inline=False, unaliased=True)
+    return function
+
+
 def kernel(function: F) -> F:
     """A compiled function that Python calls. It releases the GIL, and checks no bounds."""
     with _our_settings():
-        # Compiled code never allocates, so it can do without Numba's reference counting. Nor is it called from C.
-        dispatcher: Any = numba.njit(nogil=True, _nrt=False, error_model="numpy", no_cfunc_wrapper=True)(function)
+        dispatcher: Any = numba.njit(**_OPTIONS)(function)
     dispatcher._cache = KernelCache(function)
     compile_for = dispatcher.compile
 

@@ -26,14 +26,14 @@ _RELATIVE_IMPORT = re.compile(r"^from (\.+)([\w.]*) import (\([^)]*\)|.*)", re.M
 _CHECKSUM_SIZE = hashlib.sha256().digest_size
 
 
-class KernelCache(NullCache):  # type: ignore[misc]
+class KernelCache(NullCache):
     """One file for each compiled form of a kernel: a checksum, and then Numba's own serialisation."""
 
     def __init__(self, function: Callable[..., object]) -> None:
         self._name = f"{function.__module__}.{function.__qualname__}"
         self._folder = cache_folder(Path(function.__code__.co_filename))
 
-    def load_overload(self, signature: object, context: Any) -> CompileResult | None:
+    def load_overload(self, signature: object, context: Any) -> Any:
         """The cached kernel, or None to have Numba compile it."""
         path = self._path(signature, context.codegen())
         payload = _read_checked(path) if path else None
@@ -42,7 +42,7 @@ class KernelCache(NullCache):  # type: ignore[misc]
             return None
         return CompileResult._rebuild(context, *pickle.loads(payload))
 
-    def save_overload(self, signature: object, result: CompileResult) -> None:
+    def save_overload(self, signature: object, result: Any) -> None:
         path = self._path(signature, result.codegen)
         # A large constant array is referred to by its address, which means nothing to another process.
         if path and not result.library.has_dynamic_globals:
@@ -51,7 +51,7 @@ class KernelCache(NullCache):  # type: ignore[misc]
     def _path(self, signature: object, codegen: Any) -> Path | None:
         if self._folder is None:
             return None
-        settings = (numba.config.OPT, numba.config.BOUNDSCHECK)
+        settings = [vars(numba.config)[name] for name in ("OPT", "BOUNDSCHECK")]
         key = (signature, codegen.magic_tuple(), settings, numba.__version__, sys.implementation.cache_tag)
         return self._folder / f"{self._name}-{hashlib.sha256(repr(key).encode()).hexdigest()[:16]}.nbc"
 

@@ -15,7 +15,7 @@ from numba.core import event
 Handler = Callable[[int, FrameType | None], object]
 
 
-class _HeldSignal(event.Listener):  # type: ignore[misc]
+class _HeldSignal(event.Listener):
     def __init__(self, handler: Handler) -> None:
         self._handler, self._pending = handler, False
 

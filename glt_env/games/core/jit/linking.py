@@ -18,15 +18,15 @@ from numba.core.typing.templates import AbstractTemplate, fold_arguments, infer_
 from numba.extending import lower_builtin
 
 
-def register_helper(function: Callable[..., object], inline: bool) -> None:
+def register_helper(function: Callable[..., object], inline: bool, unaliased: bool = False) -> None:
     """Let compiled code call a plain Python function."""
     parameters = inspect.signature(function)
 
     @cache
     def translated(argument_types: tuple[types.Type, ...]) -> Any:
-        return _translate(function, argument_types, inline)
+        return _translate(function, argument_types, inline, unaliased)
 
-    class Typing(AbstractTemplate):  # type: ignore[misc]
+    class Typing(AbstractTemplate):
         key = function
 
         def generic(self, args: tuple[types.Type, ...], keywords: dict[str, types.Type]) -> Any:
@@ -51,14 +51,15 @@ def register_helper(function: Callable[..., object], inline: bool) -> None:
 
 def _widened(given: types.Type) -> types.Type:
     plain = types.unliteral(given)
-    return types.int64 if isinstance(plain, types.Integer) and plain.signed else plain
+    return types.int64 if plain in types.signed_domain else plain
 
 
-def _translate(function: Callable[..., object], argument_types: tuple[types.Type, ...], inline: bool) -> Any:
+def _translate(function: Callable[..., object], argument_types: tuple[types.Type, ...], inline: bool, unaliased: bool) -> Any:
     """Numba's result for the function, holding LLVM code that is ready to link and no machine code."""
-    flags = compiler.Flags()
+    flags: Any = compiler.Flags()
     flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
-    flags.nrt, flags.error_model, flags.forceinline = False, "numpy", inline
+    flags.nrt, flags.error_model = False, "numpy"
+    flags.forceinline, flags.noalias = inline, unaliased
 
     library = cpu_target.target_context.codegen().create_library(function.__qualname__)
     # If Numba renames these two steps, they will run as usual, and compiling will only take longer.
