@@ -58,7 +58,10 @@ def without_lowest(cards: Cards) -> Cards:
 
 @inlined
 def nth_lowest(cards: Cards, index: int) -> int:
-    for _ in range(index):
+    # A loop of random length is mispredicted, so the first steps always run, and those past `index` drop nothing.
+    for step in range(8):
+        cards &= cards - (step < index)
+    for _ in range(8, index):
         cards = without_lowest(cards)
     return lowest(cards)
 

@@ -1,6 +1,6 @@
 """The first part of every observation: all that the observer has seen, and nothing derived from it."""
 
-from .bits import Bits, assume, read, write
+from .bits import Bits, assume, ones, read, write
 from .cards import NO_CARDS, count, just, lowest, without_lowest
 from .description import FieldSpec, Setup
 from .jit import compiled, inlined
@@ -64,10 +64,7 @@ def write_history(game: Game, observer: int, out: Bits, at: int) -> int:
     at = write(out, at, game.hands_left, HANDS_LEFT_BITS)
     for trick in range(game.hand_size):
         at = write(out, at, game.tricks[trick], game.cards)
-    leaders = 0
-    for trick in range(min(game.tricks_done + 1, game.hand_size)):
-        leaders |= place_flag(game, observer, game.leaders[trick]) << (trick * game.seats)
-    at = write(out, at, leaders, game.hand_size * game.seats)
+    at = write(out, at, _leader_flags(game, observer), game.hand_size * game.seats)
     if stock_size(game):
         at = _write_turned_up(game, out, at)
     at = write(out, at, place_flag(game, observer, game.dealer), game.players)
@@ -75,6 +72,20 @@ def write_history(game: Game, observer: int, out: Bits, at: int) -> int:
     for place in range(game.seats):
         at = write(out, at, game.played_by[seat_at(game, observer, place)], game.cards)
     return at
+
+
+@inlined
+def _leader_flags(game: Game, observer: int) -> int:
+    """The `place_flag` of each trick's leader, in one mask with `seats` bits for each trick."""
+    by_seat = first_seats = 0
+    for trick in range(game.hand_size):
+        by_seat |= (1 << (game.leaders[trick] + 1) >> 1) << (trick * game.seats)  # no bit for a leader of -1
+        first_seats |= 1 << (trick * game.seats)
+    # Turn the players of every trick at once, so that the observer comes first.
+    earlier, players = first_seats * ones(observer), first_seats * ones(game.players)
+    moved_down = (by_seat & players & ~earlier) >> observer
+    moved_up = (by_seat & earlier) << (game.players - observer)
+    return moved_down | moved_up | by_seat & ~players
 
 
 @inlined

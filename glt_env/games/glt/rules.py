@@ -87,7 +87,7 @@ def begin_hand(game: Game) -> None:
     _let_dummy_play(game)
 
 
-@compiled
+@inlined
 def play_card(game: Game, card: int) -> None:
     if not game.led and holds(game.trump, card) and not may_lead_trump(game):
         game.lacks[game.turn] |= whole_deck(game) & ~game.trump

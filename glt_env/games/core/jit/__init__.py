@@ -12,7 +12,7 @@ from numba.core.compiler_lock import global_compiler_lock
 
 from .cache import KernelCache
 from .interrupts import interruptible
-from .linking import register_helper
+from .linking import KernelCompiler, register_helper
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -41,7 +41,7 @@ def unaliased(function: F) -> F:
 def kernel(function: F) -> F:
     """A compiled function that Python calls. It releases the GIL, and checks no bounds."""
     with _our_settings():
-        dispatcher: Any = numba.njit(**_OPTIONS)(function)
+        dispatcher: Any = numba.njit(pipeline_class=KernelCompiler, **_OPTIONS)(function)
     dispatcher._cache = KernelCache(function)
     compile_for = dispatcher.compile
 

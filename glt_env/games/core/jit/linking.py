@@ -11,6 +11,7 @@ from functools import cache
 from typing import Any
 
 import numba
+from llvmlite import binding
 from numba import types
 from numba.core import compiler
 from numba.core.registry import cpu_target
@@ -49,6 +50,29 @@ def register_helper(function: Callable[..., object], inline: bool, unaliased: bo
         return context.call_internal(builder, result.fndesc, signature, args)
 
 
+class KernelCompiler(compiler.Compiler):
+    """Makes a kernel's helpers private to it, so that LLVM can drop their unused arguments and error codes."""
+
+    def compile_extra(self, function: Callable[..., object]) -> Any:
+        library = _new_library(function)
+        library.enable_object_caching()
+        optimise = library._optimize_final_module
+
+        def optimise_as_a_whole() -> None:
+            for linked in library.get_defined_functions():
+                if linked.linkage == binding.Linkage.linkonce_odr:
+                    linked.linkage = binding.Linkage.internal
+            optimise()
+
+        library._optimize_final_module = optimise_as_a_whole
+        self.state.library = library
+        return super().compile_extra(function)
+
+
+def _new_library(function: Callable[..., object]) -> Any:
+    return cpu_target.target_context.codegen().create_library(function.__qualname__)
+
+
 def _widened(given: types.Type) -> types.Type:
     plain = types.unliteral(given)
     return types.int64 if plain in types.signed_domain else plain
@@ -61,8 +85,7 @@ def _translate(function: Callable[..., object], argument_types: tuple[types.Type
     flags.nrt, flags.error_model = False, "numpy"
     flags.forceinline, flags.noalias = inline, unaliased
 
-    library = cpu_target.target_context.codegen().create_library(function.__qualname__)
-    # If Numba renames these two steps, they will run as usual, and compiling will only take longer.
+    library = _new_library(function)
     library._optimize_final_module = lambda: None
     library._finalize_final_module = lambda: setattr(library, "_finalized", True)
     return compiler.compile_extra(
