@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 T = TypeVar("T")
 Scalar = TypeVar("Scalar", bound=np.generic)
 MAX_SEED = 2**64 - 1
-MAX_BATCH_SIZE = MAX_GAMES = 2**22
+MAX_BATCH_SIZE = 2**22
 
 
 def as_integer(value: object) -> int | None:

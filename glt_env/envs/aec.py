@@ -141,8 +141,14 @@ class Env(TableEnv, AECEnv):  # type: ignore[misc]
         if not self.agents:
             raise self._no_agents()
         agent = self.agent_selection
+        observation: Observation | None = None
+        if observe and agent is self._on_turn:  # as `observe` does, with a call less
+            array, mask = self._engine.view()
+            observation = {"observation": array, "action_mask": mask}
+        elif observe:
+            observation = self.observe(agent)
         return (
-            self.observe(agent) if observe else None,
+            observation,
             self._cumulative_rewards[agent],
             self.terminations[agent],
             self.truncations[agent],

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import Any, Protocol
 
-from gymnasium import spaces
 from numpy.typing import ArrayLike
 
 from .._checks import one_of
@@ -13,14 +12,12 @@ from ..display.names import CardParser
 from ..games.catalog import GAMES
 from ..games.core.bits import Bits
 from ..games.core.options import OptionValue
-from ..games.core.row import Games
 from ..games.layout import Field
 from ..games.table import Table
 from ..games.views import OBSERVATION_VERSION, Detail
 from .engine import Engine
 from .fixed import fixed
-from .kernels import Integers
-from .spaces import action_space, observation_space, state_space
+from .spaces import state_space
 
 
 class TableEnv:
@@ -145,15 +142,6 @@ class TableEnv:
     def _card_parser(self) -> CardParser:
         return CardParser(self._table)
 
-    def _new_observation_space(self) -> spaces.Dict:  # OLD
-        return observation_space(self._table, self.features)
-
-    def _new_action_space(self) -> Any:  # OLD
-        return action_space(self._table)
-
-    def _started(self) -> Games:  # OLD
-        return engine_of(self).rows
-
 
 def _add_option_attribute(name: str) -> None:
     def value(env: TableEnv) -> OptionValue:
@@ -196,7 +184,3 @@ def engine_of(env: TableEnv) -> Engine:
     if env._engine is None:
         raise RuntimeError("there is no game yet: call reset() first")
     return env._engine
-
-
-def observations_of(table: Table, games: Games, players: Integers) -> tuple[Bits, Bits]:  # OLD
-    return Engine(table, games).observe(players)

@@ -66,10 +66,6 @@ class BatchEnv(TableEnv):
         options["on_illegal"] = value
         self._table = Table(**options)
 
-    @property
-    def _deals(self) -> Any:  # OLD
-        return engine_of(self).deals
-
     def __len__(self) -> int:
         return self._num_games
 

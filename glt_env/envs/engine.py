@@ -15,7 +15,7 @@ from ..games.table import Table
 from ..games.views import Detail
 from . import kernels
 from .illegal import refusal
-from .kernels import NO_MOVE, PAID, REFUSED, Flags, Integers
+from .kernels import MOVED, NO_MOVE, REFUSED, Flags, Integers
 from .starts import next_seeds, no_deals, start_games
 from .step import Step, empty_step, view_of
 
@@ -149,6 +149,7 @@ class OneGame(Engine):
 
     def __init__(self, table: Table, rows: Games, deals: Deals | None = None, detail: Detail = Detail.NONE) -> None:
         self._detail, self._cards = int(detail), table.setup.cards
+        self._step_one = _unchecked_step_one()
         self._results = np.zeros((2, table.num_players))  # a finished hand's scores, and the rewards
         self._view = flag_buffer(table.width(detail) + self._cards)
         self._observation, self._mask = self._view[: -self._cards], self._view[-self._cards :]
@@ -158,7 +159,7 @@ class OneGame(Engine):
         super()._hold(rows, deals)
         self._bytes = self.rows.view(np.int8).data  # far quicker to read than a field of the array
         if self._detail:
-            _step_one()(self.rows, self.deals, NO_MOVE, False, self._detail, self._results, self._view)
+            self._step_one(self.rows, self.deals, NO_MOVE, False, self._detail, self._results, self._view)
 
     @classmethod
     def start(
@@ -202,14 +203,14 @@ class OneGame(Engine):
         card = action if type(action) is int else as_integer(action)
         if card is None or not 0 <= card < self._cards:
             raise refusal(self.table, self.row, action)
-        outcome = _step_one()(self.rows, self.deals, card, forfeits, self._detail, self._results, self._view)
-        if outcome == PAID:
-            payout = Payout(*self._results.tolist())
-            self._results.fill(0)
-            return payout
+        outcome = self._step_one(self.rows, self.deals, card, forfeits, self._detail, self._results, self._view)
+        if outcome == MOVED:
+            return None
         if outcome == REFUSED:
             raise refusal(self.table, self.row, action)
-        return None
+        payout = Payout(*self._results.tolist())
+        self._results.fill(0)
+        return payout
 
     def view(self) -> tuple[Bits, Bits]:
         """The observation and mask of the player on turn, in this game's detail or, if it has none, in full."""
@@ -231,7 +232,7 @@ class OneGame(Engine):
 
 
 @cache
-def _step_one() -> Callable[[Games, Deals, int, bool, int, NDArray[np.float64], Bits], int]:
+def _unchecked_step_one() -> Callable[[Games, Deals, int, bool, int, NDArray[np.float64], Bits], int]:
     """The kernel without Numba's check of its arguments' types, which costs more than a move."""
     examples = (np.zeros(1, ROW), np.zeros((1, 1, 1), np.int8), 0, False, 0, np.zeros((2, 2)), flag_buffer(1))
     dispatcher: Any = kernels.step_one

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from ..games.core.bits import Bits, write
 from ..games.core.cards import count, holds, lowest
 from ..games.core.chance import stream_for
-from ..games.core.jit import inlined, kernel
+from ..games.core.jit import brief_kernel, inlined, kernel
 from ..games.core.redealing import Ways, count_ways, record_deal
 from ..games.core.row import Game, Games
 from ..games.core.tricks import hand_is_over
@@ -69,7 +69,7 @@ def states(games: Games, out: Bits) -> None:
         at = write_state(games[index], out, at)
 
 
-@kernel
+@brief_kernel
 def step_one(games: Games, deals: Deals, card: int, forfeits: bool, detail: int, results: PerPlayer, view: Bits) -> int:
     """Move in a single game, and write the next player's observation and mask to `view`.
 

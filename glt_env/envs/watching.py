@@ -6,8 +6,6 @@ from dataclasses import replace
 from ..display import words
 from ..display.names import seat_names
 from ..display.scene import Scene, scene_of
-from ..games.core.row import Games
-from ..games.table import Table
 from .engine import Engine, OneGame
 
 
@@ -47,7 +45,3 @@ def narration(game: OneGame, card: int, names: Sequence[str] | None) -> str:
     if scenes[-1].turn is None and not after.over:
         scenes.append(scene_of(table, game.after(card, deal_next=True).rows, seats))
     return words.narrate(table, scenes, seats)
-
-
-def after_move(table: Table, games: Games, card: int) -> Games:  # OLD
-    return OneGame(table, games).after(card).rows

@@ -9,7 +9,6 @@ from .._checks import MAX_BATCH_SIZE, whole_number
 from .._seeds import derive_seed
 from ..games.core.redealing import new_ways
 from ..games.core.row import Games
-from ..games.table import Table
 from . import kernels
 from .base import EnvLike, table_of
 from .batch import BatchEnv, batch_holding
@@ -40,7 +39,3 @@ def sample_worlds(positions: Games, copies: int, seed: int | None) -> Games:
     if not kernels.redeal_all(worlds, copies, new_ways()):
         raise ValueError(NO_DEAL_FITS)
     return worlds
-
-
-def batch_of(table: Table, games: Games, copy: bool = True) -> BatchEnv:  # OLD
-    return batch_holding(Engine(table, games), copy=copy)

@@ -17,7 +17,6 @@ from .core.history import history_fields
 from .core.options import OptionValue, declared
 from .core.redealing import MAX_ROOM
 from .core.row import MAX_CARDS, MAX_SEATS, MAX_TRICKS, REWARDS, ROW, Games
-from .layout import Field as Field
 from .layout import Layout
 from .options import GameOptions
 from .views import Detail, observation_specs, state_specs
@@ -27,6 +26,8 @@ ON_ILLEGAL = ("raise", "forfeit")
 
 
 class Table:
+    """Takes the game options of `glt_env.env`. A table never changes."""
+
     row_type = ROW
 
     def __init__(
@@ -122,7 +123,7 @@ class Table:
         array = np.asarray(observation)
         if array.ndim != 1:
             raise ValueError(
-                f"expected one observation, with shape ({self.observation.size},), but got shape {array.shape}"
+                f"expected one observation of this table, with shape ({self.observation.size},), not {array.shape}"
             )
         position = self.rebuild(array[np.newaxis])
         hands_done = self.num_hands - int(position["hands_left"][0])

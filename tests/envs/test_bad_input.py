@@ -40,7 +40,7 @@ def test_an_illegal_card_is_refused_with_the_rule_and_the_legal_cards(options):
                 assert [card for card, name in enumerate(hand.names) if name in listed] == hand.legal()
                 rules_met.add(rule)
             assert snapshot(env) == before
-    assert len(rules_met) == (3 if options["game"] == "glt" else 2)
+    assert len(rules_met) == (3 if options["game"] == "glt" and not options.get("lead_trump") else 2)
 
 
 def test_an_illegal_action_is_a_value_error():

@@ -39,7 +39,8 @@ def dealer_of(env):
 def test_defaults():
     common = {"reward": "margin", "on_illegal": "raise"}
     greem = {"game": "greem", "num_players": 4, "num_hands": 1, "reveal_trump": False, "tie_rule": "share"}
-    assert glt_env.env().options == {"game": "glt", "num_players": 3, "num_hands": 6, **common}
+    house_rules = {"suits": (2, 3, 4, 5, 6, 7), "sweeps": True, "lead_trump": False}
+    assert glt_env.env().options == {"game": "glt", "num_players": 3, "num_hands": 6, **house_rules, **common}
     assert glt_env.env(game="greem").options == glt_env.batch_env(1, game="greem").options == {**greem, **common}
     assert [glt_env.env(num_players=players).num_hands for players in (2, 3, 4, 5)] == [4, 6, 4, 5]
     assert glt_env.env().render_mode is None

@@ -6,14 +6,14 @@ import re
 import glt_env
 from docs.make_observation_tables import PAGE, current_page
 from glt_env.envs.base import table_of
-from tests.tables import every_table_and_house_rule
+from tests.tables import every_table
 
 
 def test_the_tables_are_current():
     assert PAGE.read_text(encoding="utf-8") == current_page(), "run: python docs/make_observation_tables.py"
 
 
-@every_table_and_house_rule
+@every_table
 def test_the_page_gives_every_tables_fields_in_their_places(options):
     env = glt_env.env(**options)
     section = PAGE.read_text(encoding="utf-8").split(f"\n## {table_of(env).description.title}\n")[1].split("\n## ")[0]

@@ -6,7 +6,7 @@ from .bits import Bits, ones, write
 from .cards import NO_CARDS, Cards, count, just, outranked_by, outranking
 from .description import FieldSpec, Setup
 from .history import place_flag, seat_at
-from .jit import compiled, inlined
+from .jit import inlined
 from .knowledge import sure_winners, unseen_by
 from .ranks import depths_and_heights, lengths
 from .row import Game

@@ -47,13 +47,13 @@ def _rules(suits: tuple[Suit, ...], game: Game) -> list[str]:
         lead = "You may lead a trump only if you hold nothing but trumps."
     if has_sweeps(game):
         sweep = (
-            f"But claiming every suit is a sweep, which scores 0 for the sweeper and {game.cards} for everyone"
-            " else."
+            f"But claiming every suit is a sweep, which scores 0 for the sweeper and {game.cards} for everyone else."
         )
     else:
         sweep = f"There are no sweeps: a player who claims every suit scores all {game.cards} points."
     rules = [
-        f"The deck has {game.cards} cards in {_NUMBERS[len(suits)]} suits: {sizes}. Within a suit, the higher number wins.",
+        f"The deck has {game.cards} cards in {_NUMBERS[len(suits)]} suits: {sizes}."
+        " Within a suit, the higher number wins.",
         f"{deal} The seat on the dealer's left leads first, and play goes clockwise.",
         "The trump suit is settled anew for each trick: of the suits with a card yet to be played, it is the smallest.",
         lead,

@@ -9,7 +9,7 @@ from ..core.knowledge import chance_to_hold, height, seats_to_follow, threats, u
 from ..core.row import Game
 from ..core.tricks import current_trick
 from .forecast import card_worth, likely_worths, pile_worth
-from .rules import RANKS
+from .rules import RANKS, assume_the_deck
 
 KEEPING = 0.6
 """The share of a full trick that a kept top card is expected to bring in."""
@@ -18,6 +18,7 @@ LOW_RANK_FIRST = 0.001
 
 @compiled
 def heuristic_card(game: Game) -> int:
+    assume_the_deck(game)
     worths, unseen, to_come = likely_worths(game, game.turn), unseen_by(game, game.turn), threats(game)
     on_the_table = pile_worth(worths, current_trick(game))
     best_card, best_value, cards = -1, -1e9, game.legal

@@ -13,7 +13,7 @@ from ..core.ranks import lengths
 from ..core.row import Game
 from ..core.tricks import current_trick, stock_card, stock_size
 from .forecast import likely_worths, pile_worth
-from .rules import CARDS, PLACE_POINTS, SUITS, TWELFTHS, suit_worth
+from .rules import CARDS, PLACE_POINTS, SUITS, TWELFTHS, assume_the_deck, suit_worth
 
 STEPS_A_POINT = 3
 STAKE_STEPS = 12
@@ -48,6 +48,7 @@ def _worth_code(suit: int, points: float) -> int:
 
 @inlined
 def write_features(game: Game, observer: int, out: Bits, at: int) -> int:
+    assume_the_deck(game)
     worths, unseen, forecast = likely_worths(game, observer), unseen_by(game, observer), NO_CARDS
     at = write_cards(game, CARDS, observer, unseen, out, at)
     at = write_suits(game, CARDS, observer, out, at)

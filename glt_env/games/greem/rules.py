@@ -1,6 +1,7 @@
 """The rules of GREEM, for one hand. `docs/greem.md` has them in words."""
 
-from ..core.cards import NO_CARDS, Cards, count, suit_of, whole_suits
+from ..core.bits import assume
+from ..core.cards import NO_CARDS, Cards, count, suit_of, suits_of, whole_suits
 from ..core.jit import compiled, inlined
 from ..core.row import Game
 from ..core.tricks import (
@@ -19,11 +20,19 @@ from ..core.tricks import (
 RANKS = 13
 SUITS = whole_suits([RANKS] * 4)
 CARDS = 4 * RANKS
+_SUIT_TOPS = suits_of(SUITS)
 PLACE_POINTS = (3, 2, 1, -1)
 # The mean of any one to four places is a whole number of twelfths.
 TWELFTHS = 12
 
 REVEAL_TRUMP, LONGEST_SUIT = 1, 2  # the bits of `game.switches`
+
+
+@inlined
+def assume_the_deck(game: Game) -> None:
+    """GREEM has one deck. Saying so lets the compiler work out the shared code's masks in advance."""
+    assume(game.suits == _SUIT_TOPS)
+    assume(game.cards == CARDS)
 
 
 @inlined

@@ -17,7 +17,7 @@ from .linking import KernelCompiler, register_helper
 F = TypeVar("F", bound=Callable[..., Any])
 
 # Compiled code never allocates, so it can do without Numba's reference counting. Nor is it called from C.
-_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
 
 def compiled(function: F) -> F:
@@ -40,8 +40,17 @@ def unaliased(function: F) -> F:
 
 def kernel(function: F) -> F:
     """A compiled function that Python calls. It releases the GIL, and checks no bounds."""
+    return _kernel(function, release_gil=True)
+
+
+def brief_kernel(function: F) -> F:
+    """A kernel that keeps the GIL, since it returns in less time than it would take to release it."""
+    return _kernel(function, release_gil=False)
+
+
+def _kernel(function: F, release_gil: bool) -> F:
     with _our_settings():
-        dispatcher: Any = numba.njit(pipeline_class=KernelCompiler, **_OPTIONS)(function)
+        dispatcher: Any = numba.njit(nogil=release_gil, pipeline_class=KernelCompiler, **_OPTIONS)(function)
     dispatcher._cache = KernelCache(function)
     compile_for = dispatcher.compile
 

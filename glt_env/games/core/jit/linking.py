@@ -78,7 +78,9 @@ def _widened(given: types.Type) -> types.Type:
     return types.int64 if plain in types.signed_domain else plain
 
 
-def _translate(function: Callable[..., object], argument_types: tuple[types.Type, ...], inline: bool, unaliased: bool) -> Any:
+def _translate(
+    function: Callable[..., object], argument_types: tuple[types.Type, ...], inline: bool, unaliased: bool
+) -> Any:
     """Numba's result for the function, holding LLVM code that is ready to link and no machine code."""
     flags: Any = compiler.Flags()
     flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
