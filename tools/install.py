@@ -25,6 +25,7 @@ OLDEST_PYTHON = (3, 11)
 # torch 2.2.2 was the last release for Intel Macs, and it has no build for a later Python.
 NEWEST_PYTHON_ON_INTEL_MAC = (3, 12)
 SECONDS_BETWEEN_LOG_LINES = 10
+PIP_ACTIVITY = re.compile(r"^ *((?:Collecting|Downloading|Building|Installing)\b.*)", re.MULTILINE)
 
 
 class InstallError(Exception):
@@ -72,7 +73,7 @@ def output_of(command: Sequence[str]) -> str:
 
 
 def run(title: str, command: Sequence[str]) -> None:
-    """Run a long step. Its latest line and the time so far show that it is working, and a failure shows the rest."""
+    """Run a long step. Its latest activity and the time so far show that it is working; a failure shows all."""
     print(title, flush=True)
     started = time.monotonic()
     on_terminal = sys.stdout.isatty()
@@ -80,14 +81,22 @@ def run(title: str, command: Sequence[str]) -> None:
         log = Path(folder, "log")
         with log.open("wb") as file, subprocess.Popen(command, stdout=file, stderr=file, cwd=ROOT) as process:
             while not has_ended(process, 0.5 if on_terminal else SECONDS_BETWEEN_LOG_LINES):
-                latest = log.read_text(errors="replace").strip().rpartition("\n")[2].strip()
-                status = f"  {time.monotonic() - started:.0f} s  {latest}"
-                width = shutil.get_terminal_size().columns - 1
-                print(status[:width].ljust(width), end="\r" if on_terminal else "\n", flush=True)
+                activities = PIP_ACTIVITY.findall(log.read_text(errors="replace"))
+                status = f"  {time.monotonic() - started:.0f} s  {activities[-1] if activities else ''}"
+                show_status(status, on_terminal)
         if on_terminal:
-            print(" " * (shutil.get_terminal_size().columns - 1), end="\r")
+            show_status("", on_terminal)
         if process.returncode:
             raise InstallError(f"{log.read_text(errors='replace')}\nThis step failed, as shown above: {title}")
+
+
+def show_status(status: str, on_terminal: bool) -> None:
+    """On a terminal, each status overwrites the last."""
+    width = shutil.get_terminal_size().columns - 1
+    if on_terminal:
+        print(status[:width].ljust(width), end="\r", flush=True)
+    else:
+        print(status[:width].rstrip(), flush=True)
 
 
 def has_ended(process: subprocess.Popen[bytes], seconds_to_wait: float) -> bool:
