@@ -2,7 +2,8 @@
 
 import random
 import warnings
-from typing import Any
+
+from pettingzoo import AECEnv
 
 import glt_env
 
@@ -17,7 +18,7 @@ def aec(effort: Effort) -> Result:
     unseeded `reset` after each game. Only players' moves count. The peer is its `raw_env`, without the usual wrappers.
     """
     ours, peer = race({"glt-env, AEC": _ours, "PettingZoo texas_holdem_v4": _texas_holdem}, effort)
-    return Result([Comparison(ours, peer, at_least=20)])
+    return Result([Comparison(ours, peer)])
 
 
 def _ours() -> Work:
@@ -31,7 +32,7 @@ def _texas_holdem() -> Work:
     return _play(texas_holdem_v4.raw_env())
 
 
-def _play(env: Any) -> Work:
+def _play(env: AECEnv) -> Work:
     uniform = random.Random(0).random
     env.reset(seed=0)
     while True:

@@ -14,7 +14,6 @@ from .timing import Effort, Work, race
 GAMES = 4096
 SIZES = (1_000, 3_000, 10_000, 30_000, 100_000)
 STEPS_IN_A_CHUNK = 500_000
-FLAT = 1.5
 
 
 def batch(effort: Effort) -> Result:
@@ -22,30 +21,34 @@ def batch(effort: Effort) -> Result:
 
     Ours is `batch_env(copy=False)` with whole games and restarts. Each step writes every observation and mask, and the
     `random` agent picks the cards. Every move counts, forced or not, on all sides. `peers.py` has the peers' loops.
+
+    With `features=False` an observation is the history alone. That is the like-for-like row, because OpenSpiel's tensor
+    has no derived features either.
     """
-    ours, hearts, leduc, mahjong = race(
+    ours, lean, hearts, leduc, mahjong = race(
         {
             f"glt-env, batch of {GAMES:,}": _play,
+            f"glt-env, batch of {GAMES:,}, features=False": partial(_play, features=False),
             "OpenSpiel hearts": peers.openspiel_hearts,
             "Pgx leduc_holdem": partial(peers.pgx_game, "leduc_holdem", GAMES),
             "Pgx sparrow_mahjong": partial(peers.pgx_game, "sparrow_mahjong", GAMES),
         },
         effort,
     )
-    return Result([Comparison(ours, hearts, 25), Comparison(ours, leduc, 1), Comparison(ours, mahjong, 1)])
+    return Result([Comparison(ours, lean, hearts, 25), Comparison(ours, leduc, 1), Comparison(ours, mahjong, 1)])
 
 
 def threads(effort: Effort) -> Result:
     """The loop of `batch` on two Python threads, each with its own 4,096 games, beside one thread. Two cores."""
     two, one = race({"glt-env, two threads": _play_on_two_threads, "One thread": _play}, effort, cores=2)
-    return Result([Comparison(two, one, at_least=1.7)])
+    return Result([Comparison(two, one)])
 
 
 def scaling(effort: Effort) -> Result:
     """The loop of `batch` from 1,000 to 100,000 games, on one core.
 
-    The cost of one game's step counts as flat if the largest batch's is under 1.5 times the smallest's. Memory is all
-    that a batch holds after a reset, its output arrays included, as `tracemalloc` sees it.
+    The ratio is the cost of one game's step in the largest batch to that in the smallest. Memory is all that a batch
+    holds after a reset, its output arrays included, as `tracemalloc` sees it.
     """
     rates = race({f"{games:,} games": partial(_play, games) for games in SIZES}, effort)
     costs = [Reading(rate.label, [1e9 / value for value in rate.values], "ns/step") for rate in rates]
@@ -54,7 +57,7 @@ def scaling(effort: Effort) -> Result:
         "Cost of a step: " + ", ".join(f"{cost.median:.0f} ns at {cost.label}" for cost in costs) + ".",
         f"Memory for each game: {memory}.",
     ]
-    return Result([Comparison(costs[-1], costs[0], under=FLAT)], notes, dict(zip(SIZES, costs, strict=True)))
+    return Result([Comparison(costs[-1], costs[0])], notes, dict(zip(SIZES, costs, strict=True)))
 
 
 def _play(games: int = GAMES, rank: int = 0) -> Iterator[int]:

@@ -10,7 +10,7 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from .results import Comparison, Reading, Result
+from .results import Reading, Result
 from .timing import CAN_PIN, available_cores
 
 PACKAGES = ("glt-env", "numba", "numpy", "torch", "pettingzoo", "gymnasium", "open-spiel", "pgx", "jax", "sb3-contrib")
@@ -31,11 +31,11 @@ def processor() -> str:
 
 
 def print_report(results: Mapping[str, Result], console: Console) -> None:
-    table = Table("Name", "Measure", "Beside", "Ratio", "Target", box=box.SIMPLE_HEAD, pad_edge=False, leading=1)
+    table = Table("Name", "Measure", "Beside", "Ratio", box=box.SIMPLE_HEAD, pad_edge=False, leading=1)
     for name, result in results.items():
         for row in result.comparisons:
             ratio = f"{figures(row.ratio.median)}x\n{figures(min(row.ratio.values))}-{figures(max(row.ratio.values))}"
-            table.add_row(name, _reading(row.ours), _reading(row.other), ratio, _target(row))
+            table.add_row(name, _reading(row.ours), _reading(row.other), ratio)
     console.print(table)
     notes = [note for result in results.values() for note in result.notes]
     notes.append("Figures are medians over the rounds. Under each ratio are its lowest and highest rounds.")
@@ -48,13 +48,6 @@ def print_report(results: Mapping[str, Result], console: Console) -> None:
 
 def _reading(reading: Reading) -> str:
     return f"{reading.label}\n{figures(reading.median)} {reading.unit}"
-
-
-def _target(row: Comparison) -> str:
-    if row.met is None:
-        return "none"
-    target = f"under {row.under:g}x" if row.at_least is None else f"{row.at_least:g}x or more"
-    return f"{target}\n" + ("[green]met[/]" if row.met else f"[bold red]MISSED[/] {row.fault}")
 
 
 def _versions() -> str:

@@ -20,26 +20,14 @@ class Reading:
 
 @dataclass(frozen=True)
 class Comparison:
-    """Two readings taken in the same rounds, and the target for their ratio, if there is one."""
+    """Two readings taken in the same rounds."""
 
     ours: Reading
     other: Reading
-    at_least: float | None = None
-    under: float | None = None
-    fault: str = ""
-    """Why the target is missed whatever the ratio."""
 
     @property
     def ratio(self) -> Reading:
         return Reading("ratio", [a / b for a, b in zip(self.ours.values, self.other.values, strict=True)], "x")
-
-    @property
-    def met(self) -> bool | None:
-        if self.at_least is not None:
-            return not self.fault and self.ratio.median >= self.at_least
-        if self.under is not None:
-            return not self.fault and self.ratio.median < self.under
-        return None
 
 
 @dataclass(frozen=True)

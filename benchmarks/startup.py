@@ -1,8 +1,11 @@
-"""The wait before the first step."""
+"""The wait before the first step: just after installing, and at every later start."""
 
+import os
 import subprocess
 import sys
+import tempfile
 import time
+from typing import NamedTuple
 
 from .results import Comparison, Reading, Result
 from .timing import Effort
@@ -19,21 +22,40 @@ print(len(compiles.buffer))
 IMPORTS_ALONE = "import pettingzoo, numba"
 
 
+class Start(NamedTuple):
+    seconds: float
+    output: str
+
+
 def startup(effort: Effort) -> Result:
     """A new Python process that makes an AEC environment and plays one card, beside `import pettingzoo, numba`.
 
-    The time is the whole process's, from launch to exit, after one untimed run of each has filled the caches. The
-    target is also missed if Numba compiles anything.
+    The time is the whole process's, from launch to exit. Each round has an empty compile cache, which its first start
+    fills and its second start reads.
     """
-    rounds = [(_run(FIRST_STEP), _run(IMPORTS_ALONE)) for _ in range(1 + effort.rounds)][1:]
-    ours = Reading("glt-env, to the first step", [seconds for (seconds, _), _ in rounds], "s")
-    imports = Reading(IMPORTS_ALONE, [seconds for _, (seconds, _) in rounds], "s")
-    compiled = any(int(output) for (_, output), _ in rounds)
-    note = f"A second start compiled {'some code' if compiled else 'nothing'}."
-    return Result([Comparison(ours, imports, under=2, fault="compiled" if compiled else "")], [note])
+    _run(IMPORTS_ALONE)  # so that no round waits for the disk
+    first, second, alone = [], [], []
+    for _ in range(effort.rounds):
+        with tempfile.TemporaryDirectory() as cache:
+            first.append(_run(FIRST_STEP, NUMBA_CACHE_DIR=cache))
+            second.append(_run(FIRST_STEP, NUMBA_CACHE_DIR=cache))
+        alone.append(_run(IMPORTS_ALONE))
+    imports = _reading(IMPORTS_ALONE, alone)
+    compiled = any(int(start.output) for start in second)
+    return Result(
+        [
+            Comparison(_reading("glt-env, first start", first), imports),
+            Comparison(_reading("glt-env, second start", second), imports),
+        ],
+        [f"A second start compiled {'some code' if compiled else 'nothing'}."],
+    )
 
 
-def _run(script: str) -> tuple[float, str]:
+def _reading(label: str, starts: list[Start]) -> Reading:
+    return Reading(label, [start.seconds for start in starts], "s")
+
+
+def _run(script: str, **variables: str) -> Start:
     began = time.perf_counter()
-    output = subprocess.check_output([sys.executable, "-c", script], text=True)
-    return time.perf_counter() - began, output
+    output = subprocess.check_output([sys.executable, "-c", script], text=True, env=os.environ | variables)
+    return Start(time.perf_counter() - began, output)

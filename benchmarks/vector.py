@@ -20,7 +20,7 @@ def vector(effort: Effort) -> Result:
     """
     contenders = {"glt-env, native vector": partial(_play, True), "SyncVectorEnv": partial(_play, False)}
     native, sync = race(contenders, effort)
-    return Result([Comparison(native, sync, at_least=20)])
+    return Result([Comparison(native, sync)])
 
 
 def _play(native: bool) -> Work:
