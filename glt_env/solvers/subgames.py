@@ -72,58 +72,54 @@ class SubgameSolver:
     ) -> tuple[NDArray[np.float32], NDArray[np.bool_]]:
         """[positions, cards] for player 0, who is on turn in the endgame; and which positions have a solution.
 
-        A position that only left-out deals lead to is tried again in the subgame that starts a trick later.
+        A position has none if only deals that were left out lead to it.
         Ctrl-C reaches only the main thread, so other threads stop when `abandoned` is set.
         """
         probabilities, solved = np.zeros(legal.shape, np.float32), np.zeros(len(positions), np.bool_)
         keys, _ = views(positions)
-        tricks_left = self._table.setup.hand_size - positions["tricks_done"]
-        for tricks in range(self._tricks, 1, -1):
-            pending = np.flatnonzero(~solved & (tricks_left <= tricks))
-            if not pending.size:
-                break
-            roots = self._public_roots(positions.take(pending), tricks)
-            # The model may read the totals, so they are part of what names a subgame.
-            names = np.column_stack([views(roots)[0], roots["hands_left"], roots["totals"]])
-            numbers = firsts = np.zeros(len(roots), np.int64)
-            for column in names.T:
-                numbers, firsts = distinct(numbers, column)
-            for number, first in enumerate(firsts):
-                if abandoned is not None and abandoned.is_set():
-                    raise InterruptedError("the solving was abandoned")
-                solution = self._solution(tuple(names[first].tolist()), roots[first : first + 1], tricks)
-                rows = pending[numbers == number]
-                probabilities[rows], solved[rows] = solution.look_up(keys[rows], legal[rows])
+        roots = self._public_roots(positions)
+        # The model may read the totals, so they are part of what names a subgame.
+        names = np.column_stack([views(roots)[0], roots["hands_left"], roots["totals"]])
+        numbers = firsts = np.zeros(len(roots), np.int64)
+        for column in names.T:
+            numbers, firsts = distinct(numbers, column)
+        for number, first in enumerate(firsts):
+            if abandoned is not None and abandoned.is_set():
+                raise InterruptedError("the solving was abandoned")
+            solution = self._solution(tuple(names[first].tolist()), roots[first : first + 1])
+            rows = np.flatnonzero(numbers == number)
+            probabilities[rows], solved[rows] = solution.look_up(keys[rows], legal[rows])
         return probabilities, solved
 
-    def _public_roots(self, positions: Games, tricks: int) -> Games:
-        """Each position as it stood with `tricks` tricks left, with no hand known and the last player dealing."""
+    def _public_roots(self, positions: Games) -> Games:
+        """Each position as it stood when the endgame began, with no hand known and the last player dealing."""
         players = self._table.num_players
         old_seats = (np.arange(players) + positions["dealer"][:, None] + 1) % players
-        for field in ("played_by", "totals"):
-            positions[field][:, :players] = np.take_along_axis(positions[field], old_seats, axis=1)
-        positions["dealer"] = players - 1
         every = np.arange(len(positions), dtype=np.int64)
-        roots = positions.take(every)
+        reseated = positions.take(every)
+        for field in ("played_by", "totals"):
+            reseated[field][:, :players] = np.take_along_axis(positions[field], old_seats, axis=1)
+        reseated["dealer"] = players - 1
+        roots = reseated.take(every)
         world_kernels.restart(roots, 0, np.zeros_like(every))
-        tricks_done = self._table.setup.hand_size - tricks
-        world_kernels.replay(roots, positions, every, NOBODY, tricks_done, np.full_like(every, NO_PLAY))
+        tricks_done = self._table.setup.hand_size - self._tricks
+        world_kernels.replay(roots, reseated, every, NOBODY, tricks_done, np.full_like(every, NO_PLAY))
         return roots
 
-    def _solution(self, name: tuple[int, ...], root: Games, tricks: int) -> StrategyTable:
+    def _solution(self, name: tuple[int, ...], root: Games) -> StrategyTable:
         solution = self._solutions.get(name)
         if solution is None:
-            solution = self._solutions[name] = self._solve(root, tricks)
+            solution = self._solutions[name] = self._solve(root)
             self._forget_oldest()
         return solution
 
-    def _solve(self, root: Games, tricks: int) -> StrategyTable:
+    def _solve(self, root: Games) -> StrategyTable:
         deals = list_worlds(self._table, root)
         weights = likelihoods(deals, self._model, range(self._table.num_players), self._noise)
-        kept = np.sort(np.argsort(-weights, kind="stable")[: deals_kept(tricks)])
+        kept = np.sort(np.argsort(-weights, kind="stable")[: deals_kept(self._tricks)])
         kept = kept[weights[kept] > 0]
         tree = build_tree(deals[kept], weights[kept] / weights[kept].sum())
-        return StrategyTable.of(tree, discounted_cfr(tree, self._iterations), tricks)
+        return StrategyTable.of(tree, discounted_cfr(tree, self._iterations), self._tricks)
 
     def _forget_oldest(self) -> None:
         """Threads share the solutions without a lock. At worst, one is worked out twice, with the same result."""

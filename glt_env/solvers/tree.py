@@ -61,6 +61,7 @@ def build_tree(
         prune: makes a tree that serves only player 0's response to the model. It drops a line once its world and the
             other players' cards are at most `prune` times as likely as they would be with uniform beliefs and play.
             Whatever player 0 does, the dropped lines therefore have a probability of at most `prune` in all.
+            It also ends a line early once player 0's margin is settled, which loses nothing.
         advance: is told of the endings as they are found, for a progress bar.
     """
     builder = _Builder(worlds, model, prune, advance)
@@ -192,7 +193,8 @@ class _Builder:
 
     def _move(self, games: Games, cards: Integers, lines: _Lines) -> None:
         ended, margins = np.empty(len(games), np.int64), np.empty((len(games), self.players))
-        found = tree_kernels.make_moves(games, cards, ended, margins)
+        cut_short = self._prune is not None
+        found = tree_kernels.make_moves(games, cards, cut_short, self._table.rows(1), ended, margins)
         if found:
             self._ending_sequences.append(lines.sequences.take(ended[:found], axis=0))
             self._payoffs.append(margins[:found] * lines.weights[ended[:found], None])

@@ -1,8 +1,8 @@
 """One ply of a game tree: listing the moves of many rows, and making them."""
 
-from ..games.core.cards import NO_CARDS, below, count, holds, lowest, without_lowest
-from ..games.core.jit import kernel
-from ..games.core.row import Games
+from ..games.core.cards import NO_CARDS, below, count, highest, holds, lowest, without_lowest
+from ..games.core.jit import compiled, kernel
+from ..games.core.row import Game, Games
 from ..games.flow import margin, play
 from .models import Floats, Integers
 
@@ -32,22 +32,48 @@ def list_moves(
         start = end
 
 
+@compiled
+def _play_out(game: Game, high_players: int) -> None:
+    """Finish the hand. The players in this bit mask play their highest legal card, and the others their lowest."""
+    while game.legal:
+        play(game, highest(game.legal) if holds(high_players, game.turn) else lowest(game.legal))
+
+
+@compiled
+def _margin_is_settled(game: Game, scratch: Games) -> bool:
+    """Whether player 0's margin is the same however the last two tricks are played. Nobody holds over two cards."""
+    choosers = 0
+    for player in range(game.players):
+        if count(game.hands[player]) > 1:
+            choosers |= 1 << player
+    high_players, first = choosers, 0.0
+    while True:
+        scratch[0] = game
+        _play_out(scratch[0], high_players)
+        result = margin(scratch[0], 0)
+        if high_players == choosers:
+            first = result
+        if result != first or not high_players:
+            return result == first
+        high_players = (high_players - 1) & choosers  # the next subset
+
+
 @kernel
-def make_moves(games: Games, cards: Integers, ended: Integers, margins: Floats) -> int:
+def make_moves(games: Games, cards: Integers, cut_short: bool, scratch: Games, ended: Integers, margins: Floats) -> int:
     """Play a card in each row. Nobody has a choice in the last trick, so a row that reaches it plays to the end.
 
-    Lists those rows and their margins [rows, players], and returns how many they are.
+    With `cut_short`, so does a row in the trick before, if no choice that is left can change player 0's margin.
+    Lists the rows that ended and their margins [rows, players], and returns how many they are.
     """
     found = 0
     for index in range(len(games)):
         game = games[index]
         play(game, cards[index])
-        if game.tricks_done < game.hand_size - 1:
-            continue
-        while game.legal:
-            play(game, lowest(game.legal))
-        ended[found] = index
-        for player in range(game.players):
-            margins[found, player] = margin(game, player)
-        found += 1
+        tricks_left = game.hand_size - game.tricks_done
+        if tricks_left < 2 or (cut_short and tricks_left == 2 and _margin_is_settled(game, scratch)):
+            _play_out(game, 0)
+            ended[found] = index
+            for player in range(game.players):
+                margins[found, player] = margin(game, player)
+            found += 1
     return found

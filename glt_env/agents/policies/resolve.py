@@ -6,14 +6,13 @@ from numpy.typing import ArrayLike
 from ..._checks import whole_number
 from ...envs.base import EnvLike
 from ...games.core.bits import Bits
-from ...games.table import MAX_HANDS, Table
 from ...solvers.subgames import SubgameSolver, longest_whole_endgame
-from ..base import Agent, Probabilities, require_legal_cards
+from ..base import Agent, Probabilities, checked_positions, require_legal_cards
 from .network import Logits
 from .policy import Policy
-from .tabular import checked_positions, logits_of
+from .tabular import logits_of
 
-DEFAULT_ITERATIONS, MAX_ITERATIONS = 60, 100_000
+DEFAULT_ITERATIONS, MAX_ITERATIONS = 40, 100_000
 NOISE = 0.05
 """The share of the earlier choices that are taken to be random, so that no deal is ruled out."""
 
@@ -22,7 +21,8 @@ class Resolve(Policy):
     """Plays as `policy` until the last `tricks` tricks, and then plays its part of a solution of the subgame.
 
     Its probabilities are a function of the observation alone. By default it solves as many tricks as it can without
-    leaving out a deal, and samples if its policy does.
+    leaving out a deal, and samples if its policy does. A longer endgame keeps only its likeliest deals, and the policy
+    plays wherever none of those fits.
     """
 
     def __init__(
@@ -43,12 +43,12 @@ class Resolve(Policy):
         self.policy_steps = policy.policy_steps
         self.thread_safe, self.needs_features = policy.thread_safe, policy.needs_features
         self._policy = policy
-        self._any_length = table = Table(**self.game_table.identity, num_hands=MAX_HANDS)
+        table = self.game_table
         self._tricks = whole_number(
             "tricks", longest_whole_endgame(table) if tricks is None else tricks, 1, table.setup.hand_size
         )
         iterations = whole_number("iterations", iterations, 1, MAX_ITERATIONS)
-        self._solver = SubgameSolver(table, policy.checked_probabilities, self._tricks, iterations, NOISE)
+        self._solver = SubgameSolver(table, policy.probabilities, self._tricks, iterations, NOISE)
 
     @property
     def tricks(self) -> int:
@@ -62,10 +62,10 @@ class Resolve(Policy):
         tricks_left = arrays[:, self.game_table.observation.fields["hand"].slice].sum(axis=1)
         late = np.flatnonzero((tricks_left <= self._tricks) & (flags.sum(axis=1) > 1))
         if late.size:
-            positions = checked_positions(self._any_length, arrays[late], flags[late])
+            positions = checked_positions(self.game_table, arrays[late], flags[late])
             probabilities[late], solved[late] = self._solver.probabilities(positions, flags[late] != 0, self.abandoned)
         if not solved.all():
-            probabilities[~solved] = self._policy.checked_probabilities(arrays[~solved], flags[~solved])
+            probabilities[~solved] = self._policy.probabilities(arrays[~solved], flags[~solved])
         return probabilities
 
     def logits(self, observations: Bits, masks: Bits) -> Logits:

@@ -4,10 +4,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...games.core.bits import Bits
-from ...games.core.row import Games
-from ...games.table import MAX_HANDS, Table
+from ...games.table import Table
 from ...solvers.cfr import StrategyTable
 from ...solvers.grouping_kernels import views
+from ..base import checked_positions
 from .file import PolicyFile
 from .network import Logits, Network
 
@@ -33,10 +33,10 @@ class TabularNetwork(Network):
         if (probabilities < 0).any() or not np.allclose(probabilities.sum(axis=1), 1, atol=1e-3):
             raise ValueError("its 'probabilities' must be zero or more, and sum to 1 in each row")
         self._strategy = StrategyTable(keys, probabilities)
-        self._table = Table(**table.identity, num_hands=MAX_HANDS)
+        self._table = table
 
     def logits(self, observations: Bits, masks: Bits) -> Logits:
-        positions = checked_positions(self._table, observations[:, : self._table.history.size], masks)
+        positions = checked_positions(self._table, observations, masks)
         keys, choices = views(positions)
         probabilities, found = self._strategy.look_up(keys, masks != 0)
         if not found[choices > 1].all():
@@ -51,13 +51,6 @@ def tabular_file(table: Table, strategy: StrategyTable, iterations: int) -> Poli
         architecture={"kind": KIND, "version": VERSION, "iterations": iterations},
         labels={"algorithm": "cfr"},
     )
-
-
-def checked_positions(table: Table, observations: Bits, masks: Bits) -> Games:
-    positions = table.rebuild(observations)
-    if (masks != positions["legal"][:, None] >> np.arange(masks.shape[1]) & 1).any():
-        raise ValueError("a mask does not belong to its observation. Pass both from the same step.")
-    return positions
 
 
 def logits_of(probabilities: NDArray[np.floating]) -> Logits:
