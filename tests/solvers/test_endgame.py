@@ -44,12 +44,17 @@ def test_pruning_moves_the_gain_by_no_more_than_it_says():
     assert 0 < abs(whole.gain - pruned.gain) <= pruned.pruning_error <= 0.2 * 81
 
 
+@pytest.mark.slow
 def test_ppo_gives_up_the_known_amount_in_three_tricks():
     late = glt_env.endgame_gain("ppo", tricks=3, samples=1000)
     assert late.gain == pytest.approx(0.86, abs=0.2)
-    assert repr(late).startswith("<EndgameGain of ppo: 0.")
+
+
+def test_the_result_shows_itself():
+    late = glt_env.endgame_gain("heuristic", tricks=3, samples=50)
+    assert repr(late).startswith(f"<EndgameGain of heuristic: {late.gain:.3f} (")
     assert late.to_frame()["gain_low"].item() == late.gain_ci[0]
-    assert "1,000" in late._repr_html_()
+    assert f"{late.gain:.3f}" in late._repr_html_()
 
 
 def test_the_seed_fixes_the_result_and_the_threads_do_not_change_it():

@@ -35,9 +35,7 @@ class Resolve(Policy):
         sample: bool | None = None,
     ) -> None:
         if not isinstance(policy, Policy):
-            raise ValueError(
-                f"resolve needs a policy, such as ppo or a run folder, and {policy.name} is not one"
-            )
+            raise ValueError(f"resolve needs a policy, such as ppo or a run folder, and {policy.name} is not one")
         super().__init__(env, seed, policy.sample if sample is None else sample)
         self.name, self.policy_name, self.sha256 = "resolve", policy.name, policy.sha256
         self.policy_steps = policy.policy_steps
