@@ -7,7 +7,7 @@ from typing import Annotated
 
 import glt_env
 
-from ..outputs import check_replaceable, check_writable
+from ..outputs import check_replaceable
 from ..terminal import printable
 from .common import to_json
 from .flags import Placeholder, Positional, parse
@@ -46,8 +46,6 @@ def main(argv: list[str]) -> None:
     options = parse(Options, argv, "glt evaluate")
     if options.csv:
         check_replaceable(options.csv, "a CSV file from glt evaluate", CSV_START)
-    if options.record:
-        check_writable(options.record)
     if options.csv and options.record and options.csv.resolve() == options.record.resolve():
         raise ValueError(f"--csv and --record both name {options.csv}. Give each a file of its own.")
     results = glt_env.evaluate_many(

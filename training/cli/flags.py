@@ -11,6 +11,8 @@ from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, NoReturn, TypeVar
 
+import glt_env
+
 from ..suggestions import closest_name
 from .flag_values import FlagType, Shape, flag_type, flag_value
 
@@ -142,16 +144,18 @@ def _help(options: type, flags: Mapping[str, _Flag], prog: str) -> str:
         epilog="A count can be written as 100000, 100,000, 1e5 or 100k. A flag that takes a list can be repeated.",
     )
     docstrings = _field_docstrings(options)
+    game_options = parser.add_argument_group("game options")
     for flag in flags.values():
+        section = game_options if flag.name in glt_env.GameOptions.__dataclass_fields__ else parser
         text = (docstrings.get(flag.name, "") + _default_text(flag)).replace("%", "%%")
         if flag.positional:
             parser.add_argument(flag.spelling, help=text)
         elif flag.kind.shape is Shape.SWITCH:
             action = "store_true" if flag.default is False else argparse.BooleanOptionalAction
-            parser.add_argument(flag.spelling, action=action, help=text)
+            section.add_argument(flag.spelling, action=action, help=text)
         else:
             more = "" if flag.kind.shape is Shape.SINGLE else " ..."
-            parser.add_argument(flag.spelling, metavar=flag.kind.placeholder + more, help=text)
+            section.add_argument(flag.spelling, metavar=flag.kind.placeholder + more, help=text)
     return parser.format_help()
 
 
