@@ -12,6 +12,7 @@ from rich.console import Console
 from .aec import aec
 from .batch import batch, scaling, threads
 from .figure import draw
+from .inference import inference
 from .learning import training
 from .report import print_report
 from .results import Result
@@ -20,18 +21,23 @@ from .timing import Effort
 from .vector import vector
 
 BENCHMARKS: dict[str, Callable[[Effort], Result]] = {
-    benchmark.__name__: benchmark for benchmark in (aec, batch, threads, scaling, vector, training, startup)
+    benchmark.__name__: benchmark for benchmark in (aec, batch, threads, scaling, vector, inference, training, startup)
 }
-PEERS = {"aec": ["rlcard", "pygame"], "batch": ["pyspiel", "pgx"], "training": ["sb3_contrib"]}
+PEERS = {
+    "aec": ["rlcard", "pygame"],
+    "batch": ["pyspiel", "pgx"],
+    "inference": ["onnx", "onnxruntime"],
+    "training": ["sb3_contrib"],
+}
 FULL, QUICK = Effort(rounds=5, seconds=0.6), Effort(rounds=2, seconds=0.1)
 FIGURE = Path(__file__).parents[1] / "docs/figures/speed.png"
 
 
 def main(only: tuple[str, ...] = (), quick: bool = False, figure: Path | None = None) -> None:
-    """Measure glt-env beside its peers. It takes about three minutes, and needs a quiet machine.
+    """Measure glt-env beside its peers. It takes about five minutes, and needs a quiet machine.
 
     Args:
-        only: run only these: aec, batch, threads, scaling, vector, training, startup.
+        only: run only these: aec, batch, threads, scaling, vector, inference, training, startup.
         quick: two short rounds, to see that everything runs.
         figure: where to draw the PNG figure. By default, only a whole, full-length run draws docs/figures/speed.png.
     """

@@ -35,7 +35,7 @@ def batch(effort: Effort) -> Result:
         },
         effort,
     )
-    return Result([Comparison(ours, lean, hearts, 25), Comparison(ours, leduc, 1), Comparison(ours, mahjong, 1)])
+    return Result([Comparison(lean, hearts), *(Comparison(ours, peer) for peer in (hearts, leduc, mahjong))])
 
 
 def threads(effort: Effort) -> Result:
@@ -60,8 +60,8 @@ def scaling(effort: Effort) -> Result:
     return Result([Comparison(costs[-1], costs[0])], notes, dict(zip(SIZES, costs, strict=True)))
 
 
-def _play(games: int = GAMES, rank: int = 0) -> Iterator[int]:
-    env = glt_env.batch_env(games, copy=False)
+def _play(games: int = GAMES, rank: int = 0, features: bool = True) -> Iterator[int]:
+    env = glt_env.batch_env(games, copy=False, features=features)
     agent = glt_env.make_agent("random", env, seed=rank)
     step, steps = env.reset(seed=glt_env.derive_seed(0, "benchmark", rank)), STEPS_IN_A_CHUNK // games
     while True:

@@ -60,13 +60,17 @@ def _rates(axes: Axes, title: str, readings: list[Reading]) -> None:
             textcoords="offset points",
             va="center_baseline",
         )
-    axes.set_yticks(range(len(readings)), [reading.label.partition(", threads")[0] for reading in readings])
+    axes.set_yticks(range(len(readings)), [_short(reading.label) for reading in readings])
     axes.set(xscale="log", xlabel="Steps a second (log scale)", ylim=(-0.6, len(readings) - 0.4))
     axes.set_xlim(10 ** math.floor(math.log10(readings[0].median)) / 1.5, readings[-1].median * 7)
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     axes.xaxis.set_minor_locator(NullLocator())
     axes.tick_params(axis="y", length=0)
     axes.grid(axis="x", color="0.9")
+
+
+def _short(label: str) -> str:
+    return label.partition(", threads")[0].replace(", features", ",\nfeatures")
 
 
 def _costs(axes: Axes, costs: Mapping[int, Reading]) -> None:

@@ -5,7 +5,8 @@ from pathlib import Path
 
 from glt_env import atomic_write
 from glt_env.games.catalog import GAMES
-from glt_env.games.table import Layout, Table
+from glt_env.games.layout import Layout
+from glt_env.games.table import Table
 from glt_env.games.views import OBSERVATION_VERSION, state_specs
 
 PAGE = Path(__file__).with_name("observation.md")
