@@ -17,7 +17,7 @@ from unittest import mock
 import glt_env
 import training
 
-COMMANDS = ("train", "evaluate", "tournament", "exploit", "play", "replay", "plot")
+COMMANDS = ("train", "evaluate", "tournament", "exploit", "play", "replay", "plot", "compare", "analyse")
 TABLES = [{"game": "glt", "num_players": players} for players in (2, 3, 4, 5)]
 TABLES += [{"game": "greem", "num_players": players} for players in (3, 4)]
 
@@ -89,14 +89,14 @@ def flags():
 def keys():
     one_hand = ["--num-hands", 1, "--games", 2, "--json"]
     with tempfile.TemporaryDirectory() as folder:
-        attack = ["--steps", 1, "--worlds", 1, "--out", f"{folder}/attack"]
+        attack = ["--only", "best-response", "search", "--steps", 1, "--worlds", 1, "--out", f"{folder}/attack"]
         run = training.train(training.Config(steps=1, games=8, width=8, threads=1, out=f"{folder}/run"), progress=False)
         evaluation = glt("evaluate", "ppo", *one_hand, "--record", f"{folder}/games.jsonl")
         with open(f"{folder}/games.jsonl") as records, open(run / "metrics.jsonl") as metrics:
             reports = {
                 "evaluate": evaluation,
                 "tournament": glt("tournament", "random", "ppo", *one_hand),
-                "exploit": glt("exploit", "heuristic", "--num-players", 5, *one_hand, *attack),
+                "exploit": glt("exploit", "heuristic", *one_hand, *attack),
                 "record": records.readline(),
                 "metrics": metrics.readline(),
             }
