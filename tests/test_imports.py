@@ -15,7 +15,7 @@ import training
 ROOT = Path(__file__).parents[1]
 LAYERS = {
     "glt_env": ["games", "display", "envs", "solvers", "agents", "records", "arena", "adapters"],
-    "training": ["parallel", "config", "networks", "algorithms", "optimisation", "run", "plots", "cli"],
+    "training": ["parallel", "config", "networks", "algorithms", "optimisation", "run", "attacks", "plots", "cli"],
 }
 """Every folder, the lowest first."""
 

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from .algorithms.dmc import DMC
     from .algorithms.mmd import MMD
     from .algorithms.ppo import PPO
+    from .attacks import Exploitability, exploit
     from .networks.model import Output
     from .networks.standard import SuitNetwork
     from .plots.curves import draw_curves, plot_runs
@@ -27,10 +28,12 @@ __all__ = [
     "Algorithm",
     "Batch",
     "Config",
+    "Exploitability",
     "Output",
     "Run",
     "SuitNetwork",
     "draw_curves",
+    "exploit",
     "load_config",
     "load_policy",
     "plot_runs",
@@ -45,11 +48,13 @@ _HOMES = {
     "Algorithm": ".algorithms.algorithm",
     "Batch": ".algorithms.batch",
     "DMC": ".algorithms.dmc",
+    "Exploitability": ".attacks",
     "MMD": ".algorithms.mmd",
     "Output": ".networks.model",
     "PPO": ".algorithms.ppo",
     "SuitNetwork": ".networks.standard",
     "draw_curves": ".plots.curves",
+    "exploit": ".attacks",
     "plot_runs": ".plots.curves",
     "plot_tournament": ".plots.heatmap",
 }
