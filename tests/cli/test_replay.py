@@ -53,6 +53,15 @@ def test_the_command_names_a_mistake_and_writes_nothing(argv, message, tmp_path,
     assert not list(tmp_path.iterdir())
 
 
+def test_a_tabular_policy_plays_a_small_deck_and_shows_its_probabilities(tmp_path):
+    flags = ["--suits", "2", "4", "--lead-trump", "--agents", "cfr:iterations=4", "--search", "pimc:worlds=2"]
+    replay.main([*flags, "--out", str(tmp_path / "game.html")])
+    page = data_of((tmp_path / "game.html").read_text(encoding="utf-8"))
+    assert (len(page["cards"]), page["policies"]) == (6, ["cfr:iterations=4"] * 3)
+    chances = [frame["chances"] for frame in page["frames"] if "card" in frame]
+    assert [sum(each.values()) for each in chances] == pytest.approx([1] * 36, abs=0.001)
+
+
 def test_only_a_replay_page_is_replaced(tmp_path):
     out = tmp_path / "index.html"
     for index in ("0", "1"):

@@ -11,6 +11,7 @@ from typing import Annotated
 import glt_env
 
 from .flags import Placeholder, parse
+from .interrupts import SAVING
 from .lineup import default_player, default_search, make_search, seat_agents
 from .terminal_game import TerminalGame
 
@@ -55,7 +56,8 @@ def main(argv: list[str]) -> None:
     except KeyboardInterrupt:
         interrupted = True
     finally:
-        _finish(game, options.record)
+        with SAVING:
+            _finish(game, options.record)
     if options.review and not interrupted:
         game.review()
 
