@@ -30,7 +30,6 @@ def tables():
 @cache
 def reply_readers():
     from glt_env.adapters.text.replies import ReplyReader
-
     from glt_env.envs.base import table_of
 
     return [(ReplyReader(table_of(env)), env) for env in tables()]
@@ -116,10 +115,10 @@ SEEDS = {
 # Regular expressions and the JSON decoder give a fuzzer no coverage to follow, so it is told their words.
 WORDS = r"""
     py: ppo expert :policy= ,opponents= :a= , = ~ ~x ./ / .. e9 e-9 .000 ,000 _ k M
-    null true false NaN 1e999 1.5 -1 100 [] {} [[]] "" "self":1, "suits":[2,3], "suits":[], "num_hands":2, "game":"greem",
-    "lead_trump":true, "on_illegal":"forfeit", "dealer":0, "num_players":2, "R1", \ud800
+    null true false NaN 1e999 1.5 -1 100 [] {} [[]] "" "self":1, "suits":[2,3], "suits":[], "num_hands":2,
+    "game":"greem", "lead_trump":true, "on_illegal":"forfeit", "dealer":0, "num_players":2, "R1", \ud800
     <think> </think> <answer> </answer> \boxed{ } \text{ not or of red queen spades R7 10H
-""".split()
+"""
 
 
 def main():
@@ -140,7 +139,7 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         corpus, dictionary = Path(folder, "corpus"), Path(folder, "words")
         corpus.mkdir()
-        dictionary.write_text("".join(f"{json.dumps(word)}\n" for word in WORDS))
+        dictionary.write_text("".join(f"{json.dumps(word)}\n" for word in WORDS.split()))
         for number, seed in enumerate(SEEDS[target]):
             Path(corpus, str(number)).write_bytes(seed)
         settings = [f"-dict={dictionary}", "-timeout=5", "-len_control=0", "-max_len=1000"]

@@ -30,23 +30,22 @@ def move_notes(
     searchers: Sequence[SearchAgent | None],
 ) -> list[Frame]:
     """The keys to add to each move's frame, given a policy and a search agent for each seat that has one."""
-    table, players = positions.before.table, positions.players
+    table, players = positions.before.table, positions.players.tolist()
     observations, masks = positions.before.observe()
     notes: list[Frame] = [{} for _ in record.moves]
     for seat, policy in enumerate(policies):
-        moves = np.flatnonzero(players == seat)
-        if policy is not None and moves.size:
+        moves = [move for move, player in enumerate(players) if player == seat]
+        if policy is not None and moves:
             for move, chances in zip(moves, policy.probabilities(observations[moves], masks[moves]), strict=True):
-                notes[move]["chances"] = {
-                    int(card): round(float(chances[card]), 4) for card in np.flatnonzero(masks[move])
-                }
+                legal = np.flatnonzero(masks[move]).tolist()
+                notes[move]["chances"] = {card: round(float(chances[card]), 4) for card in legal}
 
     for searcher in dict.fromkeys(filter(None, searchers)):
         seats = [seat for seat, own in enumerate(searchers) if own is searcher]
         for decision in analyse(record, searcher, players=seats).decisions:
             notes[decision.move] |= _verdict(decision, table.description.card_names)
 
-    searched = [move for move, seat in enumerate(players.tolist()) if searchers[seat]]
+    searched = [move for move, seat in enumerate(players) if searchers[seat]]
     with progress_bar("Weighing the unseen cards", len(searched), show=bool(searched)) as advance:
         for move in searched:
             notes[move]["beliefs"] = _beliefs(positions, move, policies)
