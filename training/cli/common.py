@@ -1,37 +1,15 @@
-"""What the commands share: flags, and output that leaves users' text as it is."""
+"""What the commands share: named groups of runs, tables and JSON."""
 
 import json
 import math
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
 from typing import Any
 
 from rich import box
 from rich.table import Table
 
 import glt_env
-
-from ..outputs import check_writable as check_writable
-from .flags import parse as parse
-
-
-@dataclass(kw_only=True)
-class GameFlags:
-    game: str | None = None
-    """glt or greem. The game, table size and variant default to a named checkpoint's own."""
-    num_players: int | None = None
-    """2 to 5, and 3 by default; in GREEM 3 or 4, and 4 by default."""
-    num_hands: int | None = None
-    """1 to 100; by default, the game's own length."""
-    reveal_trump: bool | None = None
-    """GREEM: each trick's Scoring Deck card is turned up first, and names the trump."""
-    tie_rule: str | None = None
-    """GREEM: share or longest_suit."""
-
-    def game_options(self, *agents: Any) -> dict[str, Any]:
-        """Keyword arguments for `glt_env.env`."""
-        return glt_env.game_options(*agents, **{field.name: getattr(self, field.name) for field in fields(GameFlags)})
 
 
 def new_table(first: str, *others: str) -> Table:
@@ -55,23 +33,10 @@ def game_line(options: Mapping[str, Any]) -> str:
     return ", ".join(f"{name}={value}" for name, value in shown.items())
 
 
-def heading(options: dict[str, Any], games: int, brackets: str = "95% intervals") -> str:
-    return f"{game_line(options)}\n{games:,} games, each from every seat. {brackets} are in brackets."
-
-
-def about(agent: "glt_env.Agent", role: str) -> dict[str, Any]:
-    """Keys that say which agent played."""
-    return {
-        role: agent.name,
-        f"{role}_sha256": getattr(agent, "sha256", None),
-        f"{role}_sampled": getattr(agent, "sample", None),
-    }
-
-
-def to_json(report: Any) -> str:
+def to_json(report: object) -> str:
     """Strict JSON: an unbounded interval has null ends."""
 
-    def finite(value: Any) -> Any:
+    def finite(value: object) -> object:
         if isinstance(value, dict):
             return {key: finite(entry) for key, entry in value.items()}
         if isinstance(value, list | tuple):

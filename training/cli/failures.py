@@ -1,5 +1,6 @@
 """What a command says when it fails."""
 
+import inspect
 import signal
 import site
 import sysconfig
@@ -44,7 +45,7 @@ def explain(error: Exception | SystemExit) -> Failure | None:
 
 def _frames_in_users_code(error: BaseException) -> list[traceback.FrameSummary]:
     """The frames that are neither ours nor an installed library's, from the deepest cause that has any."""
-    ours = [Path(glt_env.__file__).parent, Path(__file__).parents[1]]
+    ours = [Path(inspect.getfile(glt_env)).parent, Path(__file__).parents[1]]
     libraries = [sysconfig.get_path("stdlib"), site.getusersitepackages(), *site.getsitepackages()]
     folders = [Path(folder).resolve() for folder in [*ours, *libraries]]
 

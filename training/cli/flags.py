@@ -90,7 +90,7 @@ def _flags_of(options: "type[DataclassInstance]") -> dict[str, _Flag]:
             if isinstance(mark, Placeholder):
                 kind = dataclasses.replace(kind, placeholder=mark.text)
         default = field.default if field.default_factory is dataclasses.MISSING else field.default_factory()
-        flags[field.name] = _Flag(field.name, kind, "Positional" in map(str, marks), default)
+        flags[field.name] = _Flag(field.name, kind, "Positional" in marks, default)
     return flags
 
 
@@ -151,8 +151,7 @@ def _help(options: type, flags: Mapping[str, _Flag], prog: str) -> str:
         if flag.positional:
             parser.add_argument(flag.spelling, help=text)
         elif flag.kind.shape is Shape.SWITCH:
-            action = "store_true" if flag.default is False else argparse.BooleanOptionalAction
-            section.add_argument(flag.spelling, action=action, help=text)
+            section.add_argument(flag.spelling, action=argparse.BooleanOptionalAction, help=text)
         else:
             more = "" if flag.kind.shape is Shape.SINGLE else " ..."
             section.add_argument(flag.spelling, metavar=flag.kind.placeholder + more, help=text)

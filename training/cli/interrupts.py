@@ -30,7 +30,8 @@ class InterruptWatch:
 
     def __init__(self) -> None:
         self.interrupted = False
-        if signal.getsignal(signal.SIGINT) is signal.default_int_handler:  # a background job ignores the signal
+        is_unhandled = signal.getsignal(signal.SIGINT) is signal.default_int_handler  # a background job ignores it
+        if is_unhandled and threading.current_thread() is threading.main_thread():
             self._reader, self._writer = socket.socketpair()
             self._writer.setblocking(False)
             signal.set_wakeup_fd(self._writer.fileno(), warn_on_full_buffer=False)

@@ -41,7 +41,7 @@ def launch(name: str, argv: list[str]) -> None:
             raise
         sys.exit(INTERRUPTED)
     sys.stdout.flush()
-    if output.loss:
+    if output and output.loss:
         print(f"error: the command finished, but its output was lost: {output.loss.strerror}", file=sys.stderr)
         sys.exit(FAILED)
 

@@ -43,10 +43,13 @@ class ForgivingOutput(io.RawIOBase):
         return self._raw.isatty()
 
 
-def protect_streams() -> ForgivingOutput:
-    """Replace `sys.stdout` and `sys.stderr` for the rest of the process, and return the new output."""
-    sys.stdout, output = _protected(sys.stdout)
-    sys.stderr, _ = _protected(sys.stderr)
+def protect_streams() -> ForgivingOutput | None:
+    """Replace the process's own output and error for good, and return the new output. A redirected one is kept."""
+    output = None
+    if sys.stdout is sys.__stdout__:
+        sys.stdout, output = _protected(sys.stdout)
+    if sys.stderr is sys.__stderr__:
+        sys.stderr, _ = _protected(sys.stderr)
     return output
 
 
