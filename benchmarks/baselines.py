@@ -19,7 +19,7 @@ import glt_env
 import training
 
 PROTOCOL = 1
-STEPS = 4_000_000
+STEPS = 2_000_000
 HANDS = 12_000
 DEALS_SEED = 2026
 

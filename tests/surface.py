@@ -81,7 +81,7 @@ def glt(*words):
 
 
 def flags():
-    pattern = r"^[^\w-]{1,3}(--[a-z-]+)(?:, (--[a-z-]+))?"
+    pattern = r"^[^\w-]{1,3}(--[a-z][a-z-]*)(?:, (--[a-z-]+))?"
     found = {command: re.findall(pattern, glt(command, "--help"), re.MULTILINE) for command in COMMANDS}
     return {command: sorted({flag for pair in pairs for flag in pair if flag}) for command, pairs in found.items()}
 

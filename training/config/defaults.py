@@ -15,7 +15,7 @@ TUNED: dict[str, dict[str, float]] = {
         "final_entropy": 0.03,
         "gae_lambda": 0.75,
     },
-    "mmd": {},
+    "mmd": {"games": 1024, "minibatch_size": 1024},  # its KL term has no gradient in an update's first step
     "dmc": {"games": 512, "sample_share": 1.0, "gae_lambda": 1.0},
 }
 """The other algorithms list only what differs from `ppo`."""
