@@ -16,17 +16,19 @@ from .inference import inference
 from .learning import training
 from .report import print_report
 from .results import Result
+from .solvers import solvers
 from .startup import startup
 from .timing import Effort
 from .vector import vector
 
 BENCHMARKS: dict[str, Callable[[Effort], Result]] = {
-    benchmark.__name__: benchmark for benchmark in (aec, batch, threads, scaling, vector, inference, training, startup)
+    benchmark.__name__: benchmark for benchmark in (aec, batch, threads, scaling, vector, inference, solvers, training, startup)
 }
 PEERS = {
     "aec": ["rlcard", "pygame"],
     "batch": ["pyspiel", "pgx"],
     "inference": ["onnx", "onnxruntime"],
+    "solvers": ["pyspiel"],
     "training": ["sb3_contrib"],
 }
 FULL, QUICK = Effort(rounds=5, seconds=0.6), Effort(rounds=2, seconds=0.1)
@@ -37,7 +39,7 @@ def main(only: tuple[str, ...] = (), quick: bool = False, figure: Path | None = 
     """Measure glt-env beside its peers. It takes about five minutes, and needs a quiet machine.
 
     Args:
-        only: run only these: aec, batch, threads, scaling, vector, inference, training, startup.
+        only: run only these: aec, batch, threads, scaling, vector, inference, solvers, training, startup.
         quick: two short rounds, to see that everything runs.
         figure: where to draw the PNG figure. By default, only a whole, full-length run draws docs/figures/speed.png.
     """

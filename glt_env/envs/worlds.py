@@ -28,7 +28,10 @@ def redeal(
     """
     table = table_of(env)
     copies = whole_number("num_worlds", num_worlds, 1, MAX_BATCH_SIZE)
-    worlds = sample_worlds(table.position_of(observation), copies, seed)
+    position = table.position_of(observation)
+    if position["hands_left"][0] and position["tricks_done"][0] == table.setup.hand_size:
+        raise ValueError("this observation shows a finished hand in an unfinished game, which no environment gives")
+    worlds = sample_worlds(position, copies, seed)
     return batch_holding(Engine(table, worlds), features=getattr(getattr(env, "unwrapped", env), "features", True))
 
 

@@ -3,19 +3,21 @@
 from .core.bits import LANES, Bits, read
 from .core.jit import kernel
 from .core.row import Games
-from .views import rebuild, write_view
+from .views import cards_add_up, rebuild, write_view
 
 
 @kernel
 def rebuild_all(observations: Bits, games: Games, scratch: Games, detail: int, rewritten: Bits, stride: int) -> int:
     """Rebuild each position, and write its observation again at `rewritten[index * stride:]`.
 
-    Returns -1, or the index of an observation that its rebuilt position does not give.
+    Returns -1, or the index of an observation that no game could give.
     """
     width = observations.shape[1]
     for index in range(len(games)):
         observation, start = observations[index], index * stride
         rebuild(observation, games[index], scratch[0])
+        if not cards_add_up(games[index]):
+            return index
         write_view(games[index], 0, detail, rewritten, start)
         for at in range(0, width, LANES):
             entries = min(LANES, width - at)

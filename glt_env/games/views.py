@@ -4,7 +4,7 @@ from enum import IntEnum
 
 from . import catalog
 from .core.bits import Bits, assume
-from .core.cards import NO_CARDS, Cards, lowest, suits_of
+from .core.cards import NO_CARDS, Cards, count, lowest, suits_of
 from .core.description import Description, FieldSpec, Setup
 from .core.features import race_fields, write_race
 from .core.history import history_fields, read_history, write_history
@@ -109,6 +109,17 @@ def rebuild(observation: Bits, game: Game, seen: Game) -> None:
         play(game, lowest(next_card_seen(game, seen)))
     if not game.hands_left:
         end_game(game)
+
+
+@inlined
+def cards_add_up(game: Game) -> bool:
+    """Whether, in a rebuilt position, no card is in two places and player 0 holds a hand that fits their plays."""
+    hand, placed = game.hands[0], game.face_up
+    for player in range(game.players):
+        if game.played_by[player] & placed:
+            return False
+        placed |= game.played_by[player]
+    return count(hand | game.played_by[0]) == game.hand_size and not hand & (placed | game.lacks[0])
 
 
 @inlined

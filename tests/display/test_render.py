@@ -127,15 +127,14 @@ def test_pillow_and_rich_load_only_when_used():
 
 
 def test_gymnasium_records_a_video(tmp_path):
-    from moviepy import VideoFileClip
-
+    moviepy = pytest.importorskip("moviepy")
     env = gymnasium.make("glt_env:GoodLittleTricks-v0", num_players=5, num_hands=1, render_mode="rgb_array")
     env = gymnasium.wrappers.RecordVideo(env, str(tmp_path / "videos"), disable_logger=True)
     observation, _ = env.reset(seed=0)
     for _ in range(5):
         observation, *_ = env.step(observation["action_mask"].argmax())
     env.close()
-    with VideoFileClip(next((tmp_path / "videos").glob("*.mp4"))) as clip:
+    with moviepy.VideoFileClip(next((tmp_path / "videos").glob("*.mp4"))) as clip:
         assert (clip.size, clip.n_frames) == ([1024, 576], 6)
 
 

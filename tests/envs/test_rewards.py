@@ -50,7 +50,9 @@ def test_a_forfeit_ends_the_game_and_pays_as_documented(options, reward, hands_p
     card = illegal_card(env)
     env.step(card)
 
-    worst = -len(env.card_names) if env.game == "glt" else -13 if reward == "points" else {3: -52, 4: -39}[env.num_players]
+    worst = (
+        -len(env.card_names) if env.game == "glt" else -13 if reward == "points" else {3: -52, 4: -39}[env.num_players]
+    )
     penalty = -1 if reward == "win" else worst * (3 - hands_played) - 1
     share = 0 if reward == "points" else -penalty / (env.num_players - 1)
     expected = {agent: penalty if agent == offender else share for agent in env.agents}

@@ -1,12 +1,110 @@
-"""The compile cache notices every file that a kernel is made from."""
+"""Compiling, and the cache: what it watches, and how it survives damage, locks and interruption."""
 
+import io
+import os
 import re
+import signal
+import subprocess
+import sys
+from pathlib import Path
 
+import pytest
+from numba.core import event
+
+from glt_env.games.core import jit
+from glt_env.games.core.cards import count
+from glt_env.games.core.jit import cache
 from glt_env.games.core.jit.cache import PACKAGE, compiled_sources
 
 
+class Terminal(io.StringIO):
+    def isatty(self):
+        return True
+
+
+def cards_in(cards):
+    return count(cards)
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    monkeypatch.setattr(cache, "cache_folder", lambda module: tmp_path)
+    cache._announce_compilation.cache_clear()
+    return tmp_path
+
+
+def a_start_compiles():
+    """Whether a kernel that is new to Numba had to be compiled."""
+    kernel = jit.kernel(cards_in)
+    assert kernel(0b1011) == 3
+    return bool(kernel.stats.cache_misses)
+
+
+@pytest.mark.parametrize(
+    "damage", [lambda data: b"", lambda data: data[:100], lambda data: data[:500] + bytes(500) + data[1000:]]
+)
+def test_a_damaged_file_is_compiled_again_and_mended(folder, damage):
+    assert [a_start_compiles(), a_start_compiles()] == [True, False]
+    (file,) = folder.iterdir()
+    file.write_bytes(damage(file.read_bytes()))
+    assert [a_start_compiles(), a_start_compiles()] == [True, False]
+
+
+def test_a_locked_file_costs_only_time_and_leaves_nothing_behind(folder, monkeypatch):
+    def locked(*arguments):
+        raise PermissionError(13, "The process cannot access the file because it is being used by another process")
+
+    monkeypatch.setattr(Path, "replace", locked)
+    monkeypatch.setattr(Path, "read_bytes", locked)
+    assert a_start_compiles()
+    assert list(folder.iterdir()) == []
+
+
+@pytest.mark.parametrize(("stream", "notices"), [(Terminal, 1), (io.StringIO, 0)])
+def test_compiling_is_announced_once_and_only_to_a_person(folder, monkeypatch, stream, notices):
+    monkeypatch.setattr(sys, "stderr", stream())
+    for _ in range(2):
+        assert a_start_compiles()
+        next(folder.iterdir()).unlink()
+    assert sys.stderr.getvalue().count("compiling its engine") == notices
+
+
+def test_ctrl_c_stops_compiling_even_where_python_would_lose_it(folder):
+    passes = []
+
+    class Destructor:
+        def __del__(self):
+            signal.raise_signal(signal.SIGINT)
+
+    class Interrupter(event.Listener):
+        def on_start(self, started):
+            passes.append(started)
+            if len(passes) == 3:
+                Destructor()
+
+        def on_end(self, ended):
+            pass
+
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with event.install_listener("numba:run_pass", Interrupter()), pytest.raises(KeyboardInterrupt):
+            a_start_compiles()
+        assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    finally:
+        signal.signal(signal.SIGINT, previous)
+    assert len(passes) <= 4
+    assert a_start_compiles()
+
+
+@pytest.mark.slow
+def test_the_engine_compiles_even_with_numbas_jit_turned_off(tmp_path):
+    script = "import glt_env, numba; print(glt_env.batch_env(2).reset(seed=0).player, numba.config.DISABLE_JIT)"
+    variables = os.environ | {"NUMBA_DISABLE_JIT": "1", "NUMBA_CACHE_DIR": str(tmp_path)}
+    assert subprocess.check_output([sys.executable, "-c", script], text=True, env=variables).strip() == "[0 0] 1"
+
+
 def test_compiled_code_lies_only_where_the_cache_looks():
-    marked = re.compile(r"^@(kernel|compiled|inlined)", re.MULTILINE)
+    marked = re.compile(r"^@(kernel|brief_kernel|compiled|inlined|unaliased)", re.MULTILINE)
     files = [file for file in PACKAGE.rglob("*.py") if marked.search(file.read_text(encoding="utf-8"))]
     assert len(files) > 20
     assert [file for file in files if PACKAGE / "games" not in file.parents and not file.match("*kernels.py")] == []
