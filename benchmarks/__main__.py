@@ -22,7 +22,8 @@ from .timing import Effort
 from .vector import vector
 
 BENCHMARKS: dict[str, Callable[[Effort], Result]] = {
-    benchmark.__name__: benchmark for benchmark in (aec, batch, threads, scaling, vector, inference, solvers, training, startup)
+    benchmark.__name__: benchmark
+    for benchmark in (aec, batch, threads, scaling, vector, inference, solvers, training, startup)
 }
 PEERS = {
     "aec": ["rlcard", "pygame"],

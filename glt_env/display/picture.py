@@ -15,7 +15,7 @@ from .scene import Scene, Seat
 WIDTH, HEIGHT = 1024, 576  # multiples of 16, which video codecs want
 MARGIN, TOP, BOTTOM = 20, 96, 508
 HAND_LEFT, TRICK_LEFT, BOARD_LEFT = 178, 612, 712
-TRICK_WIDTH, CARD_SHAPE = 88, 0.7
+TRICK_WIDTH, NARROWEST_CARD, CARD_SHAPE = 88, 33, 0.7
 
 FELT, PANEL, ON_TURN, LINE = "#0f2e29", "#17403a", "#20554c", "#4a7a70"
 INK, FAINT, GOLD = "#f5f2e8", "#a3c2b9", "#f4c453"
@@ -117,11 +117,14 @@ class _Painter:
     def _row(self, index: int, row: BoardRow, top: float, height: float) -> None:
         canvas, suit, left, right = self.canvas, self.look.suits[index], BOARD_LEFT + 14, WIDTH - MARGIN - 14
         tall = min(height - 27, 58)
+        side_by_side = (right - left + 4) / len(self.look.ranks) - 4  # the width at which a whole suit fits
+        if side_by_side >= NARROWEST_CARD:
+            tall = min(tall, side_by_side / CARD_SHAPE)
         top += (height - tall - 21) / 2
         start = left + canvas.text(left, top + 8, f"{suit.shape} {suit.name}", 13, FAINT if row.closed else INK, True)
         size = fitting_size(row.note, 12, right - start - 10)
         canvas.text(right, top + 8, row.note, size, GOLD if row.closed else FAINT, align="r")
-        places, wide = sorted(row.cards + row.gaps), max(tall * CARD_SHAPE, 33)
+        places, wide = sorted(row.cards + row.gaps), max(tall * CARD_SHAPE, NARROWEST_CARD)
         step = min(wide + 4, (right - left - wide) / max(len(places) - 1, 1))
         for place, card in enumerate(places):
             x, y = left + place * step, top + 20
