@@ -19,7 +19,7 @@ from ..envs.starts import unseeded_rows
 from ..games.core.bits import Bits
 from ..games.table import Table
 from ..games.views import Detail
-from .seating import OPPONENT_FAILED, USE_SET_OPPONENT, Lineup, Opponents, checked_seat, learner_seats
+from .seating import OPPONENT_FAILED, OneSeat, Opponents, learner_seats
 from .seeding import NewStream, Seeding, checked_gymnasium_seed, game_seed
 from .vector_opponents import VectorOpponents
 
@@ -32,7 +32,7 @@ _NO_TIME_LIMIT = 2**63 - 1
 _ONLY_IN_SYNC = 'the native vector environment has no {}; pass vectorization_mode="sync" to make_vec'
 
 
-class GymVectorEnv(TableEnv, VectorEnv[Observation, Any, Any]):
+class GymVectorEnv(OneSeat, VectorEnv[Observation, Any, Any]):
     """What `gymnasium.make_vec` makes. It takes the options of `GymEnv`, and plays as that many of them would.
 
     A finished game shows an empty mask. The next step ignores its action, starts it again and pays zero.
@@ -64,14 +64,14 @@ class GymVectorEnv(TableEnv, VectorEnv[Observation, Any, Any]):
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         self._time_limit = _checked_time_limit(max_episode_steps)
-        self._chosen_seat = checked_seat(self, seat)
-        self._opponents = VectorOpponents(Lineup(self, opponent), self.num_envs)
+        self._seat_players(opponent, seat)
+        self._opponents = VectorOpponents(self.num_envs)
         self._seeding = Seeding()
         self._seats = np.zeros(self.num_envs, np.int64)
         self._episode_steps = np.zeros(self.num_envs, np.int64)
 
     def _summary(self) -> list[str]:
-        return [f"num_envs={self.num_envs}", *super()._summary(), str(self._opponents.next_lineup)]
+        return [f"num_envs={self.num_envs}", *super()._summary()]
 
     @fixed
     def num_envs(self) -> int:  # type: ignore[override]
@@ -93,25 +93,6 @@ class GymVectorEnv(TableEnv, VectorEnv[Observation, Any, Any]):
         if value is not None:
             raise ValueError(_ONLY_IN_SYNC.format("render_mode"))
 
-    @property
-    def opponent(self) -> Opponents:
-        """The opponent or opponents for new episodes, as they were given. `set_opponent` changes them."""
-        return self._opponents.next_lineup.given
-
-    @opponent.setter
-    def opponent(self, value: Opponents) -> None:
-        raise AttributeError(USE_SET_OPPONENT)
-
-    @fixed
-    def seat(self) -> int | None:
-        """The learner's seat, or None if it is drawn for each episode. Each `info` has the current one."""
-        return self._chosen_seat
-
-    def set_opponent(self, opponent: Opponents) -> None:
-        """Play against this opponent, or list of opponents, in every game that starts from now on."""
-        self._opponents.next_lineup = Lineup(self, opponent)
-        self._opponents.next_lineup.reseed(self.np_random)
-
     def reset(
         self, *, seed: Seeds = None, options: StartOptions | Sequence[StartOptions] = None
     ) -> tuple[Observation, Infos]:
@@ -126,7 +107,7 @@ class GymVectorEnv(TableEnv, VectorEnv[Observation, Any, Any]):
         if stream:
             super().reset(seed=stream.gymnasium_seed)
             self._seeding.began(self, stream)
-            self._opponents.next_lineup.reseed(self.np_random)
+            self._next_lineup.reseed(self.np_random)
         self._take_seats(np.ones(self.num_envs, np.bool_))
         self._opponents.play(games, self._seats, np.zeros(self.num_envs))
         return self._observation(), self._infos()
@@ -182,7 +163,7 @@ class GymVectorEnv(TableEnv, VectorEnv[Observation, Any, Any]):
 
     def _take_seats(self, starting: Flags) -> None:
         self._seats = learner_seats(engine_of(self).rows, self._chosen_seat)
-        self._opponents.take_seats(starting)
+        self._opponents.take_seats(self._next_lineup, starting)
         self._episode_steps[starting] = 0
 
     def _endings(self) -> tuple[Flags, Flags]:

@@ -9,10 +9,9 @@ from .._checks import as_integer
 from ..envs import factories
 from ..envs.aec import Env, Observation
 from ..envs.base import engine_of
-from ..envs.fixed import fixed
 from ..envs.illegal import refusal
 from .base import AecAdapter
-from .seating import OPPONENT_FAILED, USE_SET_OPPONENT, Lineup, Opponents, checked_seat, learner_seats
+from .seating import OPPONENT_FAILED, OneSeat, Opponents, learner_seats
 from .seeding import Seeding
 
 ObsType = TypeVar("ObsType")
@@ -21,7 +20,7 @@ Card = int | np.integer[Any]
 Info = dict[str, Any]
 
 
-class SeatEnv(AecAdapter, gymnasium.Env[ObsType, ActType]):
+class SeatEnv(AecAdapter, OneSeat, gymnasium.Env[ObsType, ActType]):
     """The learner takes one seat, and its opponents move as soon as it is their turn."""
 
     # `gymnasium.make` reads the render modes from the class.
@@ -29,32 +28,10 @@ class SeatEnv(AecAdapter, gymnasium.Env[ObsType, ActType]):
 
     def __init__(self, env: Env, opponent: Opponents, seat: int | None) -> None:
         AecAdapter.__init__(self, env)
-        self._chosen_seat = checked_seat(self, seat)
+        self._seat_players(opponent, seat)
         self._seat = 0
-        self._lineup = self._next_lineup = Lineup(self, opponent)
+        self._lineup = self._next_lineup
         self._seeding = Seeding()
-
-    def _summary(self) -> list[str]:
-        return [*super()._summary(), str(self._next_lineup)]
-
-    @property
-    def opponent(self) -> Opponents:
-        """The opponent or opponents for new episodes, as they were given. `set_opponent` changes them."""
-        return self._next_lineup.given
-
-    @opponent.setter
-    def opponent(self, value: Opponents) -> None:
-        raise AttributeError(USE_SET_OPPONENT)
-
-    @fixed
-    def seat(self) -> int | None:
-        """The learner's seat, or None if it is drawn for each episode. Each `info` has the current one."""
-        return self._chosen_seat
-
-    def set_opponent(self, opponent: Opponents) -> None:
-        """Play against this opponent, or list of opponents, from the next reset on."""
-        self._next_lineup = Lineup(self, opponent)
-        self._next_lineup.reseed(self.np_random)
 
     def _start(self, seed: int | None, options: dict[str, Any] | None) -> None:
         """Start a game, and play up to the learner's first turn."""

@@ -1,6 +1,7 @@
 """Who sits where in the Gymnasium environments: one learner, and an opponent in every other seat."""
 
 from collections.abc import Sequence
+from typing import cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,16 +10,17 @@ from .._checks import checked_seed, whole_number
 from ..agents.factory import AgentLike, make_agent
 from ..envs.aec import Observation
 from ..envs.base import TableEnv
+from ..envs.fixed import fixed
 from ..envs.illegal import IllegalActionError
 from ..games.core.row import Games
 from ..games.table import MAX_HANDS
 from . import kernels
+from .seeding import HasGenerator
 
 Opponents = AgentLike | Sequence[AgentLike]
 
 # An episode's lower streams shuffle its hands.
 _SEAT_STREAM = MAX_HANDS
-USE_SET_OPPONENT = "opponent cannot be assigned. To change it between episodes, call set_opponent(opponent)."
 OPPONENT_FAILED = "an opponent failed in the middle of its turn, so this game cannot go on; call reset()"
 
 
@@ -67,8 +69,34 @@ class Lineup:
         return IllegalActionError(f"The opponent {self.by_place[place].name!r} chose an illegal card. {refusal}")
 
 
-def checked_seat(env: TableEnv, seat: int | None) -> int | None:
-    return None if seat is None else whole_number("seat", seat, 0, env.num_players - 1)
+class OneSeat(TableEnv):
+    """What the single and the vector environments tell about the learner's seat and its opponents."""
+
+    def _seat_players(self, opponent: Opponents, seat: int | None) -> None:
+        self._chosen_seat = None if seat is None else whole_number("seat", seat, 0, self.num_players - 1)
+        self._next_lineup = Lineup(self, opponent)
+
+    def _summary(self) -> list[str]:
+        return [*super()._summary(), str(self._next_lineup)]
+
+    @fixed
+    def seat(self) -> int | None:
+        """The learner's seat, or None if it is drawn for each episode. Each `info` has the current one."""
+        return self._chosen_seat
+
+    @property
+    def opponent(self) -> Opponents:
+        """The opponent or opponents for new episodes, as they were given. `set_opponent` changes them."""
+        return self._next_lineup.given
+
+    @opponent.setter
+    def opponent(self, value: Opponents) -> None:
+        raise AttributeError("opponent cannot be assigned. To change it between episodes, call set_opponent(opponent).")
+
+    def set_opponent(self, opponent: Opponents) -> None:
+        """Play against this opponent, or list of opponents, in every episode that starts from now on."""
+        self._next_lineup = Lineup(self, opponent)
+        self._next_lineup.reseed(cast(HasGenerator, self).np_random)
 
 
 def learner_seats(games: Games, seat: int | None) -> NDArray[np.int64]:

@@ -16,18 +16,16 @@ from .seating import Lineup
 class VectorOpponents:
     """Games end at different times, so after a change of opponents each keeps its old ones until it restarts."""
 
-    def __init__(self, lineup: Lineup, num_games: int) -> None:
-        self.next_lineup = lineup
-        """The opponents in each game that starts from now on."""
+    def __init__(self, num_games: int) -> None:
         self._games_of: dict[Lineup, Flags] = {}
         # The heuristic plays inside compiled code, which spares writing its observations. Bit k stands for place k.
         self._heuristic_places = np.zeros(num_games, np.int64)
         self._others: list[tuple[Lineup, int]] = []
 
-    def take_seats(self, starting: Flags) -> None:
-        """Seat the next lineup in the games that are starting."""
+    def take_seats(self, next_lineup: Lineup, starting: Flags) -> None:
+        """Seat this lineup in the games that are starting."""
         games_of = {lineup: games & ~starting for lineup, games in self._games_of.items()}
-        games_of[self.next_lineup] = games_of.get(self.next_lineup, starting) | starting
+        games_of[next_lineup] = games_of.get(next_lineup, starting) | starting
         self._games_of = {lineup: games for lineup, games in games_of.items() if games.any()}
         self._heuristic_places[:] = 0
         self._others = []
