@@ -18,7 +18,7 @@ class Journal:
 
     def __init__(self, folder: Path | None, settings: Mapping[str, object]) -> None:
         self._path = None if folder is None else folder / NAME
-        self._settings: dict[str, object] = json.loads(json.dumps(settings))
+        self._settings: dict[str, object] = json.loads(json.dumps(settings, default=str))
         self._results: dict[str, dict[str, object]] = {}
         if self._path is not None and self._path.exists():
             self._read(self._path)

@@ -77,6 +77,8 @@ def exploit(
     journal = Journal(folder, settings | game | asdict(budget))
     bench = _Bench(target, env, budget, seed, threads, progress, journal)
     bench.check(measures)
+    if out is not None:
+        Path(out).expanduser().mkdir(parents=True, exist_ok=True)  # a bad path fails now, not after a measure
     if journal and progress:
         print(f"Continuing with the results in {printable(str(folder))}.", file=sys.stderr)
 
@@ -95,7 +97,7 @@ def exploit(
         try:
             endgame, notes = bench.endgame() if "endgame" in measures else {}, []
         except glt_env.RandomisedAgentError:
-            if only is not None:
+            if measures == ("endgame",):
                 raise
             endgame, notes = {}, [NO_ENDGAME]
         attacks = {name: bench.attack(name, attacker) for name, attacker in attackers.items()}
