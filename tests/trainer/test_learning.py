@@ -143,7 +143,7 @@ def test_sampled_decisions_give_the_gradient_of_all_of_them():
     hidden = scale * size[drawn, None]
     output = reweighted(Output(2 * hidden, hidden, ({"hidden": hidden},), hidden), weights)
     (output.log_policy.mean() + output.extras[0]["hidden"].mean()).backward()
-    assert scale.grad == pytest.approx(3 * size.mean(), rel=0.01)
+    assert float(scale.grad) == pytest.approx(3 * float(size.mean()), rel=0.01)
 
 
 def test_a_batchs_states_are_those_in_which_its_cards_were_played():

@@ -82,7 +82,8 @@ class Learner:
             output = reweighted(output, minibatch.weights)
         loss, metrics = self._objective(batch, output)
         gradients = torch.autograd.grad(loss, self.optimiser.parameters, materialize_grads=True)
-        return Gradient(torch.cat([gradient.flatten() for gradient in gradients]).float(), metrics)
+        flat = torch.cat([gradient.flatten() for gradient in gradients])
+        return Gradient(flat.detach().float(), metrics)  # in torch 2.2 the zeros of an unused weight have a gradient
 
     def _step(self, gradient: Tensor, rate_scale: float) -> float:
         """Clip the gradient and apply it. Returns its norm before clipping."""
