@@ -13,6 +13,12 @@ from types import FrameType
 from numba.core import event
 
 Handler = Callable[[int, FrameType | None], object]
+_SAFE_POINT = "glt_env:safe_point"
+
+
+def safe_point() -> None:
+    """Deliver a held signal here too. One of Numba's passes, which runs LLVM on a whole kernel, takes seconds."""
+    event.start_event(_SAFE_POINT)
 
 
 class _HeldSignal(event.Listener):
@@ -43,7 +49,7 @@ def interruptible() -> Iterator[None]:
     held = _HeldSignal(handler)
     signal.signal(signal.SIGINT, held.hold)
     try:
-        with event.install_listener("numba:run_pass", held):
+        with event.install_listener("numba:run_pass", held), event.install_listener(_SAFE_POINT, held):
             yield
     finally:
         signal.signal(signal.SIGINT, handler)

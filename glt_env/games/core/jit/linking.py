@@ -18,6 +18,8 @@ from numba.core.registry import cpu_target
 from numba.core.typing.templates import AbstractTemplate, fold_arguments, infer_global
 from numba.extending import lower_builtin
 
+from .interrupts import safe_point
+
 
 def register_helper(function: Callable[..., object], inline: bool, unaliased: bool = False) -> None:
     """Let compiled code call a plain Python function."""
@@ -62,7 +64,9 @@ class KernelCompiler(compiler.Compiler):
             for linked in library.get_defined_functions():
                 if linked.linkage == binding.Linkage.linkonce_odr:
                     linked.linkage = binding.Linkage.internal
+            safe_point()
             optimise()
+            safe_point()
 
         library._optimize_final_module = optimise_as_a_whole
         self.state.library = library
