@@ -43,9 +43,10 @@ def a_start_compiles():
 @pytest.mark.parametrize(
     "damage", [lambda data: b"", lambda data: data[:100], lambda data: data[:500] + bytes(500) + data[1000:]]
 )
-def test_a_damaged_file_is_compiled_again_and_mended(folder, damage):
+@pytest.mark.parametrize("kind", ["nbi", "nbc"])
+def test_a_damaged_file_is_compiled_again_and_mended(folder, damage, kind):
     assert [a_start_compiles(), a_start_compiles()] == [True, False]
-    (file,) = folder.iterdir()
+    (file,) = folder.rglob(f"*.{kind}")
     file.write_bytes(damage(file.read_bytes()))
     assert [a_start_compiles(), a_start_compiles()] == [True, False]
 
@@ -54,10 +55,10 @@ def test_a_locked_file_costs_only_time_and_leaves_nothing_behind(folder, monkeyp
     def locked(*arguments):
         raise PermissionError(13, "The process cannot access the file because it is being used by another process")
 
-    monkeypatch.setattr(Path, "replace", locked)
+    monkeypatch.setattr(os, "replace", locked)
     monkeypatch.setattr(Path, "read_bytes", locked)
     assert a_start_compiles()
-    assert list(folder.iterdir()) == []
+    assert [file for file in folder.rglob("*") if file.is_file()] == []
 
 
 @pytest.mark.parametrize(("stream", "notices"), [(Terminal, 1), (io.StringIO, 0)])
@@ -65,7 +66,7 @@ def test_compiling_is_announced_once_and_only_to_a_person(folder, monkeypatch, s
     monkeypatch.setattr(sys, "stderr", stream())
     for _ in range(2):
         assert a_start_compiles()
-        next(folder.iterdir()).unlink()
+        next(folder.rglob("*.nbc")).unlink()
     assert sys.stderr.getvalue().count("compiling its engine") == notices
 
 

@@ -90,12 +90,12 @@ SETTINGS = {"ppo": {}, "mmd": {"minibatch_size": 600}}
 @pytest.mark.parametrize("seed", [0, pytest.param(1, marks=pytest.mark.slow), pytest.param(2, marks=pytest.mark.slow)])
 def test_self_play_nears_equilibrium(name, seed):
     torch.manual_seed(seed)
-    table, env, network, updates = TabularPolicy(GAME), KuhnBatch(1280), Network(), 2500
+    table, env, network, updates = TabularPolicy(GAME), KuhnBatch(512), Network(), 2500
     assert exploitability(GAME, table) == pytest.approx(0.458, abs=0.001)
     # Self-play circles a mixed equilibrium. Small steps and a lasting entropy bonus make it spiral in.
     rates = {"learning_rate": 0.004, "adam_rate": 0.002, "entropy": 0.2, "final_entropy": 0.1}
     model, algorithm = OwnModel(env, network, "Network"), ALGORITHMS[name]()
-    algorithm.config = config = Config(algorithm=name, precision="float32", **rates, **SETTINGS[name])
+    algorithm.config = config = Config(algorithm=name, sample_share=1, precision="float32", **rates, **SETTINGS[name])
     objective = Objective(algorithm, name, None, "")
     collector = Collector(env, OpponentPool({"self": 1}, {}, PastPolicies(), model), 1.0, gamma=1.0, gae_lambda=1.0)
     with WorkerGroup(Ranks(), 1) as workers:

@@ -1,13 +1,13 @@
 """Where the kernels' machine code is kept between starts.
 
-This replaces Numba's own cache, which notices a change only in a kernel's own file, fails at every start once one of
-its files is damaged, and imports the whole compiler before it reads anything.
+Numba reads and writes the files. On its own, though, it notices a change only in a kernel's own file, fails at every
+start once one of its files is damaged, and imports the whole compiler before it reads anything.
 """
 
 import hashlib
 import os
-import pickle
 import re
+import shutil
 import sys
 import tempfile
 from collections.abc import Callable
@@ -17,64 +17,64 @@ from pathlib import Path
 from typing import Any
 
 import numba
-from numba.core import serialize
-from numba.core.caching import NullCache
-from numba.core.compiler import CompileResult
+from numba.core.caching import FunctionCache, IndexDataCacheFile, NullCache
 
 PACKAGE = Path(__file__).parents[3]
 _RELATIVE_IMPORT = re.compile(r"^from (\.+)([\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
-_CHECKSUM_SIZE = hashlib.sha256().digest_size
+_CHECKSUM = "checksum"
 
 
-class KernelCache(NullCache):
-    """One file for each compiled form of a kernel: a checksum, and then Numba's own serialisation."""
+def cache_for(function: Callable[..., object]) -> object:
+    folder = cache_folder(Path(function.__code__.co_filename))
+    return _NoCache() if folder is None else _CheckedCache(function, folder)
 
-    def __init__(self, function: Callable[..., object]) -> None:
-        self._name = f"{function.__module__}.{function.__qualname__}"
-        self._folder = cache_folder(Path(function.__code__.co_filename))
+
+class _NoCache(NullCache):
+    def load_overload(self, signature: object, context: object) -> None:
+        _announce_compilation(cached=False)
+
+
+class _CheckedCache(FunctionCache):
+    """Numba's cache, with a folder and a checksum for each compiled form of a kernel."""
+
+    def __init__(self, function: Callable[..., object], folder: Path) -> None:
+        previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)  # type: ignore[attr-defined]
+        try:
+            super().__init__(function)
+        finally:
+            numba.config.CACHE_DIR = previous  # type: ignore[attr-defined]
+        self._stem = folder / f"{function.__module__}.{function.__qualname__}"
 
     def load_overload(self, signature: object, context: Any) -> Any:
         """The cached kernel, or None to have Numba compile it."""
-        path = self._path(signature, context.codegen())
-        payload = _read_checked(path) if path else None
-        if payload is None:
-            _announce_compilation(cached=path is not None)
-            return None
-        return CompileResult._rebuild(context, *pickle.loads(payload))
+        folder, found = self._open(signature, context.codegen()), None
+        with suppress(OSError):  # nothing is there yet, or Windows has a file locked
+            if (folder / _CHECKSUM).read_bytes() == _checksum(folder):
+                found = self._load_overload(signature, context)
+        if found is None:
+            _announce_compilation(cached=True)
+        return found
 
     def save_overload(self, signature: object, result: Any) -> None:
-        path = self._path(signature, result.codegen)
-        # A large constant array is referred to by its address, which means nothing to another process.
-        if path and not result.library.has_dynamic_globals:
-            _write_checked(path, serialize.dumps(result._reduce()))
+        """A failure only costs a later start some time."""
+        folder = self._open(signature, result.codegen)
+        shutil.rmtree(folder, ignore_errors=True)  # Numba would read a damaged index before adding to it
+        with suppress(OSError):
+            folder.mkdir()
+            self._save_overload(signature, result)
+            (folder / _CHECKSUM).write_bytes(_checksum(folder))
 
-    def _path(self, signature: object, codegen: Any) -> Path | None:
-        if self._folder is None:
-            return None
+    def _open(self, signature: object, codegen: Any) -> Path:
+        """Point Numba at this form's own folder. Its name already stands for the sources, so no time stamp is used."""
         settings = [vars(numba.config)[name] for name in ("OPT", "BOUNDSCHECK")]
         key = (signature, codegen.magic_tuple(), settings, numba.__version__, sys.implementation.cache_tag)
-        return self._folder / f"{self._name}-{hashlib.sha256(repr(key).encode()).hexdigest()[:16]}.nbc"
+        folder = Path(f"{self._stem}-{hashlib.sha256(repr(key).encode()).hexdigest()[:16]}")
+        self._cache_file = IndexDataCacheFile(str(folder), "kernel", source_stamp=None)
+        return folder
 
 
-def _read_checked(path: Path) -> bytes | None:
-    """None if the file is missing or damaged, or if Windows has it locked."""
-    try:
-        data = path.read_bytes()
-    except OSError:
-        return None
-    checksum, payload = data[:_CHECKSUM_SIZE], data[_CHECKSUM_SIZE:]
-    return payload if hashlib.sha256(payload).digest() == checksum else None
-
-
-def _write_checked(path: Path, payload: bytes) -> None:
-    """A failure only costs a later start some time. Windows refuses while another process has the same file open."""
-    partial = path.with_suffix(f".{os.urandom(4).hex()}.partial")
-    with suppress(OSError):
-        try:
-            partial.write_bytes(hashlib.sha256(payload).digest() + payload)
-            partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)
+def _checksum(folder: Path) -> bytes:
+    return hashlib.sha256(b"".join(file.read_bytes() for file in sorted(folder.glob("*.nb?")))).digest()
 
 
 @cache  # so that it is said once
