@@ -78,12 +78,15 @@ def endgame_gains(
     if not np.bincount(worlds.owners, weights).all():
         raise _not_repeatable()
     tree = build_tree(worlds, weights, model, prune)
-    by_player = (table.num_players, len(seeds))
-    return Gains(best_response(tree, 0).gain.reshape(by_player).T, most_pruned(tree).reshape(by_player).T)
+    shape = (len(seeds), table.num_players)
+    return Gains(best_response(tree, 0).gain.reshape(shape), most_pruned(tree).reshape(shape))
 
 
 def _positions(table: Table, model: Model, tricks: int, seeds: NDArray[np.uint64], check_repeats: bool) -> Games:
-    """[players * hands]: what each player knows when the endgame begins."""
+    """[hands * players]: what each player knows when the endgame begins.
+
+    A hand's positions are adjacent, so that an agent which keeps work for a hand, as `resolve` does, can reuse it.
+    """
     engine = Engine.start(table, seeds)
     moves = table.num_players * (table.setup.hand_size - tricks)
     draws = np.stack([np.random.default_rng(seed).random(moves) for seed in seeds.tolist()], axis=1)
@@ -95,7 +98,7 @@ def _positions(table: Table, model: Model, tricks: int, seeds: NDArray[np.uint64
         cards = (cumulative <= draw[:, None] * cumulative[:, -1:]).sum(axis=1)
         engine.step(cards, detail=Detail.NONE)
     seen = [engine.observe(np.full(len(seeds), player), Detail.HISTORY)[0] for player in range(table.num_players)]
-    return table.rebuild(np.concatenate(seen))
+    return table.rebuild(np.stack(seen, axis=1).reshape(-1, table.history.size))
 
 
 def _not_repeatable() -> RandomisedAgentError:

@@ -6,6 +6,7 @@ it takes the earlier play as given, so it proves nothing about a player who devi
 
 import math
 import threading
+from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,7 +27,7 @@ MAX_DEALS = 40_000
 """The most deals that a subgame may have to list."""
 MOST_LINES = 40_000
 """A subgame keeps its likeliest deals, until they number this many when multiplied by the orders of one hand."""
-CACHE_BYTES = 2**28
+CACHE_BYTES = 2**29
 
 
 def most_deals(table: Table, tricks: int) -> int:
@@ -83,10 +84,13 @@ class SubgameSolver:
         numbers = firsts = np.zeros(len(roots), np.int64)
         for column in names.T:
             numbers, firsts = distinct(numbers, column)
-        for number, first in enumerate(firsts):
+
+        def stop_if_abandoned(work_done: int) -> None:
             if abandoned is not None and abandoned.is_set():
                 raise InterruptedError("the solving was abandoned")
-            solution = self._solution(tuple(names[first].tolist()), roots[first : first + 1])
+
+        for number, first in enumerate(firsts):
+            solution = self._solution(tuple(names[first].tolist()), roots[first : first + 1], stop_if_abandoned)
             rows = np.flatnonzero(numbers == number)
             probabilities[rows], solved[rows] = solution.look_up(keys[rows], legal[rows])
         return probabilities, solved
@@ -106,20 +110,20 @@ class SubgameSolver:
         world_kernels.replay(roots, reseated, every, NOBODY, tricks_done, np.full_like(every, NO_PLAY))
         return roots
 
-    def _solution(self, name: tuple[int, ...], root: Games) -> StrategyTable:
+    def _solution(self, name: tuple[int, ...], root: Games, advance: Callable[[int], None]) -> StrategyTable:
         solution = self._solutions.get(name)
         if solution is None:
-            solution = self._solutions[name] = self._solve(root)
+            solution = self._solutions[name] = self._solve(root, advance)
             self._forget_oldest()
         return solution
 
-    def _solve(self, root: Games) -> StrategyTable:
+    def _solve(self, root: Games, advance: Callable[[int], None]) -> StrategyTable:
         deals = list_worlds(self._table, root)
         weights = likelihoods(deals, self._model, range(self._table.num_players), self._noise)
         kept = np.sort(np.argsort(-weights, kind="stable")[: deals_kept(self._tricks)])
         kept = kept[weights[kept] > 0]
-        tree = build_tree(deals[kept], weights[kept] / weights[kept].sum())
-        return StrategyTable.of(tree, discounted_cfr(tree, self._iterations), self._tricks)
+        tree = build_tree(deals[kept], weights[kept] / weights[kept].sum(), advance=advance)
+        return StrategyTable.of(tree, discounted_cfr(tree, self._iterations, advance), self._tricks)
 
     def _forget_oldest(self) -> None:
         """Threads share the solutions without a lock. At worst, one is worked out twice, with the same result."""
