@@ -26,6 +26,7 @@ CONSTANTS = {
 }
 PACKAGES = (glt_env, training)
 LONGEST_SIGNATURE = 116
+INTERNAL_FROM_HERE = "# The package's internal interface"
 
 
 def current_page() -> str:
@@ -67,19 +68,20 @@ def _class(cls: type) -> Iterator[str]:
 
 def _members(cls: type) -> dict[str, str]:
     """A line for each public method or attribute that has a docstring, and for each field."""
-    [definition] = ast.parse(textwrap.dedent(inspect.getsource(cls))).body
+    public_source, _, _ = inspect.getsource(cls).partition(INTERNAL_FROM_HERE)
+    [definition] = ast.parse(textwrap.dedent(public_source)).body
     found = {}
     for node, following in pairwise([*ast.iter_child_nodes(definition), None]):
         if isinstance(node, ast.FunctionDef) and (text := ast.get_docstring(node)):
-            is_method = inspect.isroutine(getattr(cls, node.name))
+            is_method = callable(getattr(cls, node.name))
             found[node.name] = (node.name + _parameters(getattr(cls, node.name)) if is_method else node.name, text)
         elif isinstance(node, ast.AnnAssign) and isinstance(node.target, ast.Name):
             has_text = isinstance(following, ast.Expr) and isinstance(following.value, ast.Constant)
             found[node.target.id] = (node.target.id, ast.literal_eval(following.value) if has_text else "")  # type: ignore[union-attr]
     return {
-        name: f"- `{title}`{': ' * bool(text)}{_escaped(' '.join(text.split()))}\n"
+        name: f"- `{title}`{': ' * bool(text)}{_member_prose(text)}\n"
         for name, (title, text) in found.items()
-        if not name.startswith("_") and not text.startswith("Internal")
+        if not name.startswith("_")
     }
 
 
@@ -99,6 +101,12 @@ def _prose(docstring: str) -> str:
     text = re.sub(r"^(Raises|Returns):\n", r"\1:\n\n", text, flags=re.MULTILINE)
     text = re.sub(r"^    ([*\w, ]+?): ", r"- `\1`: ", text, flags=re.MULTILINE)
     return _escaped(re.sub(r"^ {4,}", "  ", text, flags=re.MULTILINE)) + "\n"
+
+
+def _member_prose(docstring: str) -> str:
+    """One paragraph, with any arguments as a list inside it."""
+    items = re.split(r"\n(?=- )", _prose(inspect.cleandoc(docstring)))
+    return "\n  ".join(" ".join(item.split()) for item in items)
 
 
 def _escaped(text: str) -> str:

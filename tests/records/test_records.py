@@ -95,7 +95,7 @@ def test_a_name_that_ends_in_gz_is_compressed_and_a_tilde_is_the_home_folder(wri
     assert len(glt_env.load_records("~/games.jsonl.gz")) == 2
 
 
-@pytest.mark.parametrize("data", [b"my notes", b'{"update": 1}\n', b"\x89PNG\r\n", gzip.compress(b"{}")[:-4]])
+@pytest.mark.parametrize("data", [b"my notes", b'{"update": 1}\n', b"\x89PNG\r\n", gzip.compress(b"{}", mtime=0)[:-4]])
 def test_a_file_of_another_kind_is_refused_before_any_record_is_made(data, tmp_path):
     (tmp_path / "file").write_bytes(data)
     with pytest.raises(ValueError, match="something other than game records"):
