@@ -101,7 +101,8 @@ def test_self_play_nears_equilibrium(name, seed):
     with WorkerGroup(Ranks(), 1) as workers:
         learner = Learner(config, model, objective, workers)
         for update in range(updates):
-            progress, games = update / updates, glt_env.derive_seed(seed, "kuhn", update)
+            progress = update / updates
+            games = glt_env.derive_seed(glt_env.derive_seed(seed, f"update {update}"), "shard")  # as in a run
             rollout = collector.collect(model, partial(objective.behaviour, progress), games, workers.cancelled)
             learner.learn([rollout], [games], progress)
     with torch.no_grad():
