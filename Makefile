@@ -38,8 +38,10 @@ baselines: $(INSTALLED)
 # The README's animation and learning curve. `make bench` draws its speed figure.
 figures: $(INSTALLED)
 	$(PYTHON) docs/figures/make_animation.py --seed 3
-	for minutes in 1 2 5; do .venv/bin/glt train --minutes $$minutes --resume runs/minutes-$$minutes || exit; done
-	.venv/bin/glt plot runs/minutes-1 runs/minutes-2 runs/minutes-5 --x time --out docs/figures/learning.png
+	.venv/bin/glt train --minutes 1 --resume runs/one-minute
+	.venv/bin/glt train --steps 8M --resume runs/default
+	.venv/bin/glt plot --group "one minute" runs/one-minute --group "the default budget" runs/default \
+		--out docs/figures/learning.png
 
 $(INSTALLED): $(INSTALL_INPUTS)
 	@$(INSTALL)

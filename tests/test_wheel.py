@@ -15,7 +15,9 @@ ROOT = Path(__file__).parents[1]
 
 def test_the_wheel_works_in_a_folder_with_a_training_package_of_its_own(tmp_path):
     def run(*command, cwd=tmp_path):
-        return subprocess.check_output(command, cwd=cwd, text=True, env=os.environ | {"PYTHONPATH": ""})
+        # The cache is keyed on the sources' contents, so the wheel can use what the checkout has compiled.
+        variables = {"NUMBA_CACHE_DIR": str(ROOT / "glt_env/__pycache__")} | dict(os.environ) | {"PYTHONPATH": ""}
+        return subprocess.check_output(command, cwd=cwd, text=True, env=variables)
 
     run(sys.executable, "-m", "hatchling", "build", "-t", "sdist", "-d", tmp_path, cwd=ROOT)
     with tarfile.open(next(tmp_path.glob("*.tar.gz"))) as archive:

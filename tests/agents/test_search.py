@@ -83,6 +83,7 @@ def test_a_large_search_can_be_interrupted_in_any_thread(spec):
     env, seen = first_observation(game="greem")
     glt_env.make_agent(spec.partition("=")[0] + "=1", env).act(seen)  # so that nothing is left to compile
     agent, batch = glt_env.make_agent(spec, env), [array.repeat(100, axis=0) for array in as_batch(seen)]
+    assert signal.getsignal(signal.SIGINT) is signal.default_int_handler  # or the search below would run for hours
     began = time.process_time()
     threading.Timer(0.05, signal.raise_signal, [signal.SIGINT]).start()
     with pytest.raises(KeyboardInterrupt):

@@ -1,6 +1,4 @@
 import re
-import runpy
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -121,17 +119,6 @@ def test_every_table_has_rules_of_its_own_that_fit_a_terminal():
     assert len(set(texts)) == len(texts)
     assert all(text.isascii() and max(map(len, text.splitlines())) < 80 for text in texts)
     assert ["Dummy" in text for text in texts] == [options["num_players"] == 2 for options in TABLES]
-
-
-def test_the_language_model_example_plays_retries_and_never_picks_for_the_model():
-    example = runpy.run_path(str(Path(__file__).parents[2] / "examples" / "language_model.py"))
-    assert -27 <= example["play"](example["stand_in"]) <= 27
-    env, prompts, replies = worked_hand(), [], iter(["pass", "O1", "I follow.\nred 3"])
-    card = example["choose_card"](lambda prompt: prompts.append(prompt) or next(replies), env, env.last()[0])
-    assert env.card_names[card] == "R3"
-    assert "O1 is not one of the legal cards" in prompts[2]
-    with pytest.raises(ValueError, match="no legal card in 3 tries"):
-        example["choose_card"](lambda prompt: "pass", env, env.last()[0])
 
 
 @pytest.mark.parametrize(

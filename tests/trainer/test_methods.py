@@ -19,7 +19,14 @@ def kl_to_old(batch, output, weight=0.05):
 
 
 def test_a_term_is_added_to_the_loss_and_logged_by_name(tmp_path):
-    settings = {"epochs": 6, "sample_share": 1, "gae_lambda": 0.9, "entropy": 0.1, "final_entropy": 0.1, "learning_rate": 0.03}
+    settings = {
+        "epochs": 6,
+        "sample_share": 1,
+        "gae_lambda": 0.9,
+        "entropy": 0.1,
+        "final_entropy": 0.1,
+        "learning_rate": 0.03,
+    }
     plain = small_train(tmp_path / "plain", **settings)
     assert weights(small_train(tmp_path / "zero", loss=partial(kl_to_old, weight=0), **settings)) == weights(plain)
 
