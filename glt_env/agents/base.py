@@ -160,7 +160,7 @@ class Agent:
         """What a user's code chose. Under `on_illegal="forfeit"` any card id passes, for the game to deal with."""
         may_forfeit = self.game_table.on_illegal == "forfeit"
         actions = np.zeros(len(masks), np.int64)
-        for row in np.flatnonzero(masks.any(axis=1)):
+        for row in np.flatnonzero(masks.any(axis=1)).tolist():
             card = as_integer(answers[row])
             if card is None or not 0 <= card < masks.shape[1] or not (masks[row, card] or may_forfeit):
                 raise self._illegal(answers[row], masks[row])
@@ -229,7 +229,7 @@ def _all_have_cards(masks: Bits) -> bool:
     return kernels.first_empty_mask(masks.reshape(-1), masks.shape[1]) < 0
 
 
-def _require_all(has_cards: NDArray[np.bool_]) -> None:
+def _require_all(has_cards: NDArray[np.bool_] | np.bool_) -> None:
     if not has_cards.all():
         row = has_cards.argmin()
         raise ValueError(f"mask {row} has no legal card: that player is not on turn, or the game is over")

@@ -44,7 +44,7 @@ class Algorithm(ABC):
 
     def state_dict(self) -> dict[str, Tensor]:
         """What a save keeps: by default, each attribute that is a number, an array, a tensor or a torch module."""
-        state = {}
+        state: dict[str, Tensor] = {}
         for name, value in vars(self).items():
             if isinstance(value, nn.Module) and value is not self.model:
                 state |= value.state_dict(prefix=f"{name}.")

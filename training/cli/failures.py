@@ -47,7 +47,7 @@ def _frames_in_users_code(error: BaseException) -> list[traceback.FrameSummary]:
     """The frames that are neither ours nor an installed library's, from the deepest cause that has any."""
     ours = [Path(inspect.getfile(glt_env)).parent, Path(__file__).parents[1]]
     libraries = [sysconfig.get_path("stdlib"), site.getusersitepackages(), *site.getsitepackages()]
-    folders = [Path(folder).resolve() for folder in [*ours, *libraries]]
+    folders = [folder.resolve() for folder in [*ours, *map(Path, libraries)]]
 
     def is_users(frame: traceback.FrameSummary) -> bool:
         file = Path(frame.filename).resolve()

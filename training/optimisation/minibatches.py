@@ -71,7 +71,7 @@ def reweighted(output: Output, weights: Tensor) -> Output:
 
     So any loss that is a mean over the decisions is corrected, and none has to know that they were sampled.
     """
-    return Output(*(_reweighted(part, weights) for part in output))
+    return _reweighted(output, weights)
 
 
 def _reweighted(part: T, weights: Tensor) -> T:

@@ -10,11 +10,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import timedelta
 from functools import cache
+from importlib import import_module
+from typing import Any
 
 import torch
-from torch import Tensor, distributed
+from torch import Tensor
 
 from .ranks import AnotherRankStopped, Ranks, own_rank, world_size
+
+distributed: Any = import_module("torch.distributed")  # its type hints lack the stores and the groups' methods
 
 TIME_TO_JOIN = timedelta(minutes=5)
 """It also covers the set-up, in which a first start compiles the rules."""
@@ -66,7 +70,7 @@ class GlooRanks(Ranks):
             failure = f"rank {self.rank} failed with {type(reason).__name__}: {reason}".encode(errors="replace")
             with suppress(RuntimeError):  # the store may be gone too
                 if not self._store.check(["reason"]):
-                    self._store.set("reason", failure if isinstance(reason, Exception) else STOPPED)  # type: ignore[arg-type]
+                    self._store.set("reason", failure if isinstance(reason, Exception) else STOPPED)
         del self._group  # which closes its connections, and so ends every other rank's wait
 
     @contextmanager
@@ -84,7 +88,7 @@ class GlooRanks(Ranks):
         """Why another rank left, if it could say."""
         with suppress(RuntimeError):
             if self._store.check(["reason"]):
-                return self._store.get("reason")
+                return bytes(self._store.get("reason"))
         return b""
 
 
@@ -93,7 +97,7 @@ def _as_tensor(data: bytes, length: int) -> Tensor:
 
 
 @cache
-def _shared_store() -> distributed.Store:
+def _shared_store() -> Any:
     store, _, _ = next(distributed.rendezvous("env://", timeout=TIME_TO_JOIN))
     return distributed.PrefixStore("glt-env", store)
 
@@ -117,7 +121,7 @@ def _fresh_prefix(rank: int, size: int) -> str:
         store.set(f"name of {rank}", name)
         while not store.check([f"answer to {name}"]):
             pause()
-        prefix = store.get(f"answer to {name}").decode()
+        prefix: str = store.get(f"answer to {name}").decode()
         store.set(f"{prefix} confirmed by {rank}", "yes")
         return prefix
     for other in range(1, size):

@@ -40,7 +40,7 @@ def try_out(config: Config, method: Method, from_init: bool) -> Trial:
         model = make_model(config, method, from_init)
         untouched = copy.deepcopy(model.state_dict())  # a factory may hand out the same module again
         trainer = Trainer(config, method, model, {}, workers)
-        parts = [*model.modules(), trainer.algorithm, method.loss]
+        parts: list[object] = [*model.modules(), trainer.algorithm, method.loss]
         trainer.seed_torch(0)  # as collecting will
         before = list(_traces(parts))
         trainer.learn(trainer.collect(0, 0.0), 0, 0.0)
@@ -65,7 +65,7 @@ class _Same:
 def _traces(parts: list[object]) -> Iterator[object]:
     """All that code which is safe to share among threads leaves as it was."""
     yield torch.get_rng_state().numpy().tobytes()
-    yield repr(np.random.get_state()[1:3]), random.getstate()
+    yield repr(np.random.get_state()), random.getstate()
     for part in parts:
         for name, value in getattr(part, "__dict__", {}).items():
             if name != "training":

@@ -85,7 +85,7 @@ def forward(
     for row in range(len(masks)):
         observation, mask, legal = observations[row], masks[row], 0
         for card in range(len(mask)):
-            legal |= np.int64(mask[card]) << card
+            legal |= np.int64(mask[card]) << card  # type: ignore[assignment]
         if skip_forced and not without_lowest(legal):
             continue
 

@@ -53,6 +53,7 @@ class SuitNetwork(Network):
         context = Layer(_with_gap(context.matrix, card_width, axis=1), _with_gap(context.bias, card_width, axis=0))
         from_flags, from_suit = (Layer(part, card.bias) for part in np.split(card.matrix, [card_inputs.shape[1]]))
         weights, layers = _packed([suit, context, from_suit, from_flags, first, *later])
+        self._parameters: tuple[Any, Any, Any, Any, Any, Any]  # arrays, whose types the kernel states
         self._parameters = weights, layers, suit_of, suit_inputs, card_inputs, table_inputs
         self._work_shape = suit_kernels.FIRST_SUIT + suits, int(layers[:, suit_kernels.INPUTS :].max())
 

@@ -13,7 +13,9 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, register_model
+from numba.extending import models, register_model
+
+from ...games.core.bits import intrinsic
 
 LANES = 48
 """Six AVX2 registers: enough separate sums to keep the multipliers busy, and a divisor of the standard widths."""

@@ -87,4 +87,4 @@ def _resample(weights: Floats, count: int, random: np.random.Generator) -> Integ
     """`count` indices, in proportion to the weights, by systematic resampling."""
     cumulative = weights.cumsum()
     points = (np.arange(count) + random.random()) / count * cumulative[-1]
-    return np.minimum(cumulative.searchsorted(points, side="right"), len(weights) - 1)
+    return np.asarray(np.minimum(cumulative.searchsorted(points, side="right"), len(weights) - 1))
