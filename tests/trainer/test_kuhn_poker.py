@@ -82,8 +82,8 @@ class Network(torch.nn.Module):
         return self.policy(observations)
 
 
-# The KL term of mmd has no gradient in an update's first step, so it gets two.
-SETTINGS = {"ppo": {}, "mmd": {"minibatch_size": 600}}
+# The KL term of mmd has no gradient in an update's first step, so it gets two, each half as long.
+SETTINGS = {"ppo": {}, "mmd": {"minibatch_size": 600, "learning_rate": 0.002, "adam_rate": 0.001}}
 
 
 @pytest.mark.parametrize("name", ["ppo", pytest.param("mmd", marks=pytest.mark.slow)])
@@ -95,7 +95,7 @@ def test_self_play_nears_equilibrium(name, seed):
     # Self-play circles a mixed equilibrium. Small steps and a lasting entropy bonus make it spiral in.
     rates = {"learning_rate": 0.004, "adam_rate": 0.002, "entropy": 0.2, "final_entropy": 0.1}
     model, algorithm = OwnModel(env, network, "Network"), ALGORITHMS[name]()
-    algorithm.config = config = Config(algorithm=name, sample_share=1, precision="float32", **rates, **SETTINGS[name])
+    algorithm.config = config = Config(algorithm=name, sample_share=1, precision="float32", **rates | SETTINGS[name])
     objective = Objective(algorithm, name, None, "")
     collector = Collector(env, OpponentPool({"self": 1}, {}, PastPolicies(), model), 1.0, gamma=1.0, gae_lambda=1.0)
     with WorkerGroup(Ranks(), 1) as workers:
