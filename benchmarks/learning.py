@@ -97,8 +97,7 @@ def _operations_a_step(config: Config) -> float:
         step = env.step(agent.act_batch(step.observation, step.action_mask))
     model = SuitModel(env, config.width or 0, config.depth or 0)
     with FlopCounterMode(display=False) as forward:
-        encoded = model.encode(torch.tensor(np.concatenate(states)))
-        logits, values, _ = model(encoded, torch.tensor(np.concatenate(masks)))
+        logits, values = model.in_torch(torch.tensor(np.concatenate(states)), torch.tensor(np.concatenate(masks)))
     with FlopCounterMode(display=False) as backward:
         (logits.sum() + values.sum()).backward()
     total = (1 + config.epochs) * forward.get_total_flops() + config.epochs * backward.get_total_flops()

@@ -51,7 +51,7 @@ class OurNetwork(BaseFeaturesExtractor):
         self.network, self.cards = SuitModel(env, config.width or 0, config.depth or 0), len(env.card_names)
 
     def forward(self, inputs: torch.Tensor) -> torch.Tensor:
-        logits, values, _ = self.network(self.network.encode(inputs), inputs[:, -self.cards :])
+        logits, values = self.network.in_torch(inputs, inputs[:, -self.cards :])
         return torch.cat([logits, values[:, :1]], dim=1)
 
 

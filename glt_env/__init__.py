@@ -18,6 +18,7 @@ __all__ = [
     "Analysis",
     "BatchEnv",
     "Comparison",
+    "CompiledNetwork",
     "Decision",
     "EndgameGain",
     "Env",
@@ -92,6 +93,7 @@ if TYPE_CHECKING:
     from .adapters.text.env import TextEnv, text_env
     from .agents.base import Agent
     from .agents.factory import AgentLike, game_options, make_agent
+    from .agents.policies.compiled_network import CompiledNetwork
     from .agents.policies.file import PolicyFile
     from .agents.policies.policy import Policy
     from .agents.policies.shipped import NoPolicyError, newest_policy
@@ -139,6 +141,7 @@ _HOMES = {
     ".adapters.text.env": ("TextEnv", "text_env"),
     ".agents.base": ("Agent",),
     ".agents.factory": ("AgentLike", "game_options", "make_agent"),
+    ".agents.policies.compiled_network": ("CompiledNetwork",),
     ".agents.policies.file": ("PolicyFile",),
     ".agents.policies.policy": ("Policy",),
     ".agents.policies.shipped": ("NoPolicyError", "newest_policy"),

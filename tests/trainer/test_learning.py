@@ -152,7 +152,7 @@ def test_a_batchs_states_are_those_in_which_its_cards_were_played():
     rollout = collect(env, model, 1.0)
     assert "states" not in vars(rollout)
     batch = Batch(rollout, torch.arange(len(rollout)).flip(0), 0.0)
-    assert torch.equal(model.encode(batch.states), rollout.encoded.flip(0).float())
+    assert torch.equal(model.encode(batch.states.to(torch.int8)), rollout.encoded.flip(0))
     assert batch.played(batch.observations[:, env.observation_fields["hand"].slice]).all()
     torch.testing.assert_close(batch.old_log_policy, batch.output_of(model).log_policy)
 

@@ -47,6 +47,9 @@ class Model(nn.Module, ABC):
         logits = logits.float().masked_fill(~masks, ILLEGAL)
         return Output(logits.log_softmax(dim=1), values.float(), extras, logits)
 
+    def warm_up(self) -> None:
+        """Compile whatever a first start must, before the run's clock starts."""
+
     def adapted(self, weights: dict[str, Tensor]) -> dict[str, Tensor]:
         """The weights of a policy to start from, changed to fit this model where that keeps the policy as it is."""
         return weights

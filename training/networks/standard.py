@@ -16,6 +16,7 @@ from ..config.games import reads_totals
 from .model import Model
 from .suit_network import Features, SuitModel
 from .weights import load_weights
+from .widening import copy_into_wider
 
 STANDARD_MODELS: dict[str, Callable[[glt_env.BatchEnv, int, int], Model]] = {SuitModel.KIND: SuitModel}
 """Each is made from an environment, a width and a depth. `glt_env` must play the same kind."""
@@ -43,8 +44,13 @@ class SuitNetwork(nn.Module):
         }
 
     @classmethod
-    def from_policy(cls, policy: str | os.PathLike[str] | glt_env.PolicyFile) -> Self:
-        """The network of a policy file, of a run folder, or of `glt_env.PolicyFile.shipped()`."""
+    def from_policy(cls, policy: str | os.PathLike[str] | glt_env.PolicyFile, *, width: int | None = None) -> Self:
+        """The network of a policy file, of a run folder, or of `glt_env.PolicyFile.shipped()`.
+
+        Args:
+            policy: it must hold the standard network.
+            width: grow the network to this width. It plays as before, and its new units come from torch's generator.
+        """
         file = policy if isinstance(policy, glt_env.PolicyFile) else glt_env.PolicyFile.load(policy)
         if file.architecture.get("kind") != SuitModel.KIND:
             raise ValueError(f"{file.path} does not hold the standard network")
@@ -54,7 +60,15 @@ class SuitNetwork(nn.Module):
         with torch.random.fork_rng(devices=[]):
             network = cls(env, file.architecture["width"], file.architecture["depth"])
         load_weights(network._model, file)
-        return network
+        if width is None:
+            return network
+        if checked_setting("width", width) < file.architecture["width"]:
+            raise ValueError(
+                f"width is {width}, but {file.path} has width {file.architecture['width']} and cannot shrink"
+            )
+        wider = cls(env, width, file.architecture["depth"])
+        copy_into_wider(network._model, wider._model)
+        return wider
 
     def forward(self, observations: Tensor) -> Tensor:
         """[n, cards]: a logit for each card in the observer's hand, legal or not, and zero for the others."""
@@ -73,7 +87,7 @@ class SuitNetwork(nn.Module):
             found = f"shape {tuple(rows.shape)}" if isinstance(rows, Tensor) else type(rows).__name__
             raise ValueError(f"{kind} must be a tensor of shape (n, {self._sizes[kind]}), not {found}")
         states = functional.pad(rows, (0, self._sizes["states"] - rows.shape[1]))
-        return self._model.features(self._model.encode(states), rows[:, self._hand])
+        return self._model.features(states, rows[:, self._hand])
 
 
 def standard_model_of(module: nn.Module) -> Model | None:

@@ -9,9 +9,10 @@ from torch.nn import functional
 
 import glt_env
 
+from ..config.games import reads_totals
+from .compiled import CompiledPass
 from .model import Model
 from .pooling import PoolSuits
-from .suit_inputs import Indices, SuitInputs
 
 # oneDNN builds a kernel for every shape that it meets, so lists of varying length are padded to a multiple of this.
 CARDS_A_BLOCK = 256
@@ -37,6 +38,8 @@ class SuitModel(Model):
     One layer reads each suit. Their sum, with the state of the trick, feeds a trunk. One layer then reads each legal
     card with its suit, and the trunk decides how that turns into a logit. The critic reads each suit again, hidden
     cards included, beside the trunk. The names of the layers and buffers are part of the policy file's format.
+
+    In float32 on the CPU, `forward` hands the arithmetic to `glt_env.CompiledNetwork`, which skips the zeros.
     """
 
     KIND = "suit-network"
@@ -49,24 +52,26 @@ class SuitModel(Model):
 
     def __init__(self, env: glt_env.BatchEnv, width: int, depth: int) -> None:
         super().__init__()
-        inputs, suit_width, card_width = SuitInputs(env), 3 * width // 4, width // 2
+        suit_width, card_width = 3 * width // 4, width // 2
         sizes = {"width": width, "depth": depth, "suit_width": suit_width, "card_width": card_width}
         self.architecture = {"kind": self.KIND, **sizes}
-        self.register_buffer("suit_of", _indices(inputs.suit_of))
-        self.register_buffer("suit_inputs", _indices(inputs.suits))
-        self.register_buffer("card_inputs", _indices(inputs.cards))
-        self.register_buffer("table_inputs", _indices(inputs.table))
-        suit_rows = np.concatenate([inputs.suits, inputs.hidden], axis=1)
-        parts = [suit_rows.ravel(), inputs.cards.ravel(), inputs.table]
-        self.register_buffer("gathered", _indices(np.concatenate(parts)), persistent=False)
+        self.compiled = glt_env.CompiledNetwork(env, self.architecture)
+        self._state_size = env.state_space.shape[0]
+        inputs = self.compiled.inputs(env, reads_totals(env.options))
+        hidden_inputs = torch.tensor(inputs.pop("hidden_inputs"))
+        for name, indices in inputs.items():
+            self.register_buffer(name, torch.tensor(indices))
+        suit_rows = torch.cat([self.suit_inputs, hidden_inputs], dim=1)
+        parts = [suit_rows.flatten(), self.card_inputs.flatten(), self.table_inputs]
+        self.register_buffer("gathered", torch.cat(parts), persistent=False)
         self._part_sizes = [len(part) for part in parts]
 
         # A bias would cost a pass over the largest tensors, and a suit's row has constant ones anyway.
-        self.suit = nn.Linear(inputs.suits.shape[1], suit_width, bias=False)
-        trunk_inputs = [suit_width + len(inputs.table)] + [width] * (depth - 1)
+        self.suit = nn.Linear(self.suit_inputs.shape[1], suit_width, bias=False)
+        trunk_inputs = [suit_width + len(self.table_inputs)] + [width] * (depth - 1)
         self.trunk = nn.ModuleList(nn.Linear(size, width) for size in trunk_inputs)
         self.context = nn.Linear(width, 2 * card_width)
-        self.card = nn.Linear(inputs.cards.shape[1] + suit_width, card_width, bias=False)
+        self.card = nn.Linear(self.card_inputs.shape[1] + suit_width, card_width, bias=False)
         self.critic_suit = nn.Linear(suit_rows.shape[1], card_width, bias=False)
         self.critic = nn.ModuleList([nn.Linear(width + card_width, width), nn.Linear(width, width)])
         self.value = nn.Linear(width, env.num_players)
@@ -75,16 +80,37 @@ class SuitModel(Model):
             self.value.weight *= 0.1
 
     def encode(self, states: Tensor) -> Tensor:
-        return states.gather(1, self.gathered.expand(len(states), -1))
+        """A bit for each flag, where the network is so quick that storing and fetching a byte for each would show."""
+        return torch.from_numpy(np.packbits(states.numpy(), axis=1)) if self._is_compiled() else states
 
     def forward(self, encoded: Tensor, masks: Tensor) -> tuple[Tensor, Tensor, tuple[Tensor, ...]]:
-        features = self.features(encoded, masks)
-        return self.logits(features), self.values(features), ()
+        if not self._is_compiled():
+            return *self.in_torch(encoded, masks), ()
+        states = torch.from_numpy(np.unpackbits(encoded.numpy(), axis=1, count=self._state_size).view(np.int8))
+        state = self.state_dict(keep_vars=True)
+        logits, values = CompiledPass.apply(self, states, masks, list(state), *state.values())
+        return logits, values, ()
 
-    def features(self, encoded: Tensor, masks: Tensor) -> Features:
+    def warm_up(self) -> None:
+        if self._is_compiled():
+            weights = {name: tensor.numpy() for name, tensor in self.state_dict().items()}
+            no_games = np.zeros((0, self._state_size), np.int8), np.zeros((0, len(self.suit_of)), np.int8)
+            self.compiled.gradients(weights, *no_games, *self.compiled.outputs(weights, *no_games))
+
+    def _is_compiled(self) -> bool:
+        weight = self.suit.weight
+        return weight.is_cpu and weight.dtype == torch.float32
+
+    def in_torch(self, states: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:
+        """The logits and the values, on any device and in any precision."""
+        features = self.features(states, masks)
+        return self.logits(features), self.values(features)
+
+    def features(self, states: Tensor, masks: Tensor) -> Features:
         num_suits, observed = self.suit_inputs.shape
-        suit_rows, card_flags, progress = encoded.split(self._part_sizes, dim=1)
-        suit_rows = suit_rows.to(self.dtype).reshape(len(encoded) * num_suits, -1)
+        gathered = states.gather(1, self.gathered.expand(len(states), -1))
+        suit_rows, card_flags, progress = gathered.split(self._part_sizes, dim=1)
+        suit_rows = suit_rows.to(self.dtype).reshape(len(states) * num_suits, -1)
         legal = masks.nonzero()
         game, card = functional.pad(legal, (0, 0, 0, -len(legal) % CARDS_A_BLOCK)).unbind(dim=1)
 
@@ -122,8 +148,3 @@ class SuitModel(Model):
             "table_inputs": torch.cat([weights["table_inputs"], gained]),
             "trunk.0.weight": functional.pad(weights["trunk.0.weight"], (0, len(gained))),
         }
-
-
-def _indices(array: Indices) -> Tensor:
-    """Always 64 bits: on Windows NumPy 1 gives 32, which `gather` refuses."""
-    return torch.tensor(array, dtype=torch.int64)

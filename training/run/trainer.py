@@ -45,6 +45,7 @@ class Trainer:
         with naming_errors(self._algorithm_name):
             self.algorithm.start()
 
+        model.warm_up()
         self._past = PastPolicies()
         self._collectors = [self._collector(worker, opponents) for worker in workers.own]
         self._remember_policy(0)

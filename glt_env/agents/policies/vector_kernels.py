@@ -124,6 +124,16 @@ def relu(typing: object, vector: types.Type) -> Typed:
 
 
 @intrinsic
+def where_positive(typing: object, gate: types.Type, vector: types.Type) -> Typed:
+    """The vector in the lanes where `gate` is above zero, and zero in the others: the gradient through a ReLU."""
+
+    def operation(builder: ir.IRBuilder, gates: ir.Value, part: ir.Value) -> ir.Value:
+        return builder.select(builder.fcmp_ordered(">", gates, _ZEROS), part, _ZEROS)
+
+    return _lane_by_lane(operation, 2)
+
+
+@intrinsic
 def nonzero_lanes(typing: object, vector: types.Type) -> Typed:
     """An integer with bit i set if lane i is not zero."""
 
