@@ -8,8 +8,9 @@ import numpy as np
 import pytest
 
 import glt_env
+from glt_env.agents.policies.shipped import stranger_paths
 from glt_env.agents.search import beliefs, monte_carlo
-from glt_env.agents.search.opponents import KNOWN, LIKE_THE_POLICY, Opponents
+from glt_env.agents.search.opponents import BASE, KNOWN, LIKE_THE_POLICY, LOOSELY_LIKE_IT, STRANGERS, Opponents
 from glt_env.envs.base import table_of
 from glt_env.envs.worlds import sample_worlds
 from tests.agents.helpers import Uniform, first_observation, positions
@@ -101,7 +102,7 @@ def test_drawn_beliefs_are_uniform_redeals_weighed_by_how_the_others_have_played
     table, random = table_of(env), np.random.default_rng(0)
     position = table.rebuild(seen["observation"][None])
     model = glt_env.make_agent("heuristic", env).action_probabilities
-    opponents = Opponents(model, (KNOWN._replace(surprise=0.15),))
+    opponents = Opponents({BASE: model}, (KNOWN._replace(surprise=0.15),))
 
     def held(worlds):
         return worlds["hands"][:, 1 : env.num_players, None] >> np.arange(len(env.card_names)) & 1
@@ -115,15 +116,43 @@ def test_drawn_beliefs_are_uniform_redeals_weighed_by_how_the_others_have_played
     assert (weighed - held(uniform).mean(axis=0)).ravel() @ truth > 0.3  # nearer to the true hands
 
 
-@pytest.mark.parametrize(("spec", "least", "most"), [("ppo", LIKE_THE_POLICY.prior + 0.15, 1), ("heuristic", 0, 0.1)])
-def test_the_expert_tells_its_own_policy_from_a_stranger(spec, least, most):
+def assumed_opponents(spec="expert:policy=ppo", **options):
+    return glt_env.make_agent(spec, glt_env.env(**options))._models()[1]
+
+
+def believed_styles(opponents, spec):
+    """The mean belief in each style, after six tricks at a table of that agent."""
     shares, random = [], np.random.default_rng(0)
-    opponents = Opponents.unknown(glt_env.make_agent("ppo", glt_env.env()).probabilities)
     for seed in range(30):
         env, seen = played_to(18, spec, seed)
         position = table_of(env).rebuild(seen["observation"][None])
-        shares.append(beliefs.believe(table_of(env), position, opponents, 100, random).weights[:, 0].sum())
-    assert least < np.mean(shares) < most
+        shares.append(beliefs.believe(table_of(env), position, opponents, 100, random).weights.sum(axis=0))
+    return np.mean(shares, axis=0)
+
+
+@pytest.mark.parametrize("with_strangers", [True, False])
+@pytest.mark.parametrize(("spec", "least", "most"), [("ppo", LIKE_THE_POLICY.prior + 0.15, 1), ("heuristic", 0, 0.1)])
+def test_the_expert_tells_its_own_policy_from_a_stranger(spec, least, most, with_strangers):
+    opponents = assumed_opponents()
+    if not with_strangers:
+        opponents = Opponents.unknown(opponents.models[BASE], {})
+    assert least < believed_styles(opponents, spec)[0] < most
+
+
+@pytest.mark.parametrize("style", STRANGERS, ids=lambda style: style.model)
+def test_the_expert_recognises_each_stranger(style):
+    opponents, path = assumed_opponents(), stranger_paths(table_of(glt_env.env()))[style.model]
+    assert believed_styles(opponents, path)[opponents.styles.index(style)] > style.prior + 0.25
+
+
+@pytest.mark.parametrize(("game", "players"), [*(("glt", count) for count in range(2, 6)), ("greem", 3), ("greem", 4)])
+def test_strangers_are_assumed_under_the_default_rules_alone(game, players):
+    table, variant = (
+        {"game": game, "num_players": players},
+        {"sweeps": False} if game == "glt" else {"reveal_trump": True},
+    )
+    assert assumed_opponents(**table).styles == (LIKE_THE_POLICY, *STRANGERS)
+    assert assumed_opponents("expert:transfer=true", **table, **variant).styles == (LIKE_THE_POLICY, LOOSELY_LIKE_IT)
 
 
 def test_on_a_small_deck_the_expert_that_knows_its_opponents_is_an_exact_best_response():

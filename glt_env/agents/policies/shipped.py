@@ -1,6 +1,7 @@
 """The policies that come with the package.
 
 Version 1 of a table's policy is `ppo`, in a file such as glt-3p.safetensors. A later one is glt-3p-v2.safetensors.
+The small ones that `expert` takes its opponents to be have names such as strangers/glt-3p-novice.safetensors.
 """
 
 from pathlib import Path
@@ -64,6 +65,12 @@ def shipped_path(table: Table, version: int = 1, transfer: bool = False) -> Path
     raise NoPolicyError(f"No {wanted} is shipped for {table}.", table.identity, command, can_transfer)
 
 
+def stranger_paths(table: Table) -> dict[str, Path]:
+    """By their levels. Only the default rules have any."""
+    paths = {level: _file(f"strangers/{table.game}-{table.num_players}p-{level}") for level in ("skilled", "novice")}
+    return {level: path for level, path in paths.items() if path and not table.changed_variant}
+
+
 def same_layout(first: Table, second: Table) -> bool:
     """Whether each entry of an observation, and each card id, stands for the same thing at both tables."""
     same_cards = first.description.card_names == second.description.card_names
@@ -71,8 +78,11 @@ def same_layout(first: Table, second: Table) -> bool:
 
 
 def _find(table: Table, version: int) -> Path | None:
-    name = f"{table.game}-{table.num_players}p{'' if version == 1 else f'-v{version}'}.safetensors"
-    return next((folder / name for folder in _FOLDERS if (folder / name).is_file()), None)
+    return _file(f"{table.game}-{table.num_players}p{'' if version == 1 else f'-v{version}'}")
+
+
+def _file(name: str) -> Path | None:
+    return next(filter(Path.is_file, (folder / f"{name}.safetensors" for folder in _FOLDERS)), None)
 
 
 def _flag(option: str, value: object) -> str:

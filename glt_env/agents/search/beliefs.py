@@ -3,6 +3,7 @@
 Weighing worlds by a model of the others follows Rebstock et al. (2019), arXiv:1905.10911.
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +14,7 @@ from ...games.core.row import Games
 from ...games.table import Table
 from ...solvers import world_kernels
 from ...solvers.grouping_kernels import distinct
-from ...solvers.models import Floats, Integers, ask
+from ...solvers.models import Floats, Integers
 from ...solvers.world_kernels import NO_PLAY
 from ...solvers.worlds import count_worlds, list_worlds
 from . import expert_kernels
@@ -72,15 +73,27 @@ def _likelihoods(table: Table, position: Games, worlds: Games, player: int, oppo
     hand_of_world, firsts = distinct(np.zeros(len(hands), np.int64), hands)
     games = np.repeat(position, len(firsts))
     world_kernels.restart(games, player, hands[firsts])
+    choices = list(_past_choices(table, position, games, player))
     chances = np.ones((len(games), len(opponents.styles)))
+    if choices:  # all of them in one question, since each call to a model has a cost of its own
+        numbers, choosers, cards = zip(*choices, strict=True)
+        by_choice = opponents.chances_of(table, np.concatenate(choosers), np.concatenate(cards))
+        np.multiply.at(chances, np.concatenate(numbers), by_choice)
+    return chances[hand_of_world]
+
+
+def _past_choices(
+    table: Table, position: Games, games: Games, player: int
+) -> Iterator[tuple[Integers, Games, Integers]]:
+    """Replay the hand in `games`. At each of the player's choices, yield the games' numbers, their rows and cards."""
     active, cards = np.arange(len(games)), np.full(len(games), NO_PLAY, np.int64)
     while True:
         world_kernels.replay(games, position, np.zeros_like(active), player, table.setup.hand_size, cards)
         choosing = np.flatnonzero(cards != NO_PLAY)
         if not choosing.size:
-            return chances[hand_of_world]
+            return
         games, active, cards = games.take(choosing), active[choosing], cards[choosing]
-        chances[active] *= opponents.chances_of(cards, *ask(opponents.model, table, games))
+        yield active, games.take(np.arange(len(games))), cards.copy()
 
 
 def _resample(weights: Floats, count: int, random: np.random.Generator) -> Integers:

@@ -1,9 +1,9 @@
 """`expert`: search on top of a policy.
 
 It weighs the worlds by how well they explain the others' plays, and plays each promising card out on the same worlds.
-Near the end of a hand it computes a best response instead. It does not know who the others are, so it weighs two
-accounts of them: that they play like its policy, and that they only resemble it. Trusting the first alone would find
-cards that fool its own policy and nobody else.
+Near the end of a hand it computes a best response instead. It does not know who the others are, so it weighs several
+accounts of them: that they play like its policy, or like a stranger. Trusting the first alone would find cards that
+fool its own policy and nobody else.
 """
 
 from collections.abc import Iterator
@@ -19,20 +19,23 @@ from ...solvers.models import Floats, Integers, Model, ask
 from ...solvers.worlds import count_worlds, list_worlds
 from ..base import Agent
 from ..options import budget
+from ..policies.file import PolicyFile
 from ..policies.policy import Policy
+from ..policies.shipped import stranger_paths
+from ..policies.stored import StoredPolicy
 from .base import SearchAgent, Values
 from .beliefs import believe, exact_beliefs
 from .opponents import Opponents
 from .playouts import try_cards
 
 MAX_WORLDS = 100_000
-DEFAULT_WORLDS = 128
+DEFAULT_WORLDS = 256
 SEARCHED_TRICKS = 7
 """Before these last tricks, a search against unknown opponents costs the most and finds little, so the policy plays."""
 DRAWS_PER_WORLD = 2
 """Worlds that are weighed, for each one that is played out."""
 WORLDS_AT_ONCE = 1024
-FIRST_ROUND = 32
+FIRST_ROUND = 64
 """Worlds are played out in rounds that double in size. After each, cards that are clearly worse are dropped."""
 CLEARLY_WORSE = 1.5
 """In standard errors."""
@@ -65,6 +68,8 @@ class Expert(SearchAgent):
         self._policy, self._opponents = policy, opponents
         super().__init__(env, seed)
         self.worlds = worlds
+        paths = stranger_paths(self.game_table) if opponents is None else {}
+        self._strangers = {level: StoredPolicy(env, 0, PolicyFile.load(path)) for level, path in paths.items()}
         self.sha256, self.policy_name, self.policy_steps = policy.sha256, policy.name, policy.policy_steps
         self.thread_safe = policy.thread_safe and (opponents is None or opponents.thread_safe)
 
@@ -112,7 +117,8 @@ class Expert(SearchAgent):
         """How the agent itself plays later in the hand, and how the others play."""
         own = self._policy.checked_probabilities
         if self._opponents is None:
-            return own, Opponents.unknown(own)
+            strangers = {level: stranger.checked_probabilities for level, stranger in self._strangers.items()}
+            return own, Opponents.unknown(own, strangers)
         self._opponents.abandoned = self.abandoned
         return own, Opponents.known(self._opponents.action_probabilities)
 

@@ -15,34 +15,36 @@ HEURISTIC_PLAYOUTS = 3
 
 def try_cards(table: Table, worlds: Games, styles: Integers, cards: Integers, own: Model, others: Opponents) -> Floats:
     """[worlds, cards]: player 0's margin after each card, with the others playing in each world's style."""
-    games, tried = np.repeat(worlds, len(cards)), np.tile(cards, len(worlds))
-    by_style = np.array([(style.future_temperature, style.heuristic_share) for style in others.styles])
-    temperatures, shares = by_style[styles.repeat(len(cards))].T
+    games, tried, styles = np.repeat(worlds, len(cards)), np.tile(cards, len(worlds)), styles.repeat(len(cards))
+    shares = np.array([style.heuristic_share for style in others.styles])[styles]
 
-    second_opinions = np.zeros((len(games), HEURISTIC_PLAYOUTS))
-    if shares.any():
-        kernels.heuristic_margins(games, tried, table.rows(1), second_opinions)
-    margins = _play_out(table, games, tried, temperatures, own, others.model)
-    return np.asarray(margins + shares * (second_opinions.mean(axis=1) - margins)).reshape(len(worlds), len(cards))
+    second_opinions, asked = np.zeros(len(games)), np.flatnonzero(shares)
+    if asked.size:
+        by_playout = np.zeros((len(asked), HEURISTIC_PLAYOUTS))
+        kernels.heuristic_margins(games.take(asked), tried[asked], table.rows(1), by_playout)
+        second_opinions[asked] = by_playout.mean(axis=1)
+    margins = _play_out(table, games, tried, styles, own, others)
+    return np.asarray(margins + shares * (second_opinions - margins)).reshape(len(worlds), len(cards))
 
 
-def _play_out(table: Table, games: Games, cards: Integers, temperatures: Floats, own: Model, others: Model) -> Floats:
+def _play_out(table: Table, games: Games, cards: Integers, styles: Integers, own: Model, others: Opponents) -> Floats:
     """[games]: player 0's margin after playing `cards`. The games are worlds of one position, and are used up.
 
-    Player 0 then plays `own`'s likeliest card. The others draw from their model at each game's temperature, with the
-    game's own random stream, so that copies of a world meet the same luck whichever card is tried.
+    Player 0 then plays `own`'s likeliest card. The others draw theirs in each game's style, with the game's own random
+    stream, so that copies of a world meet the same luck whichever card is tried.
     """
+    models = [own, *(model for model in others.models.values() if model is not own)]
+    others_model = np.array([models.index(others.models[style.model]) for style in others.styles], np.int64)[styles]
+    temperatures = np.array([style.future_temperature for style in others.styles])[styles]
     margins, numbers, cards = np.empty(len(games)), np.arange(len(games)), cards.copy()
     while playing := expert_kernels.play_to_a_choice(games, cards, numbers, margins):
         games, cards, numbers = games[:playing], cards[:playing], numbers[:playing]
-        # Many worlds look the same to the player on turn, so each view is asked about once.
-        is_other = (games["turn"] != 0).astype(np.int64)
-        view_of_game, firsts = distinct(is_other, views(games)[0])
-        if own is others:
-            probabilities = ask(own, table, games.take(firsts))[0]
-        else:
-            probabilities = np.empty((len(firsts), table.setup.cards))
-            for model, rows in ((own, is_other[firsts] == 0), (others, is_other[firsts] == 1)):
-                probabilities[rows] = ask(model, table, games.take(firsts[rows]))[0]
-        expert_kernels.choose(games, probabilities, view_of_game, temperatures[numbers], cards)
+        # Many worlds look the same to the player on turn, so each model is asked about a view once.
+        movers_model = np.where(games["turn"] == 0, 0, others_model[numbers])
+        question_of_game, firsts = distinct(movers_model, views(games)[0])
+        probabilities = np.empty((len(firsts), table.setup.cards))
+        for number, model in enumerate(models):
+            rows = movers_model[firsts] == number
+            probabilities[rows] = ask(model, table, games.take(firsts[rows]))[0]
+        expert_kernels.choose(games, probabilities, question_of_game, temperatures[numbers], cards)
     return margins
