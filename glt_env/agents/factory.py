@@ -13,7 +13,7 @@ from .base import Agent
 from .custom import CustomAgent, call_factory, is_factory, name_of
 from .options import parameters_of, typed_options
 from .policies.file import PolicyFile
-from .policies.resolve import DEFAULT_ITERATIONS, Resolve
+from .policies.resolve import Resolve
 from .policies.shipped import newest_policy, shipped_path
 from .policies.stored import NetworkFactory, StoredPolicy
 from .policies.tabular_cfr import cfr
@@ -219,7 +219,7 @@ def _resolve(
     seed: int | None,
     policy: "AgentLike | None" = None,
     tricks: int | None = None,
-    iterations: int = DEFAULT_ITERATIONS,
+    iterations: int | None = None,
     sample: bool | None = None,
     transfer: bool = False,
 ) -> Agent:

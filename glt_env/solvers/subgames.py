@@ -26,7 +26,9 @@ from .worlds import arrangements, likelihoods, list_worlds
 MAX_DEALS = 40_000
 """The most deals that a subgame may have to list."""
 MOST_LINES = 40_000
-"""A subgame keeps its likeliest deals, until they number this many when multiplied by the orders of one hand."""
+"""A subgame is solved whole if its deals, times the orders of one hand, are at most this many."""
+LIKELIEST_DEALS = 250
+"""What a larger one keeps. A policy's plays say so much about its hand that these usually hold most of the weight."""
 CACHE_BYTES = 2**29
 
 
@@ -35,14 +37,14 @@ def most_deals(table: Table, tricks: int) -> int:
     return arrangements([tricks] * table.num_players, face_down_with(table, tricks))
 
 
-def deals_kept(tricks: int) -> int:
-    return max(MOST_LINES // math.factorial(tricks), 1)
+def is_solved_whole(table: Table, tricks: int) -> bool:
+    return most_deals(table, tricks) * math.factorial(tricks) <= MOST_LINES
 
 
 def longest_whole_endgame(table: Table) -> int:
     """The most tricks that are solved without leaving out a deal, and at least two."""
     tricks = min(2, table.setup.hand_size)
-    while tricks < table.setup.hand_size and most_deals(table, tricks + 1) <= deals_kept(tricks + 1):
+    while tricks < table.setup.hand_size and is_solved_whole(table, tricks + 1):
         tricks += 1
     return tricks
 
@@ -66,6 +68,7 @@ class SubgameSolver:
             )
         self._table, self._model = table, model
         self._tricks, self._iterations, self._noise = tricks, iterations, noise
+        self._deals_kept = deals if is_solved_whole(table, tricks) else LIKELIEST_DEALS
         self._solutions: dict[tuple[int, ...], StrategyTable] = {}
 
     def probabilities(
@@ -120,7 +123,7 @@ class SubgameSolver:
     def _solve(self, root: Games, advance: Callable[[int], None]) -> StrategyTable:
         deals = list_worlds(self._table, root)
         weights = likelihoods(deals, self._model, range(self._table.num_players), self._noise)
-        kept = np.sort(np.argsort(-weights, kind="stable")[: deals_kept(self._tricks)])
+        kept = np.sort(np.argsort(-weights, kind="stable")[: self._deals_kept])
         kept = kept[weights[kept] > 0]
         tree = build_tree(deals[kept], weights[kept] / weights[kept].sum(), advance=advance)
         return StrategyTable.of(tree, discounted_cfr(tree, self._iterations, advance), self._tricks)

@@ -40,7 +40,7 @@ def test_a_best_response_gains_almost_nothing_in_the_solved_tricks(players, tric
 
 @pytest.mark.slow
 def test_it_still_plays_when_the_true_deal_was_left_out_of_the_subgame(monkeypatch):
-    monkeypatch.setattr("glt_env.solvers.subgames.MOST_LINES", 48)
+    monkeypatch.setattr("glt_env.solvers.subgames.LIKELIEST_DEALS", 2)
     assert glt_env.evaluate("resolve:tricks=4", "random", games=20, num_hands=1).margin > 0
 
 

@@ -6,13 +6,15 @@ from numpy.typing import ArrayLike
 from ..._checks import whole_number
 from ...envs.base import EnvLike
 from ...games.core.bits import Bits
-from ...solvers.subgames import SubgameSolver, longest_whole_endgame
+from ...solvers.subgames import SubgameSolver, is_solved_whole, longest_whole_endgame
 from ..base import Agent, Probabilities, checked_positions, require_legal_cards
 from .network import Logits
 from .policy import Policy
 from .tabular import logits_of
 
-DEFAULT_ITERATIONS, MAX_ITERATIONS = 40, 100_000
+MAX_ITERATIONS = 100_000
+WHOLE_ITERATIONS, PARTIAL_ITERATIONS = 40, 16
+"""The defaults. A subgame that leaves out deals is larger, and could not be made exact by more iterations."""
 NOISE = 0.05
 """The share of the earlier choices that are taken to be random, so that no deal is ruled out."""
 
@@ -31,7 +33,7 @@ class Resolve(Policy):
         seed: int | None,
         policy: Agent,
         tricks: int | None = None,
-        iterations: int = DEFAULT_ITERATIONS,
+        iterations: int | None = None,
         sample: bool | None = None,
     ) -> None:
         if not isinstance(policy, Policy):
@@ -45,6 +47,8 @@ class Resolve(Policy):
         self._tricks = whole_number(
             "tricks", longest_whole_endgame(table) if tricks is None else tricks, 1, table.setup.hand_size
         )
+        if iterations is None:
+            iterations = WHOLE_ITERATIONS if is_solved_whole(table, self._tricks) else PARTIAL_ITERATIONS
         iterations = whole_number("iterations", iterations, 1, MAX_ITERATIONS)
         self._solver = SubgameSolver(table, policy.probabilities, self._tricks, iterations, NOISE)
 
