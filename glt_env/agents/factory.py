@@ -14,7 +14,7 @@ from .custom import CustomAgent, call_factory, is_factory, name_of
 from .options import parameters_of, typed_options
 from .policies.file import PolicyFile
 from .policies.resolve import Resolve
-from .policies.shipped import newest_policy, shipped_path
+from .policies.shipped import VERSIONS, newest_policy, shipped_path
 from .policies.stored import NetworkFactory, StoredPolicy
 from .policies.tabular_cfr import cfr
 from .scripted import HeuristicAgent, RandomAgent
@@ -188,9 +188,9 @@ def _stored_policy(file: PolicyFile) -> Callable[..., Agent]:
     return make
 
 
-def _shipped_policy(version: int) -> Callable[..., Agent]:
+def _shipped_policy(name: str) -> Callable[..., Agent]:
     def make(env: EnvLike, seed: int | None, sample: bool = False, transfer: bool = False) -> Agent:
-        file = PolicyFile.load(shipped_path(table_of(env), version, transfer))
+        file = PolicyFile.load(shipped_path(table_of(env), VERSIONS[name], transfer))
         return StoredPolicy(env, seed, file, sample, transfer)
 
     return make
@@ -231,9 +231,10 @@ _BUILT_IN: dict[str, Callable[..., Agent]] = {
     "heuristic": HeuristicAgent,
     "pimc": Pimc,
     "ismcts": Ismcts,
-    "ppo": _shipped_policy(1),
+    "ppo": _shipped_policy("ppo"),
     "expert": _expert,
-    "ppo-v1": _shipped_policy(1),
+    "ppo-v1": _shipped_policy("ppo-v1"),
     "resolve": _resolve,
     "cfr": cfr,
+    "ppo-v2": _shipped_policy("ppo-v2"),
 }

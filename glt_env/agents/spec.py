@@ -9,7 +9,18 @@ from typing import Literal
 
 from .user_code import UserCode
 
-AGENT_NAMES: tuple[str, ...] = ("random", "heuristic", "pimc", "ismcts", "ppo", "expert", "ppo-v1", "resolve", "cfr")
+AGENT_NAMES: tuple[str, ...] = (
+    "random",
+    "heuristic",
+    "pimc",
+    "ismcts",
+    "ppo",
+    "expert",
+    "ppo-v1",
+    "resolve",
+    "cfr",
+    "ppo-v2",
+)
 """The names of the built-in agents."""
 
 AGENT_OPTIONS = ("policy", "opponents")

@@ -70,6 +70,24 @@ def test_each_shipped_policy_keeps_its_strength(options):
     assert path.with_suffix(".toml").is_file()
 
 
+@pytest.mark.parametrize(("players", "checksum"), [(2, "4d058931a4bc6cf4"), (3, "8d008ec0ef03467d")])
+def test_ppo_v2_keeps_its_weights_and_beats_ppo(players, checksum):
+    file = glt_env.PolicyFile.shipped("ppo-v2", num_players=players)
+    assert file.sha256.startswith(checksum)
+    assert file.path.stat().st_size <= 3_000_000
+    assert glt_env.newest_policy(glt_env.env(num_players=players)) == "ppo-v2"
+    assert glt_env.evaluate("ppo-v2", "ppo", games=3000, num_hands=1, num_players=players).margin_ci[0] > 0
+
+
+def test_a_table_without_ppo_v2_says_so_and_keeps_ppo():
+    env = glt_env.env(num_players=4)
+    assert glt_env.newest_policy(env) == "ppo"
+    with pytest.raises(glt_env.NoPolicyError, match="No ppo-v2 is shipped for Good Little Tricks with 4 players"):
+        glt_env.make_agent("ppo-v2", env)
+    with pytest.raises(ValueError, match="name must be one of 'ppo', 'ppo-v1', 'ppo-v2', not 'expert'"):
+        glt_env.PolicyFile.shipped("expert")
+
+
 @pytest.mark.parametrize("spec", ["random", "pimc:worlds=1", "ismcts:simulations=5", "ppo:sample=true"])
 def test_a_seed_fixes_an_agents_choices(spec):
     env, seen = first_observation()

@@ -51,7 +51,7 @@ def test_more_budget_plays_better(more, less):
 
 @pytest.mark.slow
 def test_the_expert_beats_its_policy():
-    assert glt_env.evaluate("expert", "ppo", games=200, num_hands=1, num_players=2).margin_ci[0] > 0
+    assert glt_env.evaluate("expert", "ppo-v2", games=200, num_hands=1, num_players=2).margin_ci[0] > 0
 
 
 @pytest.mark.parametrize("spec", SEARCHES)

@@ -9,7 +9,7 @@ from tests.solvers.obvious import table
 
 def test_it_plays_as_its_policy_until_the_endgame_and_then_differs():
     games = glt_env.batch_env(12, num_hands=1, autoreset=False)
-    ppo, resolve = (glt_env.make_agent(name, games) for name in ("ppo", "resolve"))
+    ppo, resolve = (glt_env.make_agent(name, games) for name in ("ppo", "resolve:policy=ppo"))
     step, same = games.reset(seed=0), []
     for _ in range(games.steps_per_hand):
         usual, own = (agent.probabilities(step.observation, step.action_mask) for agent in (ppo, resolve))
@@ -32,7 +32,8 @@ def test_it_is_a_function_of_the_observation_alone():
 @pytest.mark.parametrize(("players", "tricks"), [pytest.param(2, 4, marks=pytest.mark.slow), (3, 3)])
 def test_a_best_response_gains_almost_nothing_in_the_solved_tricks(players, tricks):
     before, after = (
-        glt_env.endgame_gain(f"{name}:sample=true", tricks, 32, num_players=players).gain for name in ("ppo", "resolve")
+        glt_env.endgame_gain(f"{name}:sample=true", tricks, 32, num_players=players).gain
+        for name in ("ppo-v2", "resolve")
     )
     assert after < 0.05
     assert before > 0.2

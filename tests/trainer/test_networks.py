@@ -8,6 +8,7 @@ import torch
 import glt_env
 from tests.trainer.helpers import Noisy, Plain, outcome, rows, small_train, stop_at, weights
 from training import Run, SuitNetwork, load_policy, resume, save_policy
+from training.attacks.trained import starting_policy
 
 
 @pytest.mark.parametrize("network", [Plain, Noisy])
@@ -122,3 +123,10 @@ def test_the_standard_network_from_a_factory_trains_as_it_does_by_default(tmp_pa
     run = small_train(tmp_path / "a", lambda env: SuitNetwork(env, width=16), precision="float32")
     assert weights(run) == weights(small_train(tmp_path / "b", precision="float32"))
     assert glt_env.evaluate(run, games=2).games == 2
+
+
+@pytest.mark.parametrize("name", ["ppo", "ppo-v2"])
+def test_a_run_and_an_attack_start_from_the_shipped_policy_that_is_named(name, tmp_path):
+    run = small_train(tmp_path, init=name, width=None, steps=1, learning_rate=0, adam_rate=0)
+    assert weights(run)["card.weight"] == glt_env.PolicyFile.shipped(name).weights["card.weight"].tobytes()
+    assert starting_policy(f"{name}:sample=true", {}) == name

@@ -10,7 +10,7 @@ from typing import Any
 
 import glt_env
 
-from ..config.agents import with_absolute_paths, with_named_objects
+from ..config.agents import names_a_shipped_policy, with_absolute_paths, with_named_objects
 from ..config.games import reads_totals
 from ..config.settings import Config
 from ..run.launch import resume, train
@@ -25,6 +25,8 @@ def starting_policy(agent: "glt_env.AgentLike", game: dict[str, Any]) -> str | N
     """The agent's own policy, if it is a standard network that ignores the totals; otherwise ppo, if there is one."""
     if isinstance(agent, str | os.PathLike | glt_env.AgentSpec):
         spec = glt_env.AgentSpec.parse(agent)
+        if names_a_shipped_policy(spec) and "transfer" not in spec.options:
+            return spec.target
         if spec.kind == "path" and not spec.options.keys() & {"network", "transfer"}:
             file = glt_env.PolicyFile.load(spec.target)
             if "value.weight" in file.weights and not reads_totals(file.game_options):

@@ -46,6 +46,10 @@ def with_absolute_paths(config: Config) -> Config:
     return replace(_with_agents(config, absolute), init=config.init and absolute(config.init))
 
 
+def names_a_shipped_policy(spec: "glt_env.AgentSpec") -> bool:
+    return spec.kind == "name" and spec.target.partition("-")[0] == "ppo"
+
+
 def opponent_shares(config: Config) -> dict[str, float]:
     """The pool that each game draws from, however the config gives it."""
     if config.opponents is not None:

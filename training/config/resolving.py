@@ -9,7 +9,7 @@ import glt_env
 
 from ..parallel import hardware
 from ..parallel.ranks import world_size
-from .agents import AgentObjects, agent_source, opponent_agents, with_absolute_paths
+from .agents import AgentObjects, agent_source, names_a_shipped_policy, opponent_agents, with_absolute_paths
 from .checks import checked
 from .defaults import DEFAULT_DEPTH, DEFAULT_STEPS, DEFAULT_WIDTH, UNUSED
 from .games import reads_totals, steps_per_update
@@ -69,9 +69,9 @@ def initial_policy(config: Config) -> "glt_env.PolicyFile":
         raise ValueError(f"init takes a policy without options, not {config.init}")
     if spec.kind == "path":
         return glt_env.PolicyFile.load(spec.target)
-    if spec.target not in ("ppo", "ppo-v1"):
+    if not names_a_shipped_policy(spec):
         raise ValueError(f"init must be a policy file, a run folder or ppo, not {config.init}")
-    return glt_env.PolicyFile.shipped(game=config.game, num_players=config.num_players)
+    return glt_env.PolicyFile.shipped(spec.target, game=config.game, num_players=config.num_players)
 
 
 def _require_used(config: Config) -> None:

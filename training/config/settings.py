@@ -40,7 +40,7 @@ class Config(glt_env.GameOptions):
     save_every: int | None = None
     """Steps between the checkpoints that are kept. By default, a tenth of the budget."""
     init: str | Path | None = None
-    """Start from this policy: a file, a run folder, or ppo. The game options then default to its own."""
+    """Start from this policy: a file, a run folder, ppo or ppo-v2. The game options then default to its own."""
     against: str | AgentObject | None = None
     """Train one seat against this agent in all the other seats, in place of self-play."""
     opponents: Mapping[Any, float] | None = None

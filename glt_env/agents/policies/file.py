@@ -12,10 +12,11 @@ import safetensors
 import safetensors.numpy
 from numpy.typing import ArrayLike, NDArray
 
+from ..._checks import one_of
 from ..._files import atomic_write
 from ...games.table import Table
 from ...games.views import OBSERVATION_VERSION
-from .shipped import shipped_path
+from .shipped import VERSIONS, shipped_path
 
 FORMAT, FORMAT_VERSION = "glt-env policy", 1
 NAME_IN_A_RUN = "policy.safetensors"
@@ -65,9 +66,9 @@ class PolicyFile:
             raise ValueError(f"cannot load the policy {file}: {error}") from error
 
     @classmethod
-    def shipped(cls, **game_options: Any) -> "PolicyFile":
-        """The policy that `ppo` plays at this table."""
-        return cls.load(shipped_path(Table(**game_options)))
+    def shipped(cls, name: str = "ppo", **game_options: Any) -> "PolicyFile":
+        """The policy that `ppo`, or a later version such as `ppo-v2`, plays at this table."""
+        return cls.load(shipped_path(Table(**game_options), VERSIONS[one_of("name", name, list(VERSIONS))]))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the file whole or not at all. The same policy always gives the same bytes.

@@ -10,12 +10,12 @@ from typing import Any
 from ..._checks import one_of
 from ...envs.base import EnvLike, table_of
 from ...games.table import Table
-from ..spec import AGENT_NAMES
 
 _PACKAGE = Path(__file__).parents[2]
 # A wheel holds the folder inside the package; a checkout has it at the top.
 _FOLDERS = (_PACKAGE / "checkpoints", _PACKAGE.parent / "checkpoints")
-_VERSIONS = sorted(int(name.removeprefix("ppo-v")) for name in AGENT_NAMES if name.startswith("ppo-v"))
+VERSIONS = {"ppo": 1, "ppo-v1": 1, "ppo-v2": 2}
+"""By the agents' names."""
 
 
 class NoPolicyError(ValueError):
@@ -50,8 +50,7 @@ def newest_policy(env: EnvLike, *, transfer: bool = False) -> str:
     """
     table = table_of(env)
     shipped_path(table, 1, transfer)
-    version = max(version for version in _VERSIONS if _find(table, version))
-    return "ppo" if version == 1 else f"ppo-v{version}"
+    return max((name for name, version in VERSIONS.items() if _find(table, version)), key=VERSIONS.__getitem__)
 
 
 def shipped_path(table: Table, version: int = 1, transfer: bool = False) -> Path:
