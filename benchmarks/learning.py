@@ -32,6 +32,7 @@ def training(effort: Effort) -> Result:
 
     The useful arithmetic is the network's matrix products, as torch counts them: one forward pass to play each
     decision, and a forward and a backward pass for each epoch. Padding and the optimiser's own products do not count.
+    Products with zero do, though the compiled network skips them.
     The yardstick is torch's product of two square matrices of side 2,048, in the trainer's precision.
     """
     config = resolved(LIKE_FOR_LIKE)
