@@ -116,7 +116,8 @@ def test_a_policy_transfers_to_other_rules_only_when_asked(rules):
             glt_env.make_agent(spec, env)
         agent = glt_env.make_agent(spec, env, transfer=True)
         assert (agent.act_batch(*arrays) == at_home.act_batch(*arrays)).all()
-    assert glt_env.make_agent("expert:transfer=true", env).sha256 == file.sha256
+    newest = glt_env.PolicyFile.shipped(glt_env.newest_policy(glt_env.env(**default)), **default)
+    assert glt_env.make_agent("expert:transfer=true", env).sha256 == newest.sha256
     assert glt_env.evaluate("ppo:transfer=true", "random", games=300, num_hands=1, **rules).margin_ci[0] > 0
 
 
