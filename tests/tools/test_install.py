@@ -7,17 +7,16 @@ import tomllib
 import zipfile
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
 
 import pytest
 from packaging.requirements import Requirement
 
 from tools import install
-from tools.install import InstallError, Python, Torch
 
-LINUX = Python(sys.executable, (3, 11), "linux", "x86_64")
-MAC = LINUX._replace(system="darwin", machine="arm64")
-INTEL_MAC = LINUX._replace(system="darwin")
-WINDOWS = LINUX._replace(system="win32", machine="AMD64")
+
+def chosen(build=None, index=None):
+    return install.torch_to_install(sys.executable, build, index, "2.13.0")
 
 
 def add_wheels(folder, *versions):
@@ -41,6 +40,7 @@ def sources(tmp_path, monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     monkeypatch.setattr(install, "CPU_INDEX", f"{address}/cpu")
     monkeypatch.setattr(install, "installed_torch", lambda python: "")
+    monkeypatch.setattr(install, "sys", SimpleNamespace(platform="linux", exit=sys.exit))
     add_wheels(tmp_path / "usual/torch", "2.13.0", "2.16.0")
     add_wheels(tmp_path / "local")
     yield tmp_path
@@ -51,49 +51,42 @@ def sources(tmp_path, monkeypatch):
 def test_linux_takes_a_cpu_build_that_pip_already_has(sources):
     add_wheels(sources / "local", "2.12.0+cpu")
     add_wheels(sources / "cpu/torch", "2.13.0+cpu")
-    assert install.chosen_torch(LINUX, None, None, "2.13.0") == Torch("torch==2.12.0+cpu")
+    assert chosen() == ["torch===2.12.0+cpu"]
 
 
 def test_otherwise_it_takes_the_tested_release_from_pytorchs_index(sources):
     add_wheels(sources / "cpu/torch", "2.13.0+cpu", "2.16.0+cpu")
-    assert install.chosen_torch(LINUX, None, None, "2.13.0") == Torch("torch==2.13.0+cpu", install.CPU_INDEX)
+    assert chosen() == ["torch===2.13.0+cpu", "--index-url", install.CPU_INDEX]
 
 
 def test_a_mirror_without_the_tested_release_gives_its_newest(sources):
     add_wheels(sources / "cpu/torch", "2.9.0+cpu", "2.15.0+cpu")
-    assert install.chosen_torch(LINUX, None, install.CPU_INDEX, "2.13.0").requirement == "torch==2.15.0+cpu"
+    assert chosen(index=install.CPU_INDEX)[0] == "torch===2.15.0+cpu"
 
 
 def test_it_never_falls_back_to_cuda_unasked(sources):
-    with pytest.raises(InstallError, match="TORCH=cuda"):
-        install.chosen_torch(LINUX, None, None, "2.13.0")
+    with pytest.raises(SystemExit, match="TORCH=cuda"):
+        chosen()
 
 
 def test_asking_for_cuda_replaces_a_cpu_build(sources, monkeypatch):
     add_wheels(sources / "local", "2.17.0+cpu")
-    monkeypatch.setattr(install, "installed_torch", lambda python: "2.13.0+cpu")
-    allowed = Requirement(install.chosen_torch(LINUX, "cuda", None, "2.13.0").requirement).specifier
-    assert list(allowed.filter(["2.13.0", "2.13.0+cpu", "2.17.0+cpu"])) == ["2.13.0"]
+    monkeypatch.setattr(install, "installed_torch", lambda python: "2.16.0+cpu")
+    allowed = Requirement(*chosen("cuda")).specifier
+    assert list(allowed.filter(["2.16.0", "2.16.0+cpu", "2.17.0+cpu"])) == ["2.16.0"]
 
 
-@pytest.mark.parametrize(("present", "kind"), [("2.9.0", None), ("2.9.0+cu128", "cuda"), ("2.9.0+cpu", "cpu")])
-def test_a_torch_that_fits_the_request_stays(sources, monkeypatch, present, kind):
+@pytest.mark.parametrize(("present", "build"), [("2.9.0", None), ("2.9.0+cu128", "cuda"), ("2.9.0+cpu", "cpu")])
+def test_a_torch_that_fits_the_request_stays(sources, monkeypatch, present, build):
     monkeypatch.setattr(install, "installed_torch", lambda python: present)
-    assert install.chosen_torch(LINUX, kind, None, "2.13.0") is None
+    assert chosen(build) == []
 
 
-@pytest.mark.parametrize("python", [MAC, INTEL_MAC, WINDOWS])
-def test_other_systems_take_the_ordinary_build_which_has_no_cuda(sources, python):
-    assert install.chosen_torch(python, None, None, "2.13.0") is None
-    with pytest.raises(InstallError, match="CUDA build"):
-        install.chosen_torch(python, "cuda", None, "2.13.0")
-
-
-def test_the_pin_on_torch_is_kept_apart_from_the_others():
-    tested, others = install.read_constraints()
-    assert tested[0].isdigit()
-    assert "torch==" not in others
-    assert "ruff==" in others
+def test_other_systems_take_the_ordinary_build_which_has_no_cuda(sources):
+    install.sys.platform = "darwin"
+    assert chosen() == []
+    with pytest.raises(SystemExit, match="no CUDA build"):
+        chosen("cuda")
 
 
 @pytest.mark.parametrize(
@@ -109,20 +102,17 @@ def test_older_macs_are_asked_only_for_a_torch_that_they_have(system, machine, p
     assert [newest_torch in allowed for allowed in ranges] == ([True] if newest_torch else [])
 
 
-def test_an_unsuitable_python_gives_way_to_another_on_the_path(monkeypatch):
-    found = {sys.executable: INTEL_MAC._replace(version=(3, 9))}
-    found |= {f"python3.{minor}": INTEL_MAC._replace(version=(3, minor)) for minor in (11, 12, 13)}
-    monkeypatch.setattr(install.shutil, "which", lambda name: name if name in found else None)
-    monkeypatch.setattr(Python, "at", found.get)
-    assert install.supported_python().version == (3, 12)
-    del found["python3.11"], found["python3.12"]
-    with pytest.raises(InstallError, match="SYSTEM_PYTHON"):
-        install.supported_python()
+@pytest.mark.parametrize(
+    ("machine", "minor", "suitable"),
+    [("arm64", 9, False), ("arm64", 13, True), ("x86_64", 12, True), ("x86_64", 13, False)],
+)
+def test_which_pythons_suit_a_mac(machine, minor, suitable):
+    mac = f"""import platform, sys
+sys.platform, sys.version_info, platform.machine = "darwin", (3, {minor}, 0), lambda: {machine!r}"""
+    assert bool(install.output_of(sys.executable, "-c", f"{mac}\n{install.IS_SUITABLE}")) == suitable
 
 
-def test_a_step_shows_its_progress_and_a_failure_its_output(monkeypatch, capsys):
-    monkeypatch.setattr(install, "SECONDS_BETWEEN_LOG_LINES", 0.05)
-    code = "import time; print('Downloading', flush=True); time.sleep(1); raise SystemExit('no space left')"
-    with pytest.raises(InstallError, match="no space left"):
-        install.run("Installing", [sys.executable, "-c", code])
-    assert " s  Downloading" in capsys.readouterr().out
+def test_without_a_suitable_python_it_says_how_to_name_one(monkeypatch, tmp_path):
+    monkeypatch.setattr(install, "IS_SUITABLE", "")
+    with pytest.raises(SystemExit, match="SYSTEM_PYTHON"):
+        install.virtual_environment(tmp_path)
