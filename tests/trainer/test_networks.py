@@ -8,7 +8,7 @@ import torch
 import glt_env
 from tests.trainer.helpers import Noisy, Plain, outcome, rows, small_train, stop_at, weights
 from training import Run, SuitNetwork, load_policy, resume, save_policy
-from training.attacks.trained import starting_policy
+from training.attacks.plan import starting_policy
 
 
 @pytest.mark.parametrize("network", [Plain, Noisy])

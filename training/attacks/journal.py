@@ -28,6 +28,7 @@ class Journal:
 
     def measure(self, name: str, kind: type[Measured], take: Callable[[], Measured]) -> Measured:
         """The stored result with this name. If there is none, take the measure and store it."""
+        name = name.strip()
         if name in self._results:
             try:
                 return kind(**_with_tuples(self._results[name]))  # type: ignore[arg-type]
@@ -53,19 +54,19 @@ class Journal:
             raise self._damaged()
         if version != VERSION:
             raise ValueError(f"{path} has version {version}, and this release reads version {VERSION}")
-        for name, value in self._settings.items():
-            if settings.get(name) != value:
-                raise different_setting(path.parent, name, settings.get(name), value)
+        require_same(path.parent, settings, self._settings)
 
     def _damaged(self) -> ValueError:
         return ValueError(f"{self._path} is damaged, or was not written by exploit. Delete it, or choose a new folder.")
 
 
-def different_setting(folder: Path, name: str, saved: object, wanted: object) -> ValueError:
-    return ValueError(
-        f"{folder} holds an attack with {name} = {saved!r}, not {wanted!r}."
-        " To continue it, give the same settings. To start another, choose a new folder."
-    )
+def require_same(folder: Path, saved: Mapping[str, object], wanted: Mapping[str, object]) -> None:
+    for name, value in wanted.items():
+        if saved.get(name) != value:
+            raise ValueError(
+                f"{folder} holds an attack with {name} = {saved.get(name)!r}, not {value!r}."
+                " To continue it, give the same settings. To start another, choose a new folder."
+            )
 
 
 def _with_tuples(fields: Mapping[str, object]) -> dict[str, object]:

@@ -3,22 +3,28 @@
 import copy
 import os
 import sys
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import replace
 from functools import partial
+from itertools import count
 from pathlib import Path
 from typing import Any
 
 import glt_env
 
+from ..config.agents import with_absolute_paths, with_named_objects
 from ..config.settings import Config
+from ..run.launch import resume, train
+from ..run.reading import Run
 from ..terminal import printable
-from .journal import Journal
-from .plan import Budget, Measure, chosen_measures, filled_in
+from .journal import Journal, require_same
+from .plan import Measure, chosen_measures, filled_in
 from .report import AS_IT_PLAYS, BEST_RESPONSE, LIKELIEST, SAMPLED, SEARCH, Exploitability
-from .trained import new_folder, train_best_response
 
+FINE_TUNING: dict[str, Any] = {"learning_rate": 0.004, "adam_rate": 0.0003, "entropy": 0.03, "final_entropy": 0.01}
+"""Gentler than from scratch, so that the attacker keeps what its starting policy knows."""
 DEFAULT_GAMES = 1000
 DEFAULT_SEARCH_MOVES = 3000
 """Search is slow, so by default it plays only enough games for about this many moves."""
@@ -67,109 +73,102 @@ def exploit(
     game = glt_env.game_options(agent, **game_options)
     env = glt_env.batch_env(1, **game)
     target = glt_env.make_agent(agent, env, seed)
-    budget = Budget(tricks=tricks, samples=samples, steps=steps, init=init, worlds=worlds, games=games)
-    measures = chosen_measures(only, budget, game)
-    budget = filled_in(budget, measures, agent, game)
+    solvable = glt_env.game_size(**game).solvable
+    given = {"tricks": tricks, "samples": samples, "steps": steps, "init": init, "worlds": worlds, "games": games}
+    measures = chosen_measures(only, given, solvable)
+    budget = filled_in(given, measures, agent, game)
     folder = None if out is None else Path(out).expanduser()
     if folder is None and "best-response" in measures:
-        folder = new_folder()
+        folder = _new_folder()
     settings = {"agent": target.name, "agent_sha256": target.sha256, "measures": measures, "seed": seed}
-    journal = Journal(folder, settings | game | asdict(budget))
-    bench = _Bench(target, env, budget, seed, threads, progress, journal)
-    bench.check(measures)
+    journal = Journal(folder, settings | game | budget)
+
+    # The exact measures are margins in one hand, whatever the game pays and however long it is.
+    one_hand = game | {"num_hands": 1, "reward": "margin", "on_illegal": "raise"}
+    nash_conv = partial(glt_env.nash_conv, progress=progress, **one_hand)
+    endgame_gain = partial(glt_env.endgame_gain, tricks=tricks, seed=seed, threads=threads, **one_hand)
+    # Raise now what they would raise only after the training.
+    if "nash-conv" in measures and not solvable:
+        nash_conv(target)
+    if "endgame" in measures:
+        endgame_gain("heuristic", samples=1, progress=False)
     if out is not None:
         Path(out).expanduser().mkdir(parents=True, exist_ok=True)  # a bad path fails now, not after a measure
     if journal and progress:
         print(f"Continuing with the results in {printable(str(folder))}.", file=sys.stderr)
 
+    def attack(name: str, attacker: glt_env.Agent) -> glt_env.Summary:
+        moves_a_game = env.num_hands * env.steps_per_hand  # the attacker's, over all the seats
+        number = games or (max(DEFAULT_SEARCH_MOVES // moves_a_game, 2) if name == SEARCH else DEFAULT_GAMES)
+        if progress:
+            print(f"Playing {number:,} games with the {name}.", file=sys.stderr)
+        return glt_env.evaluate(attacker, target, number, glt_env.derive_seed(seed, "exploit"), threads=threads, **game)
+
+    run, attackers, exact, late, notes = None, {}, {}, {}, []
     with _saying_how_to_continue(folder):
         # Training comes first, because a run must start in an empty folder.
-        run, attackers = None, {}
         if folder is not None and "best-response" in measures:
             rules = {name: value for name, value in game.items() if name != "on_illegal"}
-            config = Config(against=agent, steps=budget.steps, seed=seed, init=budget.init, threads=threads, **rules)
-            run = train_best_response(config, folder, progress)
+            config = Config(against=agent, steps=budget["steps"], seed=seed, init=budget["init"], **rules)
+            run = _train_best_response(replace(config, threads=threads), folder, progress)
             attackers[BEST_RESPONSE] = glt_env.make_agent(run.path, env)
         if "search" in measures:
-            policy = budget.init if run is None else run.path
-            attackers[SEARCH] = glt_env.make_agent("expert", env, policy=policy, opponents=target, worlds=budget.worlds)
-        nash_conv = bench.nash_conv() if "nash-conv" in measures else {}
-        try:
-            endgame, notes = bench.endgame() if "endgame" in measures else {}, []
-        except glt_env.RandomisedAgentError:
-            if measures == ("endgame",):
-                raise
-            endgame, notes = {}, [NO_ENDGAME]
-        attacks = {name: bench.attack(name, attacker) for name, attacker in attackers.items()}
+            search = {"policy": budget["init"] if run is None else run.path, "worlds": budget["worlds"]}
+            attackers[SEARCH] = glt_env.make_agent("expert", env, opponents=target, **search)
+        for form, player in _both_forms(target).items():
+            if "nash-conv" in measures:
+                exact[form] = journal.measure(f"nash-conv {form}", glt_env.NashConv, partial(nash_conv, player))
+            if "endgame" in measures:
+                take = partial(endgame_gain, player, samples=budget["samples"], progress=progress)
+                try:
+                    late[form] = journal.measure(f"endgame {form}", glt_env.EndgameGain, take)
+                except glt_env.RandomisedAgentError:
+                    if measures == ["endgame"]:
+                        raise
+                    notes = [NO_ENDGAME]
+        attacks = {
+            name: journal.measure(name, glt_env.Summary, partial(attack, name, attacker))
+            for name, attacker in attackers.items()
+        }
 
     return Exploitability(
         agent=target.name,
         sha256=target.sha256,
         form=_form_of(target),
         options=game,
-        nash_conv=nash_conv,
-        endgame=endgame,
+        nash_conv=exact,
+        endgame=late,
         attacks=attacks,
         steps=None if run is None else run.steps,
-        init=budget.init,
-        worlds=budget.worlds,
+        init=budget["init"],
+        worlds=budget["worlds"],
         run=None if run is None else run.path,
         notes=tuple(notes),
     )
 
 
-@dataclass(frozen=True)
-class _Bench:
-    """Takes each measure of the target, unless the journal has it already."""
+def _new_folder() -> Path:
+    name = f"exploit-{time.strftime('%Y%m%d-%H%M%S')}"
+    folders = (Path("runs", f"{name}-{copy}" if copy > 1 else name) for copy in count(1))
+    return next(folder for folder in folders if not folder.exists())
 
-    target: "glt_env.Agent"
-    env: "glt_env.BatchEnv"
-    budget: Budget
-    seed: int
-    threads: int | None
-    progress: bool
-    journal: Journal
 
-    def check(self, measures: Sequence[Measure]) -> None:
-        """Raise now what the exact measures would raise only after the training."""
-        if "nash-conv" in measures and not glt_env.game_size(**self._one_hand).solvable:
-            glt_env.nash_conv(self.target, **self._one_hand)  # which refuses at once, and says why
-        if "endgame" in measures:
-            glt_env.endgame_gain(
-                "heuristic", self.budget.tricks, 1, threads=self.threads, progress=False, **self._one_hand
-            )
+def _train_best_response(config: Config, folder: Path, progress: bool) -> Run:
+    """Train in a new folder, or finish the run that the same settings began there."""
+    run = Run(folder)
+    if not run.exists:
+        train(replace(config, out=folder, **(FINE_TUNING if config.init else {})), progress=progress)
+        return run
+    config, objects = with_named_objects(config)
+    require_same(folder, _what_must_match(run.config), _what_must_match(with_absolute_paths(config)))
+    if not run.finished:
+        resume(folder, agents=list(objects.values()), progress=progress)
+    return run
 
-    def nash_conv(self) -> "dict[str, glt_env.NashConv]":
-        results = {}
-        for form, player in _both_forms(self.target).items():
-            take = partial(glt_env.nash_conv, player, progress=self.progress, **self._one_hand)
-            results[form] = self.journal.measure(f"nash-conv {form}".strip(), glt_env.NashConv, take)
-        return results
 
-    def endgame(self) -> "dict[str, glt_env.EndgameGain]":
-        results = {}
-        options = {"tricks": self.budget.tricks, "samples": self.budget.samples, "seed": self.seed, **self._one_hand}
-        for form, player in _both_forms(self.target).items():
-            take = partial(glt_env.endgame_gain, player, threads=self.threads, progress=self.progress, **options)
-            results[form] = self.journal.measure(f"endgame {form}".strip(), glt_env.EndgameGain, take)
-        return results
-
-    def attack(self, name: str, attacker: "glt_env.Agent") -> "glt_env.Summary":
-        moves_a_game = self.env.num_hands * self.env.steps_per_hand  # the attacker's, over all the seats
-        games = self.budget.games or (max(DEFAULT_SEARCH_MOVES // moves_a_game, 2) if name == SEARCH else DEFAULT_GAMES)
-
-        def play() -> glt_env.Summary:
-            if self.progress:
-                print(f"Playing {games:,} games with the {name}.", file=sys.stderr)
-            deals = glt_env.derive_seed(self.seed, "exploit")
-            return glt_env.evaluate(attacker, self.target, games, deals, threads=self.threads, **self.env.options)
-
-        return self.journal.measure(name, glt_env.Summary, play)
-
-    @property
-    def _one_hand(self) -> dict[str, Any]:
-        """The exact measures are margins in one hand, whatever the game pays and however long it is."""
-        return self.env.options | {"num_hands": 1, "reward": "margin", "on_illegal": "raise"}
+def _what_must_match(config: Config) -> dict[str, object]:
+    attack = {"agent": config.against, "init": config.init, "steps": config.steps, "seed": config.seed}
+    return attack | glt_env.game_options(**config.game_options())
 
 
 def _form_of(agent: "glt_env.Agent") -> str:

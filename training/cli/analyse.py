@@ -6,13 +6,13 @@ from typing import Annotated
 
 import glt_env
 
-from .common import to_json
+from .common import MeasuringOptions, to_json
 from .flags import Placeholder, Positional, parse
 from .lineup import default_search
 
 
 @dataclass(kw_only=True, frozen=True)
-class Options:
+class Options(MeasuringOptions):
     """List the costliest decisions in recorded games, and sum the points lost by player and by trick."""
 
     records: Positional[Path]
@@ -28,12 +28,6 @@ class Options:
     """How many of the costliest decisions to list."""
     searches: int = 8
     """How many searches measure each loss. Four times as many halve its interval."""
-    seed: int = 0
-    """Fixes the searches' random choices."""
-    threads: int | None = None
-    """How many threads to use. By default, one for each core. It changes no result."""
-    json: bool = False
-    """Print JSON instead of text."""
 
 
 def main(argv: list[str]) -> None:
@@ -72,7 +66,6 @@ def _report(analysis: glt_env.Analysis, options: Options) -> dict[str, object]:
         "agent": analysis.agent,
         "searches": analysis.searches,
         "seed": options.seed,
-        "version": glt_env.__version__,
         "games": analysis.games,
         "decisions": len(analysis.decisions),
         "costliest": [asdict(decision) for decision in analysis.costliest(options.top)],

@@ -1,40 +1,34 @@
-"""What the commands share: named groups of runs, tables and JSON."""
+"""What the commands that measure agents share: their flags, named groups of runs, and JSON."""
 
 import json
 import math
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
-
-from rich import box
-from rich.table import Table
 
 import glt_env
 
 
-def new_table(first: str, *others: str) -> Table:
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
-    table.add_column(first, overflow="fold")
-    for title in others:
-        table.add_column(title, justify="right", overflow="fold")
-    return table
+@dataclass(kw_only=True, frozen=True)
+class MeasuringOptions:
+    seed: int = 0
+    """Fixes every random choice, such as the deals and the agents' moves."""
+    threads: int | None = None
+    """How many threads to use. By default, one for each core."""
+    json: bool = False
+    """Print JSON in place of the table."""
 
 
-def interval(value: float, ends: Sequence[float], style: str) -> str:
-    return f"{value:{style}} ({ends[0]:{style}}, {ends[1]:{style}})"
+@dataclass(kw_only=True, frozen=True)
+class MatchOptions(MeasuringOptions, glt_env.GameOptions):
+    def arguments(self) -> dict[str, Any]:
+        """These flags as keyword arguments for the function that does the command's work."""
+        return {"seed": self.seed, "threads": self.threads, **self.given_game_options()}
 
 
-def game_line(options: Mapping[str, Any]) -> str:
-    """The game, the number of players, and the options that differ from their defaults."""
-    defaults = glt_env.game_options(game=options["game"], num_players=options["num_players"])
-    shown = {
-        name: value for name, value in options.items() if name in ("game", "num_players") or value != defaults[name]
-    }
-    return ", ".join(f"{name}={value}" for name, value in shown.items())
-
-
-def to_json(report: object) -> str:
-    """Strict JSON: an unbounded interval has null ends."""
+def to_json(report: Mapping[str, object]) -> str:
+    """Strict JSON, with our version: an unbounded interval has null ends."""
 
     def finite(value: object) -> object:
         if isinstance(value, dict):
@@ -43,7 +37,7 @@ def to_json(report: object) -> str:
             return [finite(entry) for entry in value]
         return None if isinstance(value, float) and not math.isfinite(value) else value
 
-    return json.dumps(finite(report), indent=2)
+    return json.dumps(finite({**report, "version": glt_env.__version__}), indent=2)
 
 
 def named_groups(uses: Sequence[Sequence[str]]) -> dict[str, list[str]]:

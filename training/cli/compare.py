@@ -5,12 +5,12 @@ from typing import Annotated, Literal
 
 import glt_env
 
-from .common import named_groups, to_json
+from .common import MatchOptions, named_groups, to_json
 from .flags import Placeholder, parse
 
 
 @dataclass(kw_only=True, frozen=True)
-class Options(glt_env.GameOptions):
+class Options(MatchOptions):
     """Compare groups of runs, with one run for each seed. Every run plays the same opponent on the same deals, and the
     intervals count both the seeds and the deals. The game options default to those of the first run."""
 
@@ -20,18 +20,12 @@ class Options(glt_env.GameOptions):
     """The opponent. By default it is ppo, or heuristic under rules for which no ppo is shipped."""
     games: int = 1000
     """The number of games for each run."""
-    seed: int = 0
-    """Fixes the deals and the agents' random choices."""
     sample: bool | None = None
     """Have every run's policy draw its cards, in place of playing its likeliest."""
     nash_conv: bool | None = None
     """Whether to compute each run's exact NashConv. By default it is computed if the game is small enough."""
-    threads: int | None = None
-    """By default, one for each core. The number changes no result."""
     format: Literal["table", "markdown", "latex", "csv", "json"] | None = None
-    """What to print. By default, a table."""
-    json: bool = False
-    """The same as --format json."""
+    """What to print. By default, a table. --json is the same as --format json."""
 
 
 def main(argv: list[str]) -> None:
@@ -44,16 +38,14 @@ def main(argv: list[str]) -> None:
         named_groups(options.group),
         options.against,
         options.games,
-        options.seed,
         sample=options.sample,
         nash_conv=options.nash_conv,
-        threads=options.threads,
         progress=True,
-        **options.given_game_options(),
+        **options.arguments(),
     )
     match "json" if options.json else options.format:
         case "json":
-            print(to_json(comparison.to_dict() | {"version": glt_env.__version__}))
+            print(to_json(comparison.to_dict()))
         case "csv":
             print(comparison.to_csv(), end="")
         case "markdown":

@@ -9,14 +9,14 @@ import glt_env
 
 from ..outputs import check_replaceable
 from ..terminal import printable
-from .common import to_json
+from .common import MatchOptions, to_json
 from .flags import Placeholder, Positional, parse
 
 CSV_START = rb'(\xef\xbb\xbf)?"?agent"?[,;]"?checkpoint\b'
 
 
 @dataclass(kw_only=True, frozen=True)
-class Options(glt_env.GameOptions):
+class Options(MatchOptions):
     """Measure each agent in one seat, with each opponent in all the other seats. Every game is played once from every
     seat, and all the agents get the same deals. The game options default to those of the first stored policy."""
 
@@ -26,16 +26,10 @@ class Options(glt_env.GameOptions):
     """The opponents."""
     games: int = 1000
     """The number of games against each opponent."""
-    seed: int = 0
-    """Fixes the deals and the agents' random choices."""
     checkpoints: bool = False
     """Evaluate every policy that each run folder has kept, and not only its newest."""
     on_illegal: Annotated[str, Placeholder("raise|forfeit")] = "raise"
     """What an illegal card from your own agent does: stop with an error, or forfeit that game."""
-    threads: int | None = None
-    """By default, one for each core. The number changes no result."""
-    json: bool = False
-    """Print JSON in place of the table."""
     csv: Path | None = None
     """Also write the results to this file, with a row for each agent, checkpoint and opponent."""
     record: Path | None = None
@@ -52,15 +46,13 @@ def main(argv: list[str]) -> None:
         options.agents,
         options.against,
         options.games,
-        options.seed,
         checkpoints=options.checkpoints,
         record=options.record,
-        threads=options.threads,
         progress=True,
         on_illegal=options.on_illegal,
-        **options.given_game_options(),
+        **options.arguments(),
     )
-    print(to_json(results.to_dict() | {"version": glt_env.__version__}) if options.json else results)
+    print(to_json(results.to_dict()) if options.json else results)
 
     messages = sys.stderr if options.json else sys.stdout
     if options.csv:

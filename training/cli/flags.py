@@ -4,17 +4,20 @@ import argparse
 import ast
 import dataclasses
 import inspect
+import os
 import re
 import textwrap
 import typing
-from collections.abc import Mapping, Sequence
-from itertools import pairwise
-from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, NoReturn, TypeVar
+from collections.abc import Callable, Mapping, Sequence
+from enum import Enum, auto
+from itertools import pairwise, takewhile
+from pathlib import Path
+from types import NoneType, UnionType
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple, TypeVar
 
 import glt_env
 
 from ..suggestions import closest_name
-from .flag_values import FlagType, Shape, flag_type, flag_value
 
 if TYPE_CHECKING:
     from _typeshed import DataclassInstance
@@ -32,21 +35,32 @@ class Placeholder(NamedTuple):
     text: str
 
 
+class Shape(Enum):
+    SWITCH = auto()
+    """bool"""
+    SINGLE = auto()
+    LIST = auto()
+    """tuple[T, ...], where a repeated flag adds to the list."""
+    LISTS = auto()
+    """tuple[tuple[T, ...], ...], where each use of the flag makes one inner list."""
+    MAPPING = auto()
+    """Mapping[str, T], written as NAME=VALUE pairs."""
+
+
 class _Flag(NamedTuple):
-    name: str
-    kind: FlagType
-    positional: bool
-    default: object
+    shape: Shape
+    read: Callable[[str], object]
+    """Reads one word, or raises ValueError."""
+    placeholder: str
+    """What stands for a word in the help."""
+    optional: bool
+    """Whether the word None unsets it."""
+    spelling: str = ""
+    default: object = None
 
     @property
-    def spelling(self) -> str:
-        return self.name.upper() if self.positional else "--" + self.name.replace("_", "-")
-
-
-class _Parser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        message = re.sub(r"argument (\S+): expected .*", r"\1 needs a value", message)
-        raise ValueError(f"{message}. Run `{self.prog} --help` to see the flags.")
+    def positional(self) -> bool:
+        return not self.spelling.startswith("--")
 
 
 def parse(options: type[OptionsT], argv: Sequence[str], prog: str) -> OptionsT:
@@ -62,22 +76,65 @@ def given_flags(options: "type[DataclassInstance]", argv: Sequence[str], prog: s
         print(_help(options, flags, prog), end="")
         raise SystemExit(0)
 
-    parser = _Parser(prog, add_help=False, allow_abbrev=False)
-    for flag in flags.values():
-        if not flag.positional:
-            one_word = flag.kind.shape in (Shape.SWITCH, Shape.SINGLE)
-            parser.add_argument(flag.spelling, action="append", nargs=1 if one_word else "+")
-    found, loose_words = parser.parse_known_args(_standard_spelling(argv[:end], flags, parser))
-    uses = {name: words for name, words in vars(found).items() if words is not None}
-    uses |= _positional_uses([*loose_words, *argv[end + 1 :]], flags, parser)
+    uses: dict[str, list[list[str]]] = {}
+    loose, waiting = [], list(argv[:end])
+    while waiting:
+        if _is_value(waiting[0]):
+            loose.append(waiting.pop(0))
+        else:
+            name, words = _take_flag(waiting, flags, prog)
+            uses.setdefault(name, []).append(words)
+    loose += argv[end + 1 :]
+    for name, flag in flags.items():
+        if flag.positional and loose:
+            count = len(loose) if flag.shape is Shape.LIST else 1
+            uses[name], loose = [loose[:count]], loose[count:]
+        elif flag.positional and flag.default is dataclasses.MISSING:
+            raise _misuse(prog, f"{prog} needs {flag.spelling}, written before the flags")
+    if loose:
+        raise _misuse(prog, f"{loose[0]!r} belongs to no flag")
 
     values = {}
-    for name, words in uses.items():
+    for name, given in uses.items():
         try:
-            values[name] = flag_value(flags[name].kind, words)
+            values[name] = _value(flags[name], given)
         except ValueError as error:
             raise ValueError(f"{flags[name].spelling}: {error}") from None
     return values
+
+
+def _is_value(word: str) -> bool:
+    return not re.match(r"--|-[a-zA-Z]", word)
+
+
+def _take_flag(waiting: list[str], flags: Mapping[str, _Flag], prog: str) -> tuple[str, list[str]]:
+    """Remove a flag and its words from the front of `waiting`, and return the field's name with those words."""
+    named = [name for name, flag in flags.items() if not flag.positional]
+    negations = {f"no_{name}": name for name in sorted(named) if flags[name].shape is Shape.SWITCH}
+    written, equals, attached = waiting.pop(0).partition("=")
+    name = written.removeprefix("--").replace("-", "_")
+    if name in negations:
+        if equals:
+            raise _misuse(prog, f"{written} takes no value")
+        return negations[name], ["false"]
+    if name not in named:
+        if meant := closest_name(name.lstrip("_"), [*named, *negations]):
+            raise ValueError(f"{prog} has no flag {written}. Did you mean --{meant.replace('_', '-')}?")
+        raise _misuse(prog, f"{prog} has no flag {written}")
+    if equals:
+        return name, [attached]
+    shape = flags[name].shape
+    words = list(takewhile(_is_value, waiting[:1] if shape in (Shape.SWITCH, Shape.SINGLE) else waiting))
+    if shape is Shape.SWITCH and not (words and re.fullmatch("(?i:true|false)|None", words[0])):
+        return name, ["true"]
+    if not words:
+        raise _misuse(prog, f"{flags[name].spelling} needs a value")
+    del waiting[: len(words)]
+    return name, words
+
+
+def _misuse(prog: str, problem: str) -> ValueError:
+    return ValueError(f"{problem}. Run `{prog} --help` to see the flags.")
 
 
 def _flags_of(options: "type[DataclassInstance]") -> dict[str, _Flag]:
@@ -85,54 +142,116 @@ def _flags_of(options: "type[DataclassInstance]") -> dict[str, _Flag]:
     for field in dataclasses.fields(options):
         hint = hints[field.name]
         hint, *marks = typing.get_args(hint) if typing.get_origin(hint) is Annotated else (hint,)
-        kind = flag_type(hint)
-        for mark in marks:
-            if isinstance(mark, Placeholder):
-                kind = dataclasses.replace(kind, placeholder=mark.text)
-        default = field.default if field.default_factory is dataclasses.MISSING else field.default_factory()
-        flags[field.name] = _Flag(field.name, kind, "Positional" in marks, default)
+        flag = _flag_for(hint)
+        flags[field.name] = flag._replace(
+            spelling=field.name.upper() if "Positional" in marks else "--" + field.name.replace("_", "-"),
+            placeholder=next((mark.text for mark in marks if isinstance(mark, Placeholder)), flag.placeholder),
+            default=field.default if field.default_factory is dataclasses.MISSING else field.default_factory(),
+        )
     return flags
 
 
-def _standard_spelling(words: Sequence[str], flags: Mapping[str, _Flag], parser: _Parser) -> list[str]:
-    """The words with hyphens in every flag's name, and every switch written as `--flag=true` or `--flag=false`."""
-    named = {name: flag for name, flag in flags.items() if not flag.positional}
-    switches = {name for name, flag in named.items() if flag.kind.shape is Shape.SWITCH}
-    standard, waiting = [], list(words)
-    while waiting:
-        word = waiting.pop(0)
-        if not re.match(r"--|-[a-zA-Z]", word):
-            standard.append(word)
+def _flag_for(hint: object) -> _Flag:
+    """The first member of a union that a command line can express decides how its words are read."""
+    members = typing.get_args(hint) if typing.get_origin(hint) in (typing.Union, UnionType) else (hint,)
+    optional = NoneType in members
+    if str in members and Path in members:
+        return _Flag(Shape.SINGLE, _path_text, "PATH", optional)
+    for member in members:
+        origin, arguments = typing.get_origin(member), typing.get_args(member)
+        if member in _SCALARS:
+            read, placeholder = _SCALARS[member]
+            return _Flag(Shape.SWITCH if member is bool else Shape.SINGLE, read, placeholder, optional)
+        if origin is Literal:
+            return _Flag(Shape.SINGLE, _one_of(arguments), "|".join(map(str, arguments)), optional)
+        if origin in (tuple, list, Sequence):
+            entry = _flag_for(arguments[0])
+            shape = Shape.LISTS if entry.shape is Shape.LIST else Shape.LIST
+            return _Flag(shape, entry.read, entry.placeholder, optional)
+        if origin in (dict, Mapping):
+            entry = _flag_for(arguments[1])
+            return _Flag(Shape.MAPPING, entry.read, f"NAME={entry.placeholder}", optional)
+    raise TypeError(f"a flag cannot have the type {hint}")
+
+
+def _value(flag: _Flag, uses: Sequence[Sequence[str]]) -> object:
+    """The value of a flag, from the words that followed each use of it."""
+    words = [word for use in uses for word in use]
+    if flag.optional and set(words) == {"None"}:
+        return None
+    if flag.shape is Shape.LISTS:
+        return tuple(tuple(map(flag.read, use)) for use in uses)
+    if flag.shape is Shape.LIST:
+        return tuple(_list_entry(flag, word) for word in words)
+    if flag.shape is Shape.MAPPING:
+        return _mapping(flag, words)
+    value = flag.read(words[0])
+    for word in words[1:]:
+        if flag.read(word) != value:
+            raise ValueError(f"it is given twice, as {words[0]!r} and as {word!r}. Keep one of them.")
+    return value
+
+
+def _list_entry(flag: _Flag, word: str) -> object:
+    try:
+        return flag.read(word)
+    except ValueError:
+        if "," not in word:
+            raise
+        raise ValueError(f"write the values with spaces between them, not as {word!r}.") from None
+
+
+def _mapping(flag: _Flag, words: Sequence[str]) -> dict[str, object]:
+    pairs: dict[str, object] = {}
+    for word in words:
+        name, _, text = word.rpartition("=")  # an agent spec may hold = itself
+        if not name:
+            raise ValueError(f"each entry is written as {flag.placeholder}, but {word!r} is not.")
+        value = flag.read(text)
+        if pairs.setdefault(name, value) != value:
+            raise ValueError(f"{name!r} is given twice, with different values. Keep one of them.")
+    return pairs
+
+
+def _switch(word: str) -> bool:
+    if word.lower() not in ("true", "false"):
+        raise ValueError(f"it takes true, false or no value, not {word!r}.")
+    return word.lower() == "true"
+
+
+def _number(word: str) -> float:
+    for read in (float, glt_env.parse_count):
+        try:
+            return float(read(word))
+        except ValueError:
             continue
-        written, equals, value = word.partition("=")
-        name = written.removeprefix("--").replace("-", "_")
-        if name in switches and not equals:
-            has_value = bool(waiting) and (waiting[0].lower() in ("true", "false") or waiting[0] == "None")
-            standard.append(f"{named[name].spelling}={waiting.pop(0) if has_value else 'true'}")
-        elif name in named:
-            standard.append(named[name].spelling + equals + value)
-        elif name.removeprefix("no_") in switches:
-            if equals:
-                parser.error(f"{written} takes no value")
-            standard.append(f"{named[name.removeprefix('no_')].spelling}=false")
-        elif meant := closest_name(name.lstrip("_"), [*named, *(f"no_{switch}" for switch in sorted(switches))]):
-            raise ValueError(f"{parser.prog} has no flag {written}. Did you mean --{meant.replace('_', '-')}?")
-        else:
-            parser.error(f"{parser.prog} has no flag {written}")
-    return standard
+    raise ValueError(f"{word!r} is not a number. Write one like 0.25 or 3e-4.")
 
 
-def _positional_uses(words: list[str], flags: Mapping[str, _Flag], parser: _Parser) -> dict[str, list[list[str]]]:
-    uses = {}
-    for flag in flags.values():
-        if flag.positional and words:
-            count = len(words) if flag.kind.shape is Shape.LIST else 1
-            uses[flag.name], words = [words[:count]], words[count:]
-        elif flag.positional and flag.default is dataclasses.MISSING:
-            parser.error(f"{parser.prog} needs {flag.spelling}, written before the flags")
-    if words:
-        parser.error(f"{words[0]!r} belongs to no flag")
-    return uses
+def _path_text(word: str) -> str:
+    if not word:
+        raise ValueError("the path is empty.")
+    return os.path.expanduser(word)
+
+
+def _one_of(choices: Sequence[object]) -> Callable[[str], object]:
+    by_word = {str(choice): choice for choice in choices}
+
+    def read(word: str) -> object:
+        if word not in by_word:
+            raise ValueError(f"it must be one of {', '.join(by_word)}, not {word!r}.")
+        return by_word[word]
+
+    return read
+
+
+_SCALARS: dict[object, tuple[Callable[[str], object], str]] = {
+    bool: (_switch, ""),
+    int: (glt_env.parse_count, "N"),
+    float: (_number, "NUMBER"),
+    str: (str, "TEXT"),
+    Path: (lambda word: Path(_path_text(word)), "PATH"),
+}
 
 
 def _help(options: type, flags: Mapping[str, _Flag], prog: str) -> str:
@@ -145,16 +264,16 @@ def _help(options: type, flags: Mapping[str, _Flag], prog: str) -> str:
     )
     docstrings = _field_docstrings(options)
     game_options = parser.add_argument_group("game options")
-    for flag in flags.values():
-        section = game_options if flag.name in glt_env.GameOptions.__dataclass_fields__ else parser
-        text = (docstrings.get(flag.name, "") + _default_text(flag)).replace("%", "%%")
+    for name, flag in flags.items():
+        section = game_options if name in glt_env.GameOptions.__dataclass_fields__ else parser
+        text = (docstrings.get(name, "") + _default_text(flag)).replace("%", "%%")
         if flag.positional:
             parser.add_argument(flag.spelling, help=text)
-        elif flag.kind.shape is Shape.SWITCH:
+        elif flag.shape is Shape.SWITCH:
             section.add_argument(flag.spelling, action=argparse.BooleanOptionalAction, help=text)
         else:
-            more = "" if flag.kind.shape is Shape.SINGLE else " ..."
-            section.add_argument(flag.spelling, metavar=flag.kind.placeholder + more, help=text)
+            more = "" if flag.shape is Shape.SINGLE else " ..."
+            section.add_argument(flag.spelling, metavar=flag.placeholder + more, help=text)
     return parser.format_help()
 
 

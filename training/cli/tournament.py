@@ -7,12 +7,12 @@ import glt_env
 
 from ..plots.heatmap import plot_tournament
 from ..plots.pictures import check_picture
-from .common import to_json
+from .common import MatchOptions, to_json
 from .flags import Positional, parse
 
 
 @dataclass(kw_only=True, frozen=True)
-class Options(glt_env.GameOptions):
+class Options(MatchOptions):
     """Measure every agent in one seat, with every other agent in the remaining seats, and show the matrix of margins.
     The game options default to those of the first stored policy."""
 
@@ -20,12 +20,6 @@ class Options(glt_env.GameOptions):
     """Two or more of: a built-in agent such as heuristic or ppo, a run folder, a policy file, or py:module:name."""
     games: int = 200
     """The number of games for each pair. Each game is played once from every seat."""
-    seed: int = 0
-    """Fixes the deals and the agents' random choices."""
-    threads: int | None = None
-    """By default, one for each core. The number changes no result."""
-    json: bool = False
-    """Print JSON in place of the table."""
     heatmap: Path | None = None
     """Also draw the matrix in this .png, .svg or .pdf file."""
 
@@ -34,14 +28,7 @@ def main(argv: list[str]) -> None:
     options = parse(Options, argv, "glt tournament")
     if options.heatmap:
         check_picture(options.heatmap)
-    played = glt_env.tournament(
-        options.agents,
-        options.games,
-        options.seed,
-        threads=options.threads,
-        progress=True,
-        **options.given_game_options(),
-    )
-    print(to_json(played.to_dict() | {"version": glt_env.__version__}) if options.json else played)
+    played = glt_env.tournament(options.agents, options.games, progress=True, **options.arguments())
+    print(to_json(played.to_dict()) if options.json else played)
     if options.heatmap:
         plot_tournament(played, options.heatmap)
