@@ -92,11 +92,17 @@ def keys():
         attack = ["--only", "best-response", "search", "--steps", 1, "--worlds", 1, "--out", f"{folder}/attack"]
         run = training.train(training.Config(steps=1, games=8, width=8, threads=1, out=f"{folder}/run"), progress=False)
         evaluation = glt("evaluate", "ppo", *one_hand, "--record", f"{folder}/games.jsonl")
+        endgame = ["--only", "endgame", "--tricks", 2, "--samples", 2, "--out", f"{folder}/endgame"]
+        small = ["--suits", 2, 3, 4]
         with open(f"{folder}/games.jsonl") as records, open(run / "metrics.jsonl") as metrics:
             reports = {
                 "evaluate": evaluation,
                 "tournament": glt("tournament", "random", "ppo", *one_hand),
                 "exploit": glt("exploit", "heuristic", *one_hand, *attack),
+                "exact": glt("exploit", "random", *small, "--json", "--only", "nash-conv", "--out", f"{folder}/exact"),
+                "endgame": glt("exploit", "heuristic", "--json", *endgame),
+                "compare": glt("compare", "--group", "a", "random", "--group", "b", "heuristic", *small, *one_hand),
+                "analyse": glt("analyse", f"{folder}/games.jsonl", "--games", 1, "--agent", "pimc:worlds=2", "--json"),
                 "record": records.readline(),
                 "metrics": metrics.readline(),
             }
