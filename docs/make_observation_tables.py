@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from glt_env import atomic_write
+from glt_env.engine.layout import Layout
 from glt_env.games.catalog import GAMES
-from glt_env.games.layout import Layout
 from glt_env.games.table import Table
 from glt_env.games.views import OBSERVATION_VERSION, state_specs
 

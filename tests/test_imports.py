@@ -14,7 +14,21 @@ import training
 
 ROOT = Path(__file__).parents[1]
 LAYERS = {
-    "glt_env": ["games", "display", "envs", "solvers", "agents", "records", "arena", "adapters"],
+    "glt_env": [
+        "results",
+        "engine",
+        "games",
+        "display",
+        "envs",
+        "worlds",
+        "solvers",
+        "networks",
+        "agents",
+        "records",
+        "arena",
+        "adapters",
+        "web",
+    ],
     "training": ["parallel", "config", "networks", "algorithms", "optimisation", "run", "attacks", "plots", "cli"],
 }
 """Every folder, the lowest first."""

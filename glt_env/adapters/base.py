@@ -2,9 +2,9 @@
 
 from typing import Any
 
+from ..engine.bits import Bits
 from ..envs.aec import Env
 from ..envs.base import TableEnv, table_of
-from ..games.core.bits import Bits
 
 
 class AecAdapter(TableEnv):

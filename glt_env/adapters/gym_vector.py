@@ -9,14 +9,14 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike, NDArray
 
 from .._checks import MAX_BATCH_SIZE, integer_array, is_list, whole_number
+from ..engine.bits import Bits
 from ..envs import spaces
 from ..envs.aec import Observation
-from ..envs.base import TableEnv, engine_of
-from ..envs.engine import Engine
+from ..envs.base import TableEnv, simulator_of
 from ..envs.fixed import fixed
 from ..envs.kernels import Flags
+from ..envs.simulator import Simulator
 from ..envs.starts import unseeded_rows
-from ..games.core.bits import Bits
 from ..games.table import Table
 from ..games.views import Detail
 from .seating import OPPONENT_FAILED, OneSeat, Opponents, learner_seats
@@ -101,9 +101,9 @@ class GymVectorEnv(OneSeat, VectorEnv[Observation, Any, Any]):
         `options` are those of `glt_env.env`, or a list of them with an entry for each game.
         """
         stream, game_seeds = self._game_seeds(seed)
-        games = self._engine or Engine(self._table, unseeded_rows(self._table, self.num_envs))
+        games = self._simulator or Simulator(self._table, unseeded_rows(self._table, self.num_envs))
         games.reset(game_seeds, self._options_list(options))
-        self._engine = games
+        self._simulator = games
         if stream:
             super().reset(seed=stream.gymnasium_seed)
             self._seeding.began(self, stream)
@@ -114,7 +114,7 @@ class GymVectorEnv(OneSeat, VectorEnv[Observation, Any, Any]):
 
     def step(self, actions: ArrayLike) -> tuple[Observation, Rewards, Flags, Flags, Infos]:
         """Play a card in each game. A reward is all that the learner is paid until its next turn."""
-        games = engine_of(self)
+        games = simulator_of(self)
         terminated, truncated = self._endings()
         if not (terminated | (games.rows["turn"] == self._seats)).all():
             raise RuntimeError(OPPONENT_FAILED)
@@ -131,12 +131,12 @@ class GymVectorEnv(OneSeat, VectorEnv[Observation, Any, Any]):
 
     def action_masks(self) -> Flags:
         """[games, cards]: the learner's legal cards."""
-        _, masks = engine_of(self).observe(self._seats, Detail.NONE)
+        _, masks = simulator_of(self).observe(self._seats, Detail.NONE)
         return masks.astype(np.bool_)
 
     def state(self) -> Bits:
         """[games, state features]: the whole positions, hidden cards included."""
-        return engine_of(self).states()
+        return simulator_of(self).states()
 
     def _game_seeds(self, seed: Seeds) -> tuple[NewStream | None, int | list[int | None] | None]:
         """The series that this reset begins, if any, and the engine's seed or seeds."""
@@ -162,20 +162,20 @@ class GymVectorEnv(OneSeat, VectorEnv[Observation, Any, Any]):
         return list(options)
 
     def _take_seats(self, starting: Flags) -> None:
-        self._seats = learner_seats(engine_of(self).rows, self._chosen_seat)
+        self._seats = learner_seats(simulator_of(self).rows, self._chosen_seat)
         self._opponents.take_seats(self._next_lineup, starting)
         self._episode_steps[starting] = 0
 
     def _endings(self) -> tuple[Flags, Flags]:
         """Which games are terminated, and which are truncated."""
-        return engine_of(self).rows["hands_left"] == 0, self._episode_steps >= self._time_limit
+        return simulator_of(self).rows["hands_left"] == 0, self._episode_steps >= self._time_limit
 
     def _observation(self) -> Observation:
-        observations, masks = engine_of(self).observe(self._seats, self._detail)
+        observations, masks = simulator_of(self).observe(self._seats, self._detail)
         return {"observation": observations, "action_mask": masks}
 
     def _infos(self) -> Infos:
-        totals = engine_of(self).rows["totals"][self._indices, self._seats]
+        totals = simulator_of(self).rows["totals"][self._indices, self._seats]
         infos = {"score": totals / self._table.description.score_unit, "seat": self._seats.copy()}
         return infos | {f"_{key}": np.ones(self.num_envs, np.bool_) for key in infos}
 

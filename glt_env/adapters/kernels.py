@@ -1,17 +1,17 @@
 """The adapters' calls into compiled code."""
 
+from ..engine.chance import scaled, stream_for
+from ..engine.history import place_flag
+from ..engine.jit import kernel
+from ..engine.row import Rows
+from ..engine.tricks import hand_is_over
 from ..envs.kernels import Integers
 from ..games.catalog import heuristic_card
-from ..games.core.chance import scaled, stream_for
-from ..games.core.history import place_flag
-from ..games.core.jit import kernel
-from ..games.core.row import Games
-from ..games.core.tricks import hand_is_over
 from ..games.flow import Deals, PerPlayer, play, settle_hand, start_hand
 
 
 @kernel
-def draw_seats(games: Games, stream: int, seats: Integers) -> None:
+def draw_seats(games: Rows, stream: int, seats: Integers) -> None:
     """Draw a seat for each game from one of its episode's random streams."""
     for index in range(len(games)):
         game = games[index]
@@ -20,7 +20,7 @@ def draw_seats(games: Games, stream: int, seats: Integers) -> None:
 
 @kernel
 def play_heuristic(
-    games: Games, deals: Deals, seats: Integers, places: Integers, scratch: PerPlayer, rewards: PerPlayer
+    games: Rows, deals: Deals, seats: Integers, places: Integers, scratch: PerPlayer, rewards: PerPlayer
 ) -> None:
     """Let the heuristic play while it is on turn, and add what `seats[i]` is paid to `rewards[i]`.
 
@@ -40,17 +40,17 @@ def play_heuristic(
 
 
 @kernel
-def begin_hand(games: Games) -> None:
+def begin_hand(games: Rows) -> None:
     start_hand(games[0])
 
 
 @kernel
-def play_card(games: Games, card: int) -> bool:
+def play_card(games: Rows, card: int) -> bool:
     """Play a legal card. Returns whether that finished the hand."""
     play(games[0], card)
     return hand_is_over(games[0])
 
 
 @kernel
-def settle(games: Games, deals: Deals, scores: PerPlayer, rewards: PerPlayer) -> None:
+def settle(games: Rows, deals: Deals, scores: PerPlayer, rewards: PerPlayer) -> None:
     settle_hand(games[0], deals, scores, rewards)

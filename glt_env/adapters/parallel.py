@@ -10,7 +10,7 @@ from pettingzoo import ParallelEnv
 from .._checks import one_of
 from ..envs import factories
 from ..envs.aec import Env, Observation
-from ..envs.base import engine_of
+from ..envs.base import simulator_of
 from ..envs.fixed import fixed
 from .base import AecAdapter
 
@@ -70,7 +70,7 @@ class TurnByTurn(AecAdapter, ParallelEnv):  # type: ignore[misc]
         """Play the card of the agent on turn."""
         env = self._env
         if not self.agents:
-            engine_of(env)  # raises before the first reset
+            simulator_of(env)  # raises before the first reset
             raise RuntimeError("the game is over; call reset()")
         if not isinstance(actions, Mapping) or env.agent_selection not in actions:
             raise ValueError(f"actions must be a dict with a card for {env.agent_selection}, who is on turn")

@@ -8,7 +8,7 @@ import numpy as np
 from .._checks import as_integer
 from ..envs import factories
 from ..envs.aec import Env, Observation
-from ..envs.base import engine_of
+from ..envs.base import simulator_of
 from ..envs.illegal import refusal
 from .base import AecAdapter
 from .seating import OPPONENT_FAILED, OneSeat, Opponents, learner_seats
@@ -42,11 +42,11 @@ class SeatEnv(AecAdapter, OneSeat, gymnasium.Env[ObsType, ActType]):
             gymnasium.Env.reset(self, seed=stream.gymnasium_seed)
             self._seeding.began(self, stream)
             self._lineup.reseed(self.np_random)
-        self._seat = int(learner_seats(engine_of(self._env).rows, self._chosen_seat)[0])
+        self._seat = int(learner_seats(simulator_of(self._env).rows, self._chosen_seat)[0])
         self._let_opponents_play()
 
     def _require_turn(self) -> None:
-        engine_of(self._env)  # raises before the first reset
+        simulator_of(self._env)  # raises before the first reset
         if self._is_over():
             raise RuntimeError("the game is over; call reset()")
         if self._env.agent_selection != self._learner:
@@ -79,7 +79,7 @@ class SeatEnv(AecAdapter, OneSeat, gymnasium.Env[ObsType, ActType]):
             legal = observation["action_mask"].nonzero()[0].tolist()
             card = self._lineup.card(place, observation)
             if as_integer(card) not in legal:
-                raise self._lineup.illegal_card(place, refusal(self._table, engine_of(env).rows[0], card))
+                raise self._lineup.illegal_card(place, refusal(self._table, simulator_of(env).rows[0], card))
             env.step(card)
             paid += env.rewards[learner]
         return paid

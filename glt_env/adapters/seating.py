@@ -8,11 +8,11 @@ from numpy.typing import NDArray
 
 from .._checks import checked_seed, whole_number
 from ..agents.factory import AgentLike, make_agent
+from ..engine.row import Rows
 from ..envs.aec import Observation
 from ..envs.base import TableEnv
 from ..envs.fixed import fixed
 from ..envs.illegal import IllegalActionError
-from ..games.core.row import Games
 from ..games.table import MAX_HANDS
 from . import kernels
 from .seeding import HasGenerator
@@ -99,7 +99,7 @@ class OneSeat(TableEnv):
         self._next_lineup.reseed(cast(HasGenerator, self).np_random)
 
 
-def learner_seats(games: Games, seat: int | None) -> NDArray[np.int64]:
+def learner_seats(games: Rows, seat: int | None) -> NDArray[np.int64]:
     """A drawn seat follows from the game's seed and episode, so single and vector environments agree on it."""
     if seat is not None:
         return np.full(len(games), seat, np.int64)

@@ -5,9 +5,9 @@ from numpy.typing import NDArray
 
 from .._checks import integer_array
 from ..agents.scripted import HeuristicAgent
-from ..envs.engine import Engine
 from ..envs.illegal import refusal
 from ..envs.kernels import Flags, Integers
+from ..envs.simulator import Simulator
 from ..games.views import Detail
 from . import kernels
 from .seating import Lineup
@@ -36,14 +36,14 @@ class VectorOpponents:
                 else:
                     self._others.append((lineup, place))
 
-    def play(self, engine: Engine, seats: Integers, rewards: NDArray[np.float64]) -> None:
+    def play(self, simulator: Simulator, seats: Integers, rewards: NDArray[np.float64]) -> None:
         """Play until each game is over or has the learner on turn, and add what the learner is paid to `rewards`."""
-        rows, players = engine.rows, engine.table.num_players
+        rows, players = simulator.rows, simulator.table.num_players
         has_heuristic = self._heuristic_places.any()
         while True:
             if has_heuristic:
                 scratch = np.empty((2, players))
-                kernels.play_heuristic(rows, engine.deals, seats, self._heuristic_places, scratch, rewards)
+                kernels.play_heuristic(rows, simulator.deals, seats, self._heuristic_places, scratch, rewards)
             if not self._others:
                 return
             places = np.where(rows["hands_left"] > 0, (rows["turn"] - seats) % players, 0)
@@ -53,18 +53,18 @@ class VectorOpponents:
             for lineup, place in self._others:
                 waiting = np.flatnonzero((places == place) & self._games_of[lineup])
                 if waiting.size:
-                    cards[waiting] = _cards_of(lineup, place, engine, waiting)
-            step = engine.step(cards, places > 0, detail=Detail.NONE, reuse=True)
+                    cards[waiting] = _cards_of(lineup, place, simulator, waiting)
+            step = simulator.step(cards, places > 0, detail=Detail.NONE, reuse=True)
             rewards += step.rewards[np.arange(len(rows)), seats]
 
 
-def _cards_of(lineup: Lineup, place: int, engine: Engine, waiting: NDArray[np.intp]) -> Integers:
-    agent, games = lineup.by_place[place], engine.take(waiting)
+def _cards_of(lineup: Lineup, place: int, simulator: Simulator, waiting: NDArray[np.intp]) -> Integers:
+    agent, games = lineup.by_place[place], simulator.take(waiting)
     observations, masks = games.observe(detail=Detail.FULL if agent.needs_features else Detail.HISTORY)
     cards = integer_array("an opponent's cards", agent.act_batch(observations, masks), len(waiting))
     legal = (games.rows["legal"] >> cards) & 1  # NumPy shifts by any other number to zero
     if not legal.all():
         first = legal.argmin()
         where = f"In game {waiting[first]}, "
-        raise lineup.illegal_card(place, refusal(engine.table, games.rows[first], cards[first], where))
+        raise lineup.illegal_card(place, refusal(simulator.table, games.rows[first], cards[first], where))
     return cards

@@ -15,10 +15,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .._checks import as_integer, checked_seed, flag_array, integer_array, plain_array
+from ..engine.bits import Bits
+from ..engine.row import Rows
 from ..envs.base import EnvLike, table_of
 from ..envs.illegal import IllegalActionError
-from ..games.core.bits import Bits
-from ..games.core.row import Games
 from ..games.table import Table
 from ..games.views import Detail
 from . import kernels
@@ -204,7 +204,7 @@ def has_features(env: EnvLike) -> bool:
     return bool(getattr(getattr(env, "unwrapped", env), "features", True))
 
 
-def checked_positions(table: Table, observations: Bits, masks: Bits) -> Games:
+def checked_positions(table: Table, observations: Bits, masks: Bits) -> Rows:
     """The public position of each observation, with the player on turn as player 0."""
     positions = table.rebuild(observations[:, : table.history.size])
     legal = (positions["legal"][:, None] >> np.arange(masks.shape[1])) & 1

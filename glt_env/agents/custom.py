@@ -5,9 +5,9 @@ import inspect
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+from ..engine.bits import Bits
 from ..envs.aec import Env
 from ..envs.base import EnvLike, table_of
-from ..games.core.bits import Bits
 from .base import Actions, Agent, act_on_each, batch_answers, has_features
 from .options import parameters_of
 from .user_code import UserCode

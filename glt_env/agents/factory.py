@@ -9,12 +9,12 @@ from numpy.typing import ArrayLike
 from .._checks import did_you_mean
 from ..envs.base import EnvLike, table_of
 from ..games.table import Table
+from ..networks.file import PolicyFile
+from ..networks.shipped import VERSIONS, newest_policy, shipped_path
 from .base import Agent
 from .custom import CustomAgent, call_factory, is_factory, name_of
 from .options import parameters_of, typed_options
-from .policies.file import PolicyFile
 from .policies.resolve import Resolve
-from .policies.shipped import VERSIONS, newest_policy, shipped_path
 from .policies.stored import NetworkFactory, StoredPolicy
 from .policies.tabular_cfr import cfr
 from .scripted import HeuristicAgent, RandomAgent

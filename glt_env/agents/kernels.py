@@ -3,12 +3,12 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from ..engine.bits import Bits, read
+from ..engine.cards import count, lowest, nth_lowest
+from ..engine.chance import scaled, stream_for
+from ..engine.jit import kernel
+from ..engine.row import Rows
 from ..games.catalog import heuristic_card
-from ..games.core.bits import Bits, read
-from ..games.core.cards import count, lowest, nth_lowest
-from ..games.core.chance import scaled, stream_for
-from ..games.core.jit import kernel
-from ..games.core.row import Games
 from ..games.views import rebuild
 
 
@@ -20,7 +20,7 @@ def random_cards(masks: Bits, cards: int, key: np.uint64, actions: NDArray[np.in
 
 
 @kernel
-def heuristic_cards(observations: Bits, masks: Bits, scratch: Games, actions: NDArray[np.int64]) -> int:
+def heuristic_cards(observations: Bits, masks: Bits, scratch: Rows, actions: NDArray[np.int64]) -> int:
     """Returns -1, or the index of a mask that does not belong to its observation."""
     game = scratch[0]
     for index in range(len(actions)):

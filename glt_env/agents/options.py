@@ -6,8 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Generic, TypeVar
 
-from .._checks import one_of, whole_number
-from .._counts import parse_count
+from .._checks import one_of, parse_count, whole_number
 
 T = TypeVar("T")
 

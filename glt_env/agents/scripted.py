@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..games.core.bits import Bits
+from ..engine.bits import Bits
 from ..games.views import Detail
 from . import kernels
 from .base import Actions, Agent, Probabilities, require_legal_cards

@@ -10,15 +10,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._checks import checked_seed, one_of, whole_number
-from .._intervals import Interval
-from .._progress import progress_bar
+from .._jobs import progress_bar
 from ..agents import factory
 from ..agents.base import Agent
 from ..agents.factory import AgentLike
 from ..agents.policies.policy import Policy
-from ..agents.policies.shipped import NoPolicyError, shipped_path
 from ..agents.spec import AgentSpec
 from ..games.table import Table
+from ..networks.shipped import NoPolicyError, shipped_path
+from ..results.intervals import Interval
 from ..solvers.size import require_solvable, size_of
 from .comparison import Comparison, Difference, Group
 from .duplicate import Duplicate, make_agents

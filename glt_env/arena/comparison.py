@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from .._intervals import Interval
-from .._tables import Row, TextTable
+from ..results.intervals import Interval
+from ..results.tables import Row, TextTable
 from .players import Player
 from .reports import Report, caption, interval_columns, with_intervals
 

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._checks import checked_seed, whole_number
+from .._jobs import map_in_threads, thread_count
 from .._seeds import derive_seed
-from .._threads import map_in_threads, thread_count
 from ..agents.base import Agent
 from ..agents.factory import AgentLike, make_agent
 from ..agents.policies.stored import StoredPolicy

@@ -8,14 +8,14 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from .._checks import checked_seed
-from .._progress import progress_bar
-from .._tables import Row, TextTable
+from .._jobs import progress_bar
 from ..agents import factory
 from ..agents.factory import AgentLike
-from ..agents.policies.file import NAME_IN_A_RUN, PolicyFile
 from ..agents.spec import AgentSpec
 from ..games.table import Table
+from ..networks.file import NAME_IN_A_RUN, PolicyFile
 from ..records.files import append_records
+from ..results.tables import Row, TextTable
 from .duplicate import make_agents
 from .matches import evaluate, listed, match, one_against_the_rest
 from .players import Player

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._results import Result
-from .._tables import Row, TextTable
 from ..agents import factory
 from ..agents.factory import AgentLike
 from ..games.table import Table
 from ..records.record import GameRecord
+from ..results.base import Result
+from ..results.tables import Row, TextTable
 from .duplicate import Duplicate
 from .reports import INTERVALS_NOTE, caption
 from .scoring import NO_FORFEIT, NOT_PLAYED, Floats, PlayedGames, joined, margins, win_shares

@@ -5,10 +5,10 @@ from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from .._intervals import Interval
-from .._results import Result
-from .._tables import Row, TextTable, csv_text
 from ..games.table import Table
+from ..results.base import Result
+from ..results.intervals import Interval
+from ..results.tables import Row, TextTable, csv_text
 
 INTERVALS_NOTE = "Margins are in points per hand, and higher is better. Brackets hold 95% confidence intervals."
 NARROW_INTERVAL = 0.05

@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._intervals import UNBOUNDED, Interval, Variance, student_interval
+from ..results.intervals import UNBOUNDED, Interval, Variance, student_interval
 from .scoring import Floats
 
 

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from .._intervals import Interval, Moments, mean_interval, rate_interval
-from .._results import Result
-from .._tables import Row, TextTable
 from ..games.table import Table
+from ..results.base import Result
+from ..results.intervals import Interval, Moments, mean_interval, rate_interval
+from ..results.tables import Row, TextTable
 from .reports import INTERVALS_NOTE, count_of, interval_columns, with_interval, with_intervals
 from .scoring import NO_FORFEIT, PlayedGames, margins, surprising_margin, sweep_shares, win_shares
 

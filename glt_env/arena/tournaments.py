@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 
 from .._checks import checked_seed
-from .._progress import progress_bar
-from .._tables import Row, TextTable
+from .._jobs import progress_bar
 from ..agents import factory
 from ..agents.factory import AgentLike
 from ..games.table import Table
+from ..results.tables import Row, TextTable
 from .duplicate import make_agents
 from .matches import evaluate, listed, match
 from .players import Player

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from ..games.core.cards import members
+from ..engine.cards import members
 from ..games.table import Table
 
 LONGEST_NAME = 16
@@ -24,8 +24,8 @@ def faces(table: Table) -> list[Face]:
     description = table.description
     found = {
         card: Face(description.card_names[card], spellings[0], index)
-        for index, suit in enumerate(description.look.suits)
-        for card, spellings in zip(members(suit.cards), description.look.ranks, strict=False)
+        for index, suit in enumerate(description.appearance.suits)
+        for card, spellings in zip(members(suit.cards), description.appearance.ranks, strict=False)
     }
     return [found[card] for card in sorted(found)]
 
@@ -41,7 +41,7 @@ def seat_names(table: Table, names: Sequence[str] | None = None) -> list[str]:
     """A short, printable and distinct name for each seat, given the players' names."""
     given = [""] * table.num_players if names is None else checked_names(table, names)
     shown = [_shortened(_printable(name)) or f"player_{player}" for player, name in enumerate(given)]
-    rule_seats = [table.description.look.rule_seat] * (table.setup.seats - table.num_players)
+    rule_seats = [table.description.appearance.rule_seat] * (table.setup.seats - table.num_players)
     shared = {name for name in shown if (shown + rule_seats).count(name) > 1}
     numbered = [_shortened(f"{name} ({player})") if name in shared else name for player, name in enumerate(shown)]
     return numbered + rule_seats
@@ -61,16 +61,16 @@ class CardParser:
     """Reads a suit and a rank in either order, each by any of its spellings."""
 
     def __init__(self, table: Table) -> None:
-        look, self._title = table.description.look, table.description.title
+        appearance, self._title = table.description.appearance, table.description.title
         self._cards: dict[str, int] = {}
-        for suit in look.suits:
-            for card, ranks in zip(members(suit.cards), look.ranks, strict=False):
+        for suit in appearance.suits:
+            for card, ranks in zip(members(suit.cards), appearance.ranks, strict=False):
                 for word in (suit.name, suit.name.removesuffix("s"), suit.name[0], suit.shape):
                     for rank in ranks:
                         self._cards[_squeezed(word + rank)] = self._cards[_squeezed(rank + word)] = card
         names = table.description.card_names
         self._known = ", ".join(
-            "-".join(names[pick(members(suit.cards))] for pick in (min, max)) for suit in look.suits
+            "-".join(names[pick(members(suit.cards))] for pick in (min, max)) for suit in appearance.suits
         )
 
     def __call__(self, text: str) -> int:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from ..games.core.look import BoardRow
+from ..engine.appearance import BoardRow
 from ..games.table import Table
 from .canvas import Box, Canvas, fitting_size, text_width
 from .names import faces
@@ -35,7 +35,7 @@ def png(table: Table, scene: Scene) -> bytes:
 
 class _Painter:
     def __init__(self, table: Table, scene: Scene) -> None:
-        self.table, self.scene, self.look, self.faces = table, scene, table.description.look, faces(table)
+        self.table, self.scene, self.appearance, self.faces = table, scene, table.description.appearance, faces(table)
         self.canvas = Canvas(WIDTH, HEIGHT, FELT)
 
     def paint(self) -> NDArray[np.uint8]:
@@ -57,7 +57,7 @@ class _Painter:
         title = canvas.text(MARGIN, 34, self.table.description.title, 26, INK, bold=True)
         canvas.text(MARGIN + title + 20, 37, scene.progress, 17, FAINT)
         if scene.trump is not None:
-            suit = self.look.suits[scene.trump]
+            suit = self.appearance.suits[scene.trump]
             label = f"{suit.shape} {suit.name}"
             width = text_width(label, 17, bold=True) + 28
             canvas.box((WIDTH - MARGIN - width, 19, width, 32), 16, PAPER)
@@ -94,7 +94,7 @@ class _Painter:
         )
 
     def _pile(self, pile: list[int], left: float, top: float, room: float) -> None:
-        piles = [(suit, number) for suit, number in zip(self.look.suits, pile, strict=True) if number]
+        piles = [(suit, number) for suit, number in zip(self.appearance.suits, pile, strict=True) if number]
         for place, (suit, number) in enumerate(piles):
             step, label = min(36, room / len(piles)), f"{suit.shape}{number}"
             self.canvas.box((left + place * step, top, step - 2, 19), 5, PAPER)
@@ -115,9 +115,9 @@ class _Painter:
             self.canvas.text(left + width - 5, top + 2, "led", 10, INK, bold=True, align="m")
 
     def _row(self, index: int, row: BoardRow, top: float, height: float) -> None:
-        canvas, suit, left, right = self.canvas, self.look.suits[index], BOARD_LEFT + 14, WIDTH - MARGIN - 14
+        canvas, suit, left, right = self.canvas, self.appearance.suits[index], BOARD_LEFT + 14, WIDTH - MARGIN - 14
         tall = min(height - 27, 58)
-        side_by_side = (right - left + 4) / len(self.look.ranks) - 4  # the width at which a whole suit fits
+        side_by_side = (right - left + 4) / len(self.appearance.ranks) - 4  # the width at which a whole suit fits
         if side_by_side >= NARROWEST_CARD:
             tall = min(tall, side_by_side / CARD_SHAPE)
         top += (height - tall - 21) / 2
@@ -144,7 +144,7 @@ class _Painter:
             canvas.box((left + 5, top + 5, width - 10, height - 10), 3, None, BACK_TRIM)
             return
         face = self.faces[card]
-        suit = self.look.suits[face.suit]
+        suit = self.appearance.suits[face.suit]
         canvas.box(box, 6, DULL_PAPER if dull else PAPER, EDGE)
         small = height < 50
         x, size = left + (width / 2 if small else 15), 16 if small else 21

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ..games.core.cards import members
-from ..games.core.look import Board, Words, face_down, joined, points
-from ..games.core.row import Game, Games, with_attributes
-from ..games.core.tricks import hand_is_over, left_of
+from ..engine.appearance import Board, Words, face_down, joined, points
+from ..engine.cards import members
+from ..engine.row import Row, Rows, with_attributes
+from ..engine.tricks import hand_is_over, left_of
 from ..games.table import Table
 
 
@@ -56,7 +56,7 @@ class Scene:
 
 
 def scene_of(
-    table: Table, games: Games, names: Sequence[str], viewer: int | None = None, before: Games | None = None
+    table: Table, games: Rows, names: Sequence[str], viewer: int | None = None, before: Rows | None = None
 ) -> Scene:
     """The scene of the first row.
 
@@ -65,7 +65,7 @@ def scene_of(
         viewer: the only player whose cards show; by default everyone's do.
         before: a row from earlier in this hand, so that the news can give the scores of a finished hand.
     """
-    game, look = with_attributes(games), table.description.look
+    game, appearance = with_attributes(games), table.description.appearance
     words = Words(table.description.card_names, names)
     playing = game.hands_left > 0 and not hand_is_over(game)
     turn = int(game.turn) if playing else None
@@ -77,7 +77,7 @@ def scene_of(
     if before is not None and hand_is_over(game):
         scores = (games["totals"][0] - before["totals"][0]) / table.description.score_unit
         news.append(f"Scores for the hand: {', '.join(map('{} for {}'.format, map(points, scores), names))}.")
-    trumps = [index for index, suit in enumerate(look.suits) if playing and suit.cards == game.trump]
+    trumps = [index for index, suit in enumerate(appearance.suits) if playing and suit.cards == game.trump]
     return Scene(
         progress=_progress(table, game),
         seats=[_seat(table, game, seat, names[seat], viewer) for seat in _clockwise(game, 0)],
@@ -85,7 +85,7 @@ def scene_of(
         legal=members(game.legal) if playing and viewer in (None, turn) else [],
         trump=trumps[0] if trumps else None,
         tricks=tricks,
-        board=look.board(game, words),
+        board=appearance.board(game, words),
         news=" ".join(news),
         status=_result(table, game, names) if turn is None else f"{names[turn]} to {'play' if game.led else 'lead'}.",
     )
@@ -95,25 +95,25 @@ def plays_text(trick: Trick, words: Words) -> str:
     return ", ".join(f"{words.seats[seat]} {words.cards[card]}" for seat, card in trick.plays)
 
 
-def _clockwise(game: Game, first: int) -> list[int]:
+def _clockwise(game: Row, first: int) -> list[int]:
     seats = [int(first)]
     while len(seats) < game.seats:
         seats.append(int(left_of(game, seats[-1])))
     return seats
 
 
-def _seat(table: Table, game: Game, seat: int, name: str, viewer: int | None) -> Seat:
-    look = table.description.look
+def _seat(table: Table, game: Row, seat: int, name: str, viewer: int | None) -> Seat:
+    appearance = table.description.appearance
     cards, hidden, role = members(game.hands[seat]), 0, "dealer" if seat == game.dealer else ""
     if seat >= game.players:
-        hidden, role = face_down(game), look.rule_seat_cards
+        hidden, role = face_down(game), appearance.rule_seat_cards
     elif viewer not in (None, seat):
         cards, hidden = [], int(game.hand_size) - int(game.played_by[seat]).bit_count()
-    pile = [(int(game.won[seat]) & suit.cards).bit_count() for suit in look.suits]
+    pile = [(int(game.won[seat]) & suit.cards).bit_count() for suit in appearance.suits]
     return Seat(seat, name, role, cards, hidden, pile, points(game.totals[seat] / table.description.score_unit))
 
 
-def _tricks(table: Table, game: Game, words: Words) -> list[Trick]:
+def _tricks(table: Table, game: Row, words: Words) -> list[Trick]:
     tricks, played_by = [], game.played_by.tolist()
     for number, cards in enumerate(filter(None, game.tricks[: game.hand_size].tolist())):
         order = _clockwise(game, game.leaders[number])
@@ -121,14 +121,13 @@ def _tricks(table: Table, game: Game, words: Words) -> list[Trick]:
         best, outcome = int(game.best_seat), ""
         if number < game.tricks_done:
             best = int(game.leaders[number + 1]) if number + 1 < game.hand_size else best
-            outcome = (
-                f"{words.seats[best]} took trick {number + 1}{table.description.look.outcome(game, number, words)}"
-            )
+            ending = table.description.appearance.outcome(game, number, words)
+            outcome = f"{words.seats[best]} took trick {number + 1}{ending}"
         tricks.append(Trick(plays, best, outcome))
     return tricks
 
 
-def _progress(table: Table, game: Game) -> str:
+def _progress(table: Table, game: Row) -> str:
     if not game.hands_left:
         return "Game over"
     # An agent may be shown an observation from a longer game than its own table's.
@@ -140,7 +139,7 @@ def _progress(table: Table, game: Game) -> str:
     return f"{hand}, {trick}" if hands > 1 else trick.capitalize()
 
 
-def _result(table: Table, game: Game, names: Sequence[str]) -> str:
+def _result(table: Table, game: Row, names: Sequence[str]) -> str:
     if game.hands_left:
         return "The hand is over."
     if not hand_is_over(game):

@@ -27,19 +27,19 @@ def ansi(table: Table, scene: Scene) -> str:
 
 class _Screen:
     def __init__(self, table: Table, scene: Scene) -> None:
-        self.table, self.scene, self.look, self.faces = table, scene, table.description.look, faces(table)
+        self.table, self.scene, self.appearance, self.faces = table, scene, table.description.appearance, faces(table)
         self.name_width = max(Text(seat.name).cell_len for seat in scene.seats) + 3
 
     def text(self) -> Text:
         scene, board = self.scene, self.scene.board
         heading = Text.assemble((self.table.description.title, "bold"), f" | {scene.progress}")
         if scene.trump is not None:
-            heading += Text(" | Trump: ") + self._in_suit(self.look.suits[scene.trump].name, scene.trump)
+            heading += Text(" | Trump: ") + self._in_suit(self.appearance.suits[scene.trump].name, scene.trump)
         lines = [heading, Text("-" * WIDTH, "dim")]
         lines.append(Text.assemble((board.title, "bold"), f" ({board.note})" if board.note else ""))
         rows = [Text() if row.closed else self._cards(row.cards) for row in board.rows]
         width = max(row.cell_len for row in rows) + 2
-        for suit, row, cards in zip(self.look.suits, board.rows, rows, strict=True):
+        for suit, row, cards in zip(self.appearance.suits, board.rows, rows, strict=True):
             lines.append(Text.assemble(f"  {suit.name:9}", _padded(cards, width), (row.note, "dim")))
         trick = "Last" if scene.trick and scene.trick.outcome else "Trick"
         lines += [Text(), Text(f"{'':{self.name_width}}Total  {trick:8}Cards", "bold")]
@@ -70,7 +70,7 @@ class _Screen:
 
     def _in_suit(self, text: str, suit: int) -> Text:
         """White on the suit's colour, which reads on a dark terminal and on a light one."""
-        return Text.assemble((text, f"bold bright_white on {self.look.suits[suit].colour}"))
+        return Text.assemble((text, f"bold bright_white on {self.appearance.suits[suit].colour}"))
 
 
 def _padded(text: Text, width: int) -> Text:

@@ -3,8 +3,8 @@
 import textwrap
 from collections.abc import Sequence
 
-from ..games.core.look import Words, counted
-from ..games.core.row import Games, with_attributes
+from ..engine.appearance import Words, counted
+from ..engine.row import Rows, with_attributes
 from ..games.table import Table
 from .names import seat_names
 from .scene import Scene, Seat, plays_text, scene_of
@@ -18,7 +18,7 @@ def rules_text(table: Table) -> str:
     length = f"The game is {counted(table.num_hands, 'hand')}"
     length += ", and the deal passes to the left." if table.num_hands > 1 else "."
     rules = [
-        *description.look.rules(with_attributes(table.rows(1))),
+        *description.appearance.rules(with_attributes(table.rows(1))),
         f"{length} The {best} total wins, and players level on it share the win.",
     ]
     lines = [f"{description.title} for {table.num_players} players", ""]
@@ -27,9 +27,9 @@ def rules_text(table: Table) -> str:
     return "\n".join(lines)
 
 
-def describe(table: Table, games: Games) -> str:
+def describe(table: Table, games: Rows) -> str:
     """What player 0 knows of the first row."""
-    description, look = table.description, table.description.look
+    description, appearance = table.description, table.description.appearance
     names = seat_names(table, ["You", *(f"Opponent {place}" for place in range(1, table.num_players))])
     scene = scene_of(table, games, names, viewer=0)
     best = "lowest" if description.low_score_wins else "highest"
@@ -39,7 +39,7 @@ def describe(table: Table, games: Games) -> str:
         *(f"- {_seat_text(table, seat)}" for seat in scene.seats),
         f"{scene.board.title}{f' ({scene.board.note})' if scene.board.note else ''}:",
     ]
-    for suit, row in zip(look.suits, scene.board.rows, strict=True):
+    for suit, row in zip(appearance.suits, scene.board.rows, strict=True):
         parts = [] if row.closed else [_listed(table, row.cards) or "none"]
         lines.append(f"- {suit.name}: {'; '.join(filter(None, [*parts, row.note]))}")
     if scene.tricks:
@@ -48,7 +48,7 @@ def describe(table: Table, games: Games) -> str:
         plays = plays_text(trick, Words(description.card_names, names))
         lines.append(f"{number}. {plays}. {trick.outcome or f'Winning so far: {names[trick.best_seat]}.'}")
     if scene.turn is not None:
-        lines.append("There is no trump." if scene.trump is None else f"Trump is {look.suits[scene.trump].name}.")
+        lines.append("There is no trump." if scene.trump is None else f"Trump is {appearance.suits[scene.trump].name}.")
     lines += [f"Your cards: {_listed(table, scene.seats[0].cards) or 'none'}", scene.status]
     if scene.legal:
         lines.append(f"Legal cards: {_listed(table, scene.legal)}")
@@ -85,9 +85,9 @@ def _seat_text(table: Table, seat: Seat) -> str:
 
 
 def pile_text(table: Table, seat: Seat) -> str:
-    look = table.description.look
-    piles = [f"{suit.name} ({number})" for suit, number in zip(look.suits, seat.pile, strict=True) if number]
-    return f"{look.pile_label} {', '.join(piles)}" if piles else ""
+    appearance = table.description.appearance
+    piles = [f"{suit.name} ({number})" for suit, number in zip(appearance.suits, seat.pile, strict=True) if number]
+    return f"{appearance.pile_label} {', '.join(piles)}" if piles else ""
 
 
 def _listed(table: Table, cards: Sequence[int]) -> str:

@@ -10,12 +10,12 @@ from numpy.typing import NDArray
 from pettingzoo import AECEnv
 
 from .._checks import checked_seed, one_of
-from ..games.core.bits import Bits
+from ..engine.bits import Bits
 from ..games.table import Table
-from .base import TableEnv, engine_of
+from .base import TableEnv, simulator_of
 from .batch import BatchEnv, batch_holding
-from .engine import Engine, OneGame, Payout
 from .illegal import IllegalActionError
+from .simulator import OneGame, Payout, Simulator
 from .spaces import action_space, observation_space
 from .starts import unseeded_rows
 from .watching import Watcher, narration
@@ -27,7 +27,7 @@ RENDER_MODES = ("ansi", "human", "rgb_array")
 class Env(TableEnv, AECEnv):  # type: ignore[misc]
     """One game as a PettingZoo AEC environment. Make one with `glt_env.env`."""
 
-    _engine: OneGame  # None until the first reset, while there are no agents
+    _simulator: OneGame  # None until the first reset, while there are no agents
 
     def __init__(self, table: Table, render_mode: str | None = None, features: bool = True) -> None:
         TableEnv.__init__(self, table, features)
@@ -57,16 +57,16 @@ class Env(TableEnv, AECEnv):  # type: ignore[misc]
         self._start_watching()
 
     def _start_watching(self) -> None:
-        self._watcher = Watcher(self._engine) if self._engine and self._render_mode else None
+        self._watcher = Watcher(self._simulator) if self._simulator and self._render_mode else None
 
     def _summary(self) -> list[str]:
-        if not self._engine:
+        if not self._simulator:
             return [*super()._summary(), "not reset yet"]
-        return [*super()._summary(), Watcher(self._engine).scene().progress.lower()]
+        return [*super()._summary(), Watcher(self._simulator).scene().progress.lower()]
 
     def _repr_png_(self) -> bytes | None:
         """A notebook shows the position as a picture, with every hand face up."""
-        return (self._watcher or Watcher(self._engine)).png() if self._engine else None
+        return (self._watcher or Watcher(self._simulator)).png() if self._simulator else None
 
     def observation_space(self, agent: str) -> spaces.Dict:
         """A dict of two arrays of zeros and ones: "observation", and "action_mask" with an entry for each card."""
@@ -83,9 +83,9 @@ class Env(TableEnv, AECEnv):  # type: ignore[misc]
             seed: fixes this game's deals and those of later resets. Until a seed is given, every reset is random.
             options: may choose the first `"deals"` and the first `"dealer"`.
         """
-        game = self._engine or OneGame(self._table, unseeded_rows(self._table, 1), detail=self._detail)
+        game = self._simulator or OneGame(self._table, unseeded_rows(self._table, 1), detail=self._detail)
         game.reset(None if seed is None else checked_seed(seed), [options])
-        self._engine = game
+        self._simulator = game
         self.agents = list(self._names)
         self.rewards = dict.fromkeys(self.agents, 0.0)
         self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
@@ -102,7 +102,7 @@ class Env(TableEnv, AECEnv):  # type: ignore[misc]
         """Play a card for the agent on turn. An agent that is terminated or truncated steps with None, and leaves."""
         if not self.agents:
             raise self._no_agents()
-        agent, game = self.agent_selection, self._engine
+        agent, game = self.agent_selection, self._simulator
         if self.terminations[agent] or self.truncations[agent]:
             self._retire(agent, action)
             return
@@ -119,12 +119,12 @@ class Env(TableEnv, AECEnv):  # type: ignore[misc]
                 self.render()
 
     def _pay(self, payout: Payout) -> None:
-        totals, unit = self._engine.row["totals"].tolist(), self._table.description.score_unit
+        totals, unit = self._simulator.row["totals"].tolist(), self._table.description.score_unit
         self.rewards, self.infos, self._paid = {}, {}, True
         for agent, reward, total in zip(self._names, payout.rewards, totals, strict=False):
             self.rewards[agent], self.infos[agent] = reward, {"score": total / unit}
             self._cumulative_rewards[agent] += reward
-        if self._engine.over:
+        if self._simulator.over:
             self.terminations = dict.fromkeys(self.agents, True)
 
     def _retire(self, agent: str, action: object) -> None:
@@ -143,7 +143,7 @@ class Env(TableEnv, AECEnv):  # type: ignore[misc]
         agent = self.agent_selection
         observation: Observation | None = None
         if observe and agent is self._on_turn:  # as `observe` does, with a call less
-            array, mask = self._engine.view()
+            array, mask = self._simulator.view()
             observation = {"observation": array, "action_mask": mask}
         elif observe:
             observation = self.observe(agent)
@@ -158,21 +158,21 @@ class Env(TableEnv, AECEnv):  # type: ignore[misc]
     def observe(self, agent: str) -> Observation:
         """What one agent sees. Their mask is all zeros unless they are on turn."""
         if agent and agent == self._on_turn:
-            observation, mask = self._engine.view()
+            observation, mask = self._simulator.view()
             return {"observation": observation, "action_mask": mask}
-        observations, masks = engine_of(self).observe(np.array([self._player(agent)], np.int64), self._detail)
+        observations, masks = simulator_of(self).observe(np.array([self._player(agent)], np.int64), self._detail)
         return {"observation": observations[0], "action_mask": masks[0]}
 
     def agent_iter(self, max_iter: int = 2**63) -> Iterator[str]:
         """Yield the agent on turn, until every agent has left."""
-        engine_of(self)
+        simulator_of(self)
         while self.agents and max_iter > 0:
             max_iter -= 1
             yield self.agent_selection
 
     def state(self) -> Bits:
         """The whole position with its history, hidden cards included."""
-        state: Bits = engine_of(self).states()[0]
+        state: Bits = simulator_of(self).states()[0]
         return state
 
     def to_batch(self, autoreset: bool = True, copy: bool = True) -> BatchEnv:
@@ -180,8 +180,8 @@ class Env(TableEnv, AECEnv):  # type: ignore[misc]
 
         Like any batch, it restarts a game as soon as it ends. For rollouts, pass `autoreset=False`.
         """
-        game = engine_of(self)
-        return batch_holding(Engine(self._table, game.rows.copy(), game.deals), autoreset, copy, self.features)
+        game = simulator_of(self)
+        return batch_holding(Simulator(self._table, game.rows.copy(), game.deals), autoreset, copy, self.features)
 
     def render(self, viewer: str | None = None, names: Sequence[str] | None = None) -> str | NDArray[np.uint8] | None:
         """The table, as `render_mode` asks: returned as text or a picture, or printed.
@@ -193,7 +193,7 @@ class Env(TableEnv, AECEnv):  # type: ignore[misc]
         if self.render_mode is None:
             warnings.warn("render() draws nothing, as the environment was made with no render_mode.", stacklevel=2)
             return None
-        watcher = self._watcher or Watcher(engine_of(self))
+        watcher = self._watcher or Watcher(simulator_of(self))
         scene = watcher.scene(None if viewer is None else self._player(viewer), names)
         if self.render_mode == "rgb_array":
             from ..display.picture import picture
@@ -208,10 +208,10 @@ class Env(TableEnv, AECEnv):  # type: ignore[misc]
 
     def narrate(self, action: int | np.integer[Any], names: Sequence[str] | None = None) -> str:
         """What the table will see when the player on turn plays this card, a line for each event. Nothing changes."""
-        engine_of(self)
-        if self._engine.over:
+        simulator_of(self)
+        if self._simulator.over:
             raise RuntimeError("the game is over, so there is no move to narrate")
-        return narration(self._engine, self._engine.check(action), names)
+        return narration(self._simulator, self._simulator.check(action), names)
 
     def close(self) -> None:
         """There is nothing to release."""
@@ -220,5 +220,5 @@ class Env(TableEnv, AECEnv):  # type: ignore[misc]
         return self._names.index(one_of("agent", agent, self._names))
 
     def _no_agents(self) -> RuntimeError:
-        engine_of(self)
+        simulator_of(self)
         return RuntimeError("the game is over and every agent has left; call reset()")

@@ -9,14 +9,14 @@ from numpy.typing import ArrayLike
 from .._checks import one_of
 from ..display import words
 from ..display.names import CardParser
+from ..engine.bits import Bits
+from ..engine.layout import Field
+from ..engine.options import OptionValue
 from ..games.catalog import GAMES
-from ..games.core.bits import Bits
-from ..games.core.options import OptionValue
-from ..games.layout import Field
 from ..games.table import Table
 from ..games.views import OBSERVATION_VERSION, Detail
-from .engine import Engine
 from .fixed import fixed
+from .simulator import Simulator
 from .spaces import state_space
 
 
@@ -28,7 +28,7 @@ class TableEnv:
 
     observation_version = OBSERVATION_VERSION
     """The version of the observation's layout. A policy file records the one that it was trained on."""
-    _engine: Engine | None = None  # until the first reset
+    _simulator: Simulator | None = None  # until the first reset
 
     def __init__(self, table: Table, features: bool = True) -> None:
         self._table = table
@@ -179,8 +179,8 @@ def table_of(env: EnvLike) -> Table:
     return table
 
 
-def engine_of(env: TableEnv) -> Engine:
+def simulator_of(env: TableEnv) -> Simulator:
     """The games of an AEC or a batch environment."""
-    if env._engine is None:
+    if env._simulator is None:
         raise RuntimeError("there is no game yet: call reset() first")
-    return env._engine
+    return env._simulator

@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._checks import MAX_BATCH_SIZE, integer_array, kernel_array, one_of, plain_array, whole_number
-from ..games.core.bits import Bits
+from ..engine.bits import Bits
 from ..games.table import Table
-from .base import TableEnv, engine_of
-from .engine import Engine
+from .base import TableEnv, simulator_of
 from .fixed import fixed
+from .simulator import Simulator
 from .spaces import action_space, observation_space
 from .starts import unseeded_rows
 from .step import Step as Step
@@ -75,7 +75,7 @@ class BatchEnv(TableEnv):
         if chosen.ndim != 1 or not chosen.size:
             raise ValueError(f"a batch is a flat list of one game or more, but these indices give shape {chosen.shape}")
         batch = BatchEnv(self._table, len(chosen), self.autoreset, self.copy, self.features)
-        batch._engine = engine_of(self).take(chosen)
+        batch._simulator = simulator_of(self).take(chosen)
         return batch
 
     def _summary(self) -> list[str]:
@@ -84,7 +84,7 @@ class BatchEnv(TableEnv):
 
     def _repr_png_(self) -> bytes | None:
         """A notebook shows a batch of one, such as `batch[3]`, as a picture."""
-        return Watcher(self._engine).png() if self._engine is not None and len(self) == 1 else None
+        return Watcher(self._simulator).png() if self._simulator is not None and len(self) == 1 else None
 
     def reset(self, seed: ArrayLike | None = None, options: StartOptions | Sequence[StartOptions] = None) -> Step:
         """Start new games.
@@ -100,9 +100,9 @@ class BatchEnv(TableEnv):
             for_each_game = options
         else:
             raise ValueError(f"options has {len(options)} entries for {len(self)} games")
-        engine = self._engine or Engine(self._table, unseeded_rows(self._table, len(self)))
-        engine.reset(seed, for_each_game)
-        self._engine = engine
+        simulator = self._simulator or Simulator(self._table, unseeded_rows(self._table, len(self)))
+        simulator.reset(seed, for_each_game)
+        self._simulator = simulator
         return self.current()
 
     def step(self, actions: ArrayLike, active: ArrayLike | None = None, skip_forced: bool = False) -> Step:
@@ -120,7 +120,7 @@ class BatchEnv(TableEnv):
             if flags.shape != (len(self),) or flags.dtype != np.bool_:
                 raise ValueError(f"active must be {len(self)} booleans, not {flags.dtype} with shape {flags.shape}")
             flags = kernel_array(flags, np.bool_)
-        return engine_of(self).step(
+        return simulator_of(self).step(
             cards,
             flags,
             forfeits=self.on_illegal == "forfeit",
@@ -132,22 +132,22 @@ class BatchEnv(TableEnv):
 
     def current(self) -> Step:
         """The games as they stand, with no move made and nothing paid."""
-        return engine_of(self).current(self._detail, reuse=not self._copy)
+        return simulator_of(self).current(self._detail, reuse=not self._copy)
 
     def observe(self, players: ArrayLike) -> Bits:
         """[games, features]: what `players[i]` sees in game i. One number stands for that player in every game."""
         seats = integer_array("players", [players] * len(self) if np.ndim(players) == 0 else players, len(self))
         if seats.min() < 0 or seats.max() >= self.num_players:
             raise ValueError(f"players must be from 0 to {self.num_players - 1}, not {seats.min()} to {seats.max()}")
-        return engine_of(self).observe(seats, self._detail)[0]
+        return simulator_of(self).observe(seats, self._detail)[0]
 
     def state(self) -> Bits:
         """[games, state features]: the whole positions, hidden cards included."""
-        return engine_of(self).states()
+        return simulator_of(self).states()
 
 
-def batch_holding(engine: Engine, autoreset: bool = False, copy: bool = True, features: bool = True) -> BatchEnv:
+def batch_holding(simulator: Simulator, autoreset: bool = False, copy: bool = True, features: bool = True) -> BatchEnv:
     """The public face of some games that have already started."""
-    batch = BatchEnv(engine.table, len(engine), autoreset, copy, features)
-    batch._engine = engine
+    batch = BatchEnv(simulator.table, len(simulator), autoreset, copy, features)
+    batch._simulator = simulator
     return batch

@@ -1,8 +1,8 @@
 """Why an action was refused."""
 
 from .._checks import as_integer
-from ..games.core.cards import members
-from ..games.core.row import Game
+from ..engine.cards import members
+from ..engine.row import Row
 from ..games.table import Table
 
 
@@ -19,7 +19,7 @@ class IllegalActionError(ValueError):
     """The reason, worded for the player: "you must follow the led suit, Red"."""
 
 
-def refusal(table: Table, game: Game, action: object, where: str = "") -> IllegalActionError:
+def refusal(table: Table, game: Row, action: object, where: str = "") -> IllegalActionError:
     """The error for an action in a row. `where` starts its message."""
     names, card = table.description.card_names, as_integer(action)
     player, legal = int(game["turn"]), members(game["legal"])
@@ -37,7 +37,7 @@ def refusal(table: Table, game: Game, action: object, where: str = "") -> Illega
     return error
 
 
-def broken_rule(table: Table, game: Game, card: int | None, you: bool = False) -> str:
+def broken_rule(table: Table, game: Row, card: int | None, you: bool = False) -> str:
     """Why the player on turn may not play a card. `you` words it for that player."""
     description = table.description
     if not game["hands_left"]:

@@ -3,14 +3,14 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ..games.core.bits import Bits, write
-from ..games.core.cards import count, holds, lowest
-from ..games.core.chance import stream_for
-from ..games.core.jit import brief_kernel, inlined, kernel
-from ..games.core.redealing import Ways, count_ways, record_deal
-from ..games.core.row import Game, Games
-from ..games.core.tricks import hand_is_over
-from ..games.flow import Deals, PerPlayer, forfeit, play, settle_hand, start_game, start_next_game, suppose
+from ..engine.bits import Bits, write
+from ..engine.cards import count, holds, lowest
+from ..engine.chance import stream_for
+from ..engine.jit import brief_kernel, inlined, kernel
+from ..engine.redealing import DealCounts, count_deals, record_deal
+from ..engine.row import Row, Rows
+from ..engine.tricks import hand_is_over
+from ..games.flow import Deals, PerPlayer, determinise, forfeit, play, settle_hand, start_game, start_next_game
 from ..games.views import write_state, write_view
 
 Integers = NDArray[np.int64]
@@ -22,12 +22,12 @@ NO_MOVE = -1
 
 
 @inlined
-def _is_legal(game: Game, card: int) -> bool:
+def _is_legal(game: Row, card: int) -> bool:
     return 0 <= card < game.cards and holds(game.legal, card)
 
 
 @inlined
-def _move(game: Game, card: int, deals: Deals, scores: PerPlayer, rewards: PerPlayer) -> bool:
+def _move(game: Row, card: int, deals: Deals, scores: PerPlayer, rewards: PerPlayer) -> bool:
     """Play a card, or forfeit if it is illegal. Returns whether that finished a hand."""
     if not _is_legal(game, card):
         forfeit(game, rewards)
@@ -40,20 +40,20 @@ def _move(game: Game, card: int, deals: Deals, scores: PerPlayer, rewards: PerPl
 
 
 @kernel
-def start(games: Games, deals: Deals) -> None:
+def start(games: Rows, deals: Deals) -> None:
     for index in range(len(games)):
         start_game(games[index], deals[index if len(deals) > 1 else 0])
 
 
 @kernel
-def restart(games: Games, deals: Deals, chosen: Flags) -> None:
+def restart(games: Rows, deals: Deals, chosen: Flags) -> None:
     for index in range(len(games)):
         if chosen[index]:
             start_next_game(games[index], deals[0])
 
 
 @kernel
-def observe(games: Games, players: Integers, detail: int, observations: Bits, masks: Bits) -> None:
+def observe(games: Rows, players: Integers, detail: int, observations: Bits, masks: Bits) -> None:
     """The arrays here and below are flat, so that the last fields of a row are written as fast as the first."""
     at = 0
     for index in range(len(games)):
@@ -63,14 +63,14 @@ def observe(games: Games, players: Integers, detail: int, observations: Bits, ma
 
 
 @kernel
-def states(games: Games, out: Bits) -> None:
+def states(games: Rows, out: Bits) -> None:
     at = 0
     for index in range(len(games)):
         at = write_state(games[index], out, at)
 
 
 @brief_kernel
-def step_one(games: Games, deals: Deals, card: int, forfeits: bool, detail: int, results: PerPlayer, view: Bits) -> int:
+def step_one(games: Rows, deals: Deals, card: int, forfeits: bool, detail: int, results: PerPlayer, view: Bits) -> int:
     """Move in a single game, and write the next player's observation and mask to `view`.
 
     Returns MOVED; or PAID if `results` now holds scores and rewards; or REFUSED if nothing changed.
@@ -87,7 +87,7 @@ def step_one(games: Games, deals: Deals, card: int, forfeits: bool, detail: int,
 
 @kernel
 def step_many(
-    games: Games,
+    games: Rows,
     deals: Deals,
     actions: Integers,
     active: Flags,
@@ -134,13 +134,13 @@ def step_many(
 
 
 @kernel
-def redeal_all(worlds: Games, copies: int, ways: Ways) -> bool:
+def redeal_all(worlds: Rows, copies: int, counts: DealCounts) -> bool:
     """Redeal rows that come in runs of `copies` of one public position. Returns False if no deal fits one."""
     for index in range(len(worlds)):
         world = worlds[index]
-        if index % copies == 0 and not count_ways(world, ways):
+        if index % copies == 0 and not count_deals(world, counts):
             return False
         world.stream = stream_for(world.seed, -1)
-        suppose(world, ways)
+        determinise(world, counts)
         record_deal(world)
     return True

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .._checks import as_integer, checked_seed, is_list, whole_number
-from ..games.core.row import Games
+from ..engine.row import Rows
 from ..games.flow import Deals
 from ..games.table import Table
 from . import kernels
@@ -26,14 +26,14 @@ class Seeding(NamedTuple):
     unseeded: NDArray[np.bool_] | bool
 
 
-def unseeded_rows(table: Table, number: int) -> Games:
+def unseeded_rows(table: Table, number: int) -> Rows:
     """Rows that stand for the games before an environment's first reset."""
     rows = table.rows(number)
     rows["unseeded"] = True
     return rows
 
 
-def next_seeds(previous: Games, seed: object) -> Seeding:
+def next_seeds(previous: Rows, seed: object) -> Seeding:
     """How the games after these are seeded, given a user's seed: None, a number, or a list of one for each game."""
     if seed is None:
         return _carried_on(previous)
@@ -49,7 +49,7 @@ def next_seeds(previous: Games, seed: object) -> Seeding:
     return Seeding(np.where(given, seeds, carried.seeds), carried.episodes * ~given, carried.unseeded & ~given)
 
 
-def _carried_on(previous: Games) -> Seeding:
+def _carried_on(previous: Rows) -> Seeding:
     """A game that nobody seeded draws a new seed each time, so that copies of its environment go their own ways."""
     seeds, unseeded = previous["seed"], previous["unseeded"]
     if unseeded.any():
@@ -63,7 +63,7 @@ def _counting_from(seed: int, number: int) -> NDArray[np.uint64]:
 
 def start_games(
     table: Table, seeds: NDArray[np.uint64], episodes: ArrayLike, options: Sequence[object]
-) -> tuple[Games, Deals]:
+) -> tuple[Rows, Deals]:
     """New rows, dealt, and their chosen deals. `options` has one entry for each game, or one for all."""
     starts = list(map(partial(_read_options, table), options))
     games = table.rows(len(seeds))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ..games.core.bits import Bits, flag_buffer
+from ..engine.bits import Bits, flag_buffer
 from ..games.table import Table
 from ..games.views import Detail
 

@@ -6,26 +6,26 @@ from dataclasses import replace
 from ..display import words
 from ..display.names import seat_names
 from ..display.scene import Scene, scene_of
-from .engine import Engine, OneGame
+from .simulator import OneGame, Simulator
 
 
 class Watcher:
     """Shows the first game of an engine. The step that ends a hand also clears it away, so it can `follow` moves."""
 
-    def __init__(self, engine: Engine) -> None:
-        self._engine, self._table = engine, engine.table
-        self._latest = engine.rows.copy()
+    def __init__(self, simulator: Simulator) -> None:
+        self._simulator, self._table = simulator, simulator.table
+        self._latest = simulator.rows.copy()
         self._hand_end: tuple[OneGame, int] | None = None  # the game before the card that has just ended a hand
 
     def follow(self, card: int) -> None:
         """Take note of a card that has just been played."""
-        before, self._latest = self._latest, self._engine.rows.copy()
+        before, self._latest = self._latest, self._simulator.rows.copy()
         ended_a_hand = self._latest["hands_done"][0] > before["hands_done"][0]
         self._hand_end = (OneGame(self._table, before), card) if ended_a_hand else None
 
     def scene(self, viewer: int | None = None, names: Sequence[str] | None = None) -> Scene:
         seats = seat_names(self._table, names)
-        scene = scene_of(self._table, self._engine.rows, seats, viewer)
+        scene = scene_of(self._table, self._simulator.rows, seats, viewer)
         if self._hand_end is None:
             return scene
         before, card = self._hand_end

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar, cast
 
-from .core.description import Description
-from .core.jit import inlined
-from .core.row import Game
+from ..engine.description import Description
+from ..engine.jit import inlined
+from ..engine.row import Row
 from .glt.description import GoodLittleTricks
 from .greem.description import Greem
 
@@ -22,7 +22,7 @@ def _by_game(functions: Sequence[F], game_id: int = 0) -> F:
         return own
     later = _by_game(functions, game_id + 1)
 
-    def dispatch(game: Game, *arguments: object) -> object:
+    def dispatch(game: Row, *arguments: object) -> object:
         if game.game_id == game_id:
             return own(game, *arguments)
         return later(game, *arguments)
@@ -43,6 +43,6 @@ _SIGNS = tuple(-1 if game.low_score_wins else 1 for game in GAMES)
 
 
 @inlined
-def score_sign(game: Game) -> int:
+def score_sign(game: Row) -> int:
     """What to multiply a score by, so that higher is better."""
     return _SIGNS[game.game_id]

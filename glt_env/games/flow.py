@@ -3,20 +3,20 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from ..engine.cards import NO_CARDS
+from ..engine.chance import shuffle
+from ..engine.jit import compiled, inlined
+from ..engine.redealing import DealCounts, redeal
+from ..engine.row import MARGIN, POINTS, WIN, Row
+from ..engine.tricks import hand_is_over, lay_out
 from . import catalog
-from .core.cards import NO_CARDS
-from .core.chance import shuffle
-from .core.jit import compiled, inlined
-from .core.redealing import Ways, redeal
-from .core.row import MARGIN, POINTS, WIN, Game
-from .core.tricks import hand_is_over, lay_out
 
 Deals = NDArray[np.int8]  # [hands, cards]: the deals that the user chose for one game
 PerPlayer = NDArray[np.floating]
 
 
 @compiled
-def start_game(game: Game, deals: Deals) -> None:
+def start_game(game: Row, deals: Deals) -> None:
     """Start a game with the seed, episode, dealer and number of chosen deals that the row holds."""
     game.hands_done, game.hands_left = 0, game.num_hands
     for seat in range(game.seats):
@@ -25,14 +25,14 @@ def start_game(game: Game, deals: Deals) -> None:
 
 
 @compiled
-def start_next_game(game: Game, deals: Deals) -> None:
+def start_next_game(game: Row, deals: Deals) -> None:
     game.episode += np.uint64(1)
     game.dealer, game.chosen_deals = game.players - 1, 0
     start_game(game, deals)
 
 
 @compiled
-def _deal(game: Game, deals: Deals) -> None:
+def _deal(game: Row, deals: Deals) -> None:
     if game.hands_done < game.chosen_deals:
         for place in range(game.cards):
             game.deal[place] = deals[game.hands_done, place]
@@ -42,7 +42,7 @@ def _deal(game: Game, deals: Deals) -> None:
 
 
 @compiled
-def start_hand(game: Game) -> None:
+def start_hand(game: Row) -> None:
     """Start a hand from the row's deal and dealer."""
     lay_out(game)
     game.led = NO_CARDS
@@ -51,22 +51,22 @@ def start_hand(game: Game) -> None:
 
 
 @compiled
-def play(game: Game, card: int) -> None:
+def play(game: Row, card: int) -> None:
     """Play a legal card, within the hand."""
     catalog.play_card(game, card)
     game.legal = NO_CARDS if hand_is_over(game) else catalog.legal_cards(game)
 
 
 @compiled
-def suppose(game: Game, ways: Ways) -> None:
+def determinise(game: Row, counts: DealCounts) -> None:
     """Turn a public position into one world that fits it."""
-    redeal(game, ways)
+    redeal(game, counts)
     if game.hands_left:
         game.legal = catalog.legal_cards(game)
 
 
 @compiled
-def margin(game: Game, player: int) -> float:
+def margin(game: Row, player: int) -> float:
     """A finished hand's score less the other players' mean, in points. Higher is better."""
     lead = 0
     for other in range(game.players):
@@ -75,7 +75,7 @@ def margin(game: Game, player: int) -> float:
 
 
 @compiled
-def settle_hand(game: Game, deals: Deals, scores: PerPlayer, rewards: PerPlayer) -> None:
+def settle_hand(game: Row, deals: Deals, scores: PerPlayer, rewards: PerPlayer) -> None:
     """Score a finished hand and pay for it, then deal the next one or end the game."""
     for seat in range(game.seats):
         score = catalog.hand_score(game, seat)
@@ -98,7 +98,7 @@ def settle_hand(game: Game, deals: Deals, scores: PerPlayer, rewards: PerPlayer)
 
 
 @inlined
-def _pay_winners(game: Game, rewards: PerPlayer) -> None:
+def _pay_winners(game: Row, rewards: PerPlayer) -> None:
     best, winners = 0, 0
     for player in range(game.players):
         if catalog.score_sign(game) * (game.totals[player] - game.totals[best]) > 0:
@@ -109,7 +109,7 @@ def _pay_winners(game: Game, rewards: PerPlayer) -> None:
 
 
 @compiled
-def forfeit(game: Game, rewards: PerPlayer) -> None:
+def forfeit(game: Row, rewards: PerPlayer) -> None:
     """End the game against the player on turn, who does worse than by any way of playing on."""
     if game.reward == WIN:
         penalty, shared = -1.0, 1.0
@@ -124,5 +124,5 @@ def forfeit(game: Game, rewards: PerPlayer) -> None:
 
 
 @inlined
-def end_game(game: Game) -> None:
+def end_game(game: Row) -> None:
     game.hands_left, game.turn, game.legal = 0, 0, NO_CARDS

@@ -1,13 +1,13 @@
 """A table's call into compiled code."""
 
-from .core.bits import LANES, Bits, read
-from .core.jit import kernel
-from .core.row import Games
+from ..engine.bits import LANES, Bits, read
+from ..engine.jit import kernel
+from ..engine.row import Rows
 from .views import cards_add_up, rebuild, write_view
 
 
 @kernel
-def rebuild_all(observations: Bits, games: Games, scratch: Games, detail: int, rewritten: Bits, stride: int) -> int:
+def rebuild_all(observations: Bits, games: Rows, scratch: Rows, detail: int, rewritten: Bits, stride: int) -> int:
     """Rebuild each position, and write its observation again at `rewritten[index * stride:]`.
 
     Returns -1, or the index of an observation that no game could give.

@@ -8,16 +8,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._checks import did_you_mean, flag_array, one_of, whole_number
+from ..engine.bits import Bits, flag_buffer
+from ..engine.cards import suits_of
+from ..engine.description import Description, Setup
+from ..engine.history import history_fields
+from ..engine.layout import Layout
+from ..engine.options import OptionValue, declared
+from ..engine.redealing import MAX_ROOM
+from ..engine.row import MAX_CARDS, MAX_SEATS, MAX_TRICKS, REWARDS, ROW, Rows
 from . import kernels
 from .catalog import GAMES
-from .core.bits import Bits, flag_buffer
-from .core.cards import suits_of
-from .core.description import Description, Setup
-from .core.history import history_fields
-from .core.options import OptionValue, declared
-from .core.redealing import MAX_ROOM
-from .core.row import MAX_CARDS, MAX_SEATS, MAX_TRICKS, REWARDS, ROW, Games
-from .layout import Layout
 from .options import GameOptions
 from .views import Detail, observation_specs, state_specs
 
@@ -88,7 +88,7 @@ class Table:
         """The number of entries in an observation with that much detail."""
         return (0, self.history.size, self.observation.size)[detail]
 
-    def rows(self, number: int) -> Games:
+    def rows(self, number: int) -> Rows:
         """Rows for games at this table, not yet dealt."""
         return np.repeat(self._blank, number)
 
@@ -99,7 +99,7 @@ class Table:
         """
         return flag_array("observations", observations, (self.observation.size, self.history.size), self.width(read))
 
-    def rebuild(self, observations: ArrayLike) -> Games:
+    def rebuild(self, observations: ArrayLike) -> Rows:
         """The public position of each observation, with the observer as player 0 and no other player's cards."""
         flags = self.checked_observations(observations)
         detail = Detail.HISTORY if flags.shape[1] == self.history.size else Detail.FULL
@@ -114,7 +114,7 @@ class Table:
         self._rebuild(flags, Detail.FULL, completed)
         return completed
 
-    def position_of(self, observation: Mapping[str, ArrayLike] | ArrayLike) -> Games:
+    def position_of(self, observation: Mapping[str, ArrayLike] | ArrayLike) -> Rows:
         """As `rebuild`, for one observation, the dict or its array, which must be from a game of this length."""
         if isinstance(observation, Mapping):
             if "observation" not in observation:
@@ -134,7 +134,7 @@ class Table:
             )
         return position
 
-    def _rebuild(self, observations: Bits, detail: Detail, rewritten: Bits) -> Games:
+    def _rebuild(self, observations: Bits, detail: Detail, rewritten: Bits) -> Rows:
         games = self.rows(len(observations))
         stride = rewritten.shape[1] if len(rewritten) > 1 else 0
         stray = kernels.rebuild_all(observations, games, self.rows(1), int(detail), rewritten.reshape(-1), stride)
@@ -145,7 +145,7 @@ class Table:
             )
         return games
 
-    def _blank_row(self) -> Games:
+    def _blank_row(self) -> Rows:
         row = np.zeros(1, ROW)
         for name, value in self.setup._asdict().items():
             row[name] = value

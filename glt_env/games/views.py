@@ -2,15 +2,15 @@
 
 from enum import IntEnum
 
+from ..engine.bits import Bits, assume
+from ..engine.cards import NO_CARDS, Cards, count, lowest, suits_of
+from ..engine.description import Description, FieldSpec, Setup
+from ..engine.features import race_fields, write_race
+from ..engine.history import history_fields, read_history, write_history
+from ..engine.jit import compiled, inlined, unaliased
+from ..engine.row import Row
+from ..engine.tricks import hand_is_over
 from . import catalog
-from .core.bits import Bits, assume
-from .core.cards import NO_CARDS, Cards, count, lowest, suits_of
-from .core.description import Description, FieldSpec, Setup
-from .core.features import race_fields, write_race
-from .core.history import history_fields, read_history, write_history
-from .core.jit import compiled, inlined, unaliased
-from .core.row import Game
-from .core.tricks import hand_is_over
 from .flow import end_game, play, start_hand
 
 OBSERVATION_VERSION = 1
@@ -37,7 +37,7 @@ def observation_specs(description: Description, setup: Setup) -> list[FieldSpec]
 
 
 @inlined
-def write_view(game: Game, observer: int, detail: int, out: Bits, at: int) -> int:
+def write_view(game: Row, observer: int, detail: int, out: Bits, at: int) -> int:
     """Write an observation at `out[at:]`, and return where it ends. `detail` is the value of a `Detail`."""
     if game.game_id == 0 and game.players == _DEFAULT.players and game.suits == _DEFAULT_SUITS:
         return _write_at_default_table(game, observer, detail, out, at)
@@ -45,7 +45,7 @@ def write_view(game: Game, observer: int, detail: int, out: Bits, at: int) -> in
 
 
 @unaliased
-def _write_at_default_table(game: Game, observer: int, detail: int, out: Bits, at: int) -> int:
+def _write_at_default_table(game: Row, observer: int, detail: int, out: Bits, at: int) -> int:
     """The same code again, with the table's sizes known to the compiler, which then unrolls its loops."""
     assume(game.game_id == 0)
     assume(game.suits == _DEFAULT_SUITS)
@@ -58,12 +58,12 @@ def _write_at_default_table(game: Game, observer: int, detail: int, out: Bits, a
 
 
 @unaliased
-def _write_at_any_table(game: Game, observer: int, detail: int, out: Bits, at: int) -> int:
+def _write_at_any_table(game: Row, observer: int, detail: int, out: Bits, at: int) -> int:
     return _write_fields(game, observer, detail, out, at)
 
 
 @inlined
-def _write_fields(game: Game, observer: int, detail: int, out: Bits, at: int) -> int:
+def _write_fields(game: Row, observer: int, detail: int, out: Bits, at: int) -> int:
     assume(observer >= 0)
     players, score_unit = game.players, game.score_unit  # read here, while the compiler still knows their values
     if detail >= _HISTORY:
@@ -75,7 +75,7 @@ def _write_fields(game: Game, observer: int, detail: int, out: Bits, at: int) ->
 
 
 @inlined
-def write_observation(game: Game, observer: int, out: Bits, at: int) -> int:
+def write_observation(game: Row, observer: int, out: Bits, at: int) -> int:
     return write_view(game, observer, _FULL, out, at)
 
 
@@ -84,12 +84,12 @@ def state_specs(description: Description, setup: Setup) -> list[FieldSpec]:
 
 
 @compiled
-def write_state(game: Game, out: Bits, at: int) -> int:
+def write_state(game: Row, out: Bits, at: int) -> int:
     return catalog.write_hidden(game, game.turn, out, write_observation(game, game.turn, out, at))
 
 
 @compiled
-def rebuild(observation: Bits, game: Game, seen: Game) -> None:
+def rebuild(observation: Bits, game: Row, seen: Row) -> None:
     """Replay an observation's hand through the rules, with the observer as player 0 and no other player's cards.
 
     Both rows must belong to the observation's table; `seen` is scratch space. Any bytes are safe to pass.
@@ -112,7 +112,7 @@ def rebuild(observation: Bits, game: Game, seen: Game) -> None:
 
 
 @inlined
-def cards_add_up(game: Game) -> bool:
+def cards_add_up(game: Row) -> bool:
     """Whether, in a rebuilt position, no card is in two places and player 0 holds a hand that fits their plays."""
     hand, placed = game.hands[0], game.face_up
     for player in range(game.players):
@@ -123,7 +123,7 @@ def cards_add_up(game: Game) -> bool:
 
 
 @inlined
-def next_card_seen(game: Game, later: Game) -> Cards:
+def next_card_seen(game: Row, later: Row) -> Cards:
     """The card that the player on turn has played in a later position of the same hand; no cards if they have not."""
     if hand_is_over(game) or game.turn >= game.players:
         return NO_CARDS

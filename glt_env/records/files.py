@@ -8,8 +8,7 @@ from io import BufferedIOBase
 from typing import BinaryIO
 
 from .._checks import as_integer
-from .._files import atomic_write, hidden_beside, real_path
-from .._locks import exclusive
+from .._files import atomic_write, exclusive, hidden_beside, real_path
 from .reading import Entry, TextFile, entries, located, read_text
 from .record import GameRecord
 from .schema import from_entry, to_json

@@ -5,12 +5,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..envs.engine import Engine, OneGame
+from ..envs.simulator import OneGame, Simulator
 from .record import GameRecord, start_game, table_for
 
 
 class Positions(NamedTuple):
-    before: Engine
+    before: Simulator
     """A row for each move, as the game stood just before it."""
     rewards: NDArray[np.float64]
     """[moves, players]: what each move paid."""
@@ -32,4 +32,4 @@ def positions_of(record: GameRecord) -> Positions:
         rows[move] = game.rows[0]
         if payout := game.play(card):
             rewards[move] = payout.rewards
-    return Positions(Engine(table, rows), rewards, game)
+    return Positions(Simulator(table, rows), rewards, game)

@@ -9,8 +9,8 @@ import numpy as np
 
 from .._checks import MAX_SEED, as_integer, whole_number
 from ..display.names import checked_names
-from ..envs.engine import OneGame, Payout
 from ..envs.illegal import IllegalActionError, refusal
+from ..envs.simulator import OneGame, Payout
 from ..games.table import Table
 
 

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..worlds.listing import Worlds
+from ..worlds.models import Floats, Model
 from . import sequence_kernels as passes
-from .models import Floats, Model
 from .tree import GameTree, build_tree
-from .worlds import Worlds
 
 
 class Response(NamedTuple):

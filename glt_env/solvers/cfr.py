@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from ..worlds.models import Floats, Integers
 from . import sequence_kernels as passes
 from .best_response import realisation_plan
-from .models import Floats, Integers
 from .tree import GameTree
 
 ALPHA, BETA, GAMMA = 1.5, 0.0, 2.0

@@ -6,15 +6,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..envs.engine import Engine
-from ..games.core.row import Games
+from ..engine.row import Rows
+from ..envs.simulator import Simulator
 from ..games.table import Table
 from ..games.views import Detail
+from ..worlds.listing import arrangements, list_worlds, posterior
+from ..worlds.models import Floats, Model, ask
 from .best_response import best_response, most_pruned
-from .models import Floats, Model, ask
 from .size import GameTooLargeError, rounded
 from .tree import build_tree
-from .worlds import arrangements, list_worlds, posterior
 
 MAX_LINES = 3_000_000
 """The largest endgame that is accepted, as measured by `most_lines`."""
@@ -34,11 +34,11 @@ class Gains(NamedTuple):
 
 def face_down_with(table: Table, tricks: int) -> int:
     """How many stock cards are still face down when `tricks` tricks are left."""
-    engine = Engine.start(table, np.zeros(1, np.uint64))
-    masks = engine.current(Detail.NONE).action_mask
+    simulator = Simulator.start(table, np.zeros(1, np.uint64))
+    masks = simulator.current(Detail.NONE).action_mask
     for _ in range(table.num_players * (table.setup.hand_size - tricks)):
-        masks = engine.step(masks.argmax(axis=1), detail=Detail.NONE).action_mask
-    return table.setup.opening + table.setup.face_down - int(engine.rows["face_up"][0]).bit_count()
+        masks = simulator.step(masks.argmax(axis=1), detail=Detail.NONE).action_mask
+    return table.setup.opening + table.setup.face_down - int(simulator.rows["face_up"][0]).bit_count()
 
 
 def most_lines(table: Table, tricks: int) -> int:
@@ -82,22 +82,22 @@ def endgame_gains(
     return Gains(best_response(tree, 0).gain.reshape(shape), most_pruned(tree).reshape(shape))
 
 
-def _positions(table: Table, model: Model, tricks: int, seeds: NDArray[np.uint64], check_repeats: bool) -> Games:
+def _positions(table: Table, model: Model, tricks: int, seeds: NDArray[np.uint64], check_repeats: bool) -> Rows:
     """[hands * players]: what each player knows when the endgame begins.
 
     A hand's positions are adjacent, so that an agent which keeps work for a hand, as `resolve` does, can reuse it.
     """
-    engine = Engine.start(table, seeds)
+    simulator = Simulator.start(table, seeds)
     moves = table.num_players * (table.setup.hand_size - tricks)
     draws = np.stack([np.random.default_rng(seed).random(moves) for seed in seeds.tolist()], axis=1)
     for draw in draws:
-        probabilities, _ = ask(model, table, engine.rows)
-        if check_repeats and not np.allclose(ask(model, table, engine.rows)[0], probabilities, atol=1e-4):
+        probabilities, _ = ask(model, table, simulator.rows)
+        if check_repeats and not np.allclose(ask(model, table, simulator.rows)[0], probabilities, atol=1e-4):
             raise _not_repeatable()
         cumulative = probabilities.cumsum(axis=1)
         cards = (cumulative <= draw[:, None] * cumulative[:, -1:]).sum(axis=1)
-        engine.step(cards, detail=Detail.NONE)
-    seen = [engine.observe(np.full(len(seeds), player), Detail.HISTORY)[0] for player in range(table.num_players)]
+        simulator.step(cards, detail=Detail.NONE)
+    seen = [simulator.observe(np.full(len(seeds), player), Detail.HISTORY)[0] for player in range(table.num_players)]
     return table.rebuild(np.stack(seen, axis=1).reshape(-1, table.history.size))
 
 

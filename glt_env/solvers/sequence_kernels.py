@@ -5,8 +5,8 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from ..games.core.jit import kernel
-from .models import Floats
+from ..engine.arrays import Floats
+from ..engine.jit import kernel
 
 Sequences: TypeAlias = NDArray[np.int32]
 

@@ -6,10 +6,10 @@ from functools import lru_cache
 
 import numpy as np
 
-from ..envs.engine import Engine
+from ..envs.simulator import Simulator
 from ..games.table import Table
 from ..games.views import Detail
-from .worlds import arrangements
+from ..worlds.listing import arrangements
 
 MAX_ENDINGS = 30_000_000
 """The largest tree that is built. It takes about 3 GB."""
@@ -49,12 +49,12 @@ def _size_of(identity: tuple[tuple[str, object], ...]) -> GameSize:
     table = Table(**dict(identity))  # type: ignore[arg-type]
     setup, random = table.setup, np.random.default_rng(0)
     deals = math.comb(setup.cards, setup.opening) * arrangements([setup.hand_size] * setup.players, setup.face_down)
-    engine = Engine.start(table, np.arange(PLAYOUTS, dtype=np.uint64))
-    masks, lines = engine.current(Detail.NONE).action_mask, np.ones(PLAYOUTS)
+    simulator = Simulator.start(table, np.arange(PLAYOUTS, dtype=np.uint64))
+    masks, lines = simulator.current(Detail.NONE).action_mask, np.ones(PLAYOUTS)
     for _ in range(setup.players * setup.hand_size):
         lines *= masks.sum(axis=1)
         cards = (masks * (1 + random.random(masks.shape))).argmax(axis=1)
-        masks = engine.step(cards, detail=Detail.NONE).action_mask
+        masks = simulator.step(cards, detail=Detail.NONE).action_mask
     return GameSize(deals, round(deals * lines.mean()))
 
 

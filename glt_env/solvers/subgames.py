@@ -11,17 +11,17 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from ..games.core.row import Games
+from ..engine.row import Rows
 from ..games.table import Table
-from . import world_kernels
+from ..worlds import kernels as world_kernels
+from ..worlds.grouping_kernels import distinct, views
+from ..worlds.kernels import NO_PLAY, NOBODY
+from ..worlds.listing import arrangements, likelihoods, list_worlds
+from ..worlds.models import Model
 from .cfr import StrategyTable, discounted_cfr
 from .endgame import face_down_with
-from .grouping_kernels import distinct, views
-from .models import Model
 from .size import GameTooLargeError, rounded
 from .tree import build_tree
-from .world_kernels import NO_PLAY, NOBODY
-from .worlds import arrangements, likelihoods, list_worlds
 
 MAX_DEALS = 40_000
 """The most deals that a subgame may have to list."""
@@ -72,7 +72,7 @@ class SubgameSolver:
         self._solutions: dict[tuple[int, ...], StrategyTable] = {}
 
     def probabilities(
-        self, positions: Games, legal: NDArray[np.bool_], abandoned: threading.Event | None
+        self, positions: Rows, legal: NDArray[np.bool_], abandoned: threading.Event | None
     ) -> tuple[NDArray[np.float32], NDArray[np.bool_]]:
         """[positions, cards] for player 0, who is on turn in the endgame; and which positions have a solution.
 
@@ -98,7 +98,7 @@ class SubgameSolver:
             probabilities[rows], solved[rows] = solution.look_up(keys[rows], legal[rows])
         return probabilities, solved
 
-    def _public_roots(self, positions: Games) -> Games:
+    def _public_roots(self, positions: Rows) -> Rows:
         """Each position as it stood when the endgame began, with no hand known and the last player dealing."""
         players = self._table.num_players
         old_seats = (np.arange(players) + positions["dealer"][:, None] + 1) % players
@@ -113,14 +113,14 @@ class SubgameSolver:
         world_kernels.replay(roots, reseated, every, NOBODY, tricks_done, np.full_like(every, NO_PLAY))
         return roots
 
-    def _solution(self, name: tuple[int, ...], root: Games, advance: Callable[[int], None]) -> StrategyTable:
+    def _solution(self, name: tuple[int, ...], root: Rows, advance: Callable[[int], None]) -> StrategyTable:
         solution = self._solutions.get(name)
         if solution is None:
             solution = self._solutions[name] = self._solve(root, advance)
             self._forget_oldest()
         return solution
 
-    def _solve(self, root: Games, advance: Callable[[int], None]) -> StrategyTable:
+    def _solve(self, root: Rows, advance: Callable[[int], None]) -> StrategyTable:
         deals = list_worlds(self._table, root)
         weights = likelihoods(deals, self._model, range(self._table.num_players), self._noise)
         kept = np.sort(np.argsort(-weights, kind="stable")[: self._deals_kept])

@@ -13,13 +13,13 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from ..games.core.row import Games
+from ..engine.row import Rows
+from ..worlds.grouping_kernels import distinct, views
+from ..worlds.listing import Worlds
+from ..worlds.models import Floats, Integers, Model, ask
 from . import tree_kernels
-from .grouping_kernels import distinct, views
-from .models import Floats, Integers, Model, ask
 from .sequence_kernels import Endings, InformationStates, Sequences
 from .size import MAX_ENDINGS, GameTooLargeError
-from .worlds import Worlds
 
 Scalar = TypeVar("Scalar", bound=np.generic)
 ROWS_AT_ONCE = 4096
@@ -117,7 +117,7 @@ class _Builder:
         self._pruned_sequences = [np.empty(0, np.int32)]
         self._pruned_reach = [np.empty(0)]
 
-    def expand(self, games: Games, lines: _Lines) -> None:
+    def expand(self, games: Rows, lines: _Lines) -> None:
         """Add all that lies below these rows, which make up whole groups."""
         keys, choices = views(games)
         if not choices.any():
@@ -169,7 +169,7 @@ class _Builder:
             pruned=pruned,
         )
 
-    def _add_states(self, games: Games, lines: _Lines, keys: Integers, choices: Integers) -> tuple[Integers, Floats]:
+    def _add_states(self, games: Rows, lines: _Lines, keys: Integers, choices: Integers) -> tuple[Integers, Floats]:
         """Returns the first sequence of each row that has a choice, and the probabilities of the new sequences."""
         choosers = np.flatnonzero(choices > 1)
         numbers, firsts = distinct(lines.groups[choosers], keys[choosers])
@@ -191,7 +191,7 @@ class _Builder:
         first_sequence[choosers] = starts[numbers]
         return first_sequence, strategy
 
-    def _move(self, games: Games, cards: Integers, lines: _Lines) -> None:
+    def _move(self, games: Rows, cards: Integers, lines: _Lines) -> None:
         ended, margins = np.empty(len(games), np.int64), np.empty((len(games), self.players))
         cut_short = self._prune is not None
         found = tree_kernels.make_moves(games, cards, cut_short, self._table.rows(1), ended, margins)

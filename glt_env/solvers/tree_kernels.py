@@ -1,15 +1,15 @@
 """One ply of a game tree: listing the moves of many rows, and making them."""
 
-from ..games.core.cards import NO_CARDS, below, count, highest, holds, lowest, without_lowest
-from ..games.core.jit import compiled, kernel
-from ..games.core.row import Game, Games
+from ..engine.arrays import Floats, Integers
+from ..engine.cards import NO_CARDS, below, count, highest, holds, lowest, without_lowest
+from ..engine.jit import compiled, kernel
+from ..engine.row import Row, Rows
 from ..games.flow import margin, play
-from .models import Floats, Integers
 
 
 @kernel
 def list_moves(
-    games: Games, groups: Integers, parents: Integers, cards: Integers, ranks: Integers, splits: Integers
+    games: Rows, groups: Integers, parents: Integers, cards: Integers, ranks: Integers, splits: Integers
 ) -> None:
     """Write every legal move's row, its card, the card's place among the legal ones, and the move's group.
 
@@ -33,14 +33,14 @@ def list_moves(
 
 
 @compiled
-def _play_out(game: Game, high_players: int) -> None:
+def _play_out(game: Row, high_players: int) -> None:
     """Finish the hand. The players in this bit mask play their highest legal card, and the others their lowest."""
     while game.legal:
         play(game, highest(game.legal) if holds(high_players, game.turn) else lowest(game.legal))
 
 
 @compiled
-def _margin_is_settled(game: Game, scratch: Games) -> bool:
+def _margin_is_settled(game: Row, scratch: Rows) -> bool:
     """Whether player 0's margin is the same however the last two tricks are played. Nobody holds over two cards."""
     choosers = 0
     for player in range(game.players):
@@ -59,7 +59,7 @@ def _margin_is_settled(game: Game, scratch: Games) -> bool:
 
 
 @kernel
-def make_moves(games: Games, cards: Integers, cut_short: bool, scratch: Games, ended: Integers, margins: Floats) -> int:
+def make_moves(games: Rows, cards: Integers, cut_short: bool, scratch: Rows, ended: Integers, margins: Floats) -> int:
     """Play a card in each row. Nobody has a choice in the last trick, so a row that reaches it plays to the end.
 
     With `cut_short`, so does a row in the trick before, if no choice that is left can change player 0's margin.

@@ -8,11 +8,11 @@ import numpy as np
 import pytest
 
 import glt_env
-from glt_env.agents.policies.shipped import stranger_paths
 from glt_env.agents.search import beliefs, monte_carlo
 from glt_env.agents.search.opponents import BASE, KNOWN, LIKE_THE_POLICY, LOOSELY_LIKE_IT, STRANGERS, Opponents
 from glt_env.envs.base import table_of
-from glt_env.envs.worlds import sample_worlds
+from glt_env.networks.shipped import stranger_paths
+from glt_env.worlds.sampling import sample_worlds
 from tests.agents.helpers import Uniform, first_observation, positions
 from tests.tables import TABLES, table_id
 

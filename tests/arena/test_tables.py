@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from glt_env._tables import TextTable, csv_text, one_line
+from glt_env.results.tables import TextTable, csv_text, one_line
 
 AWKWARD = ["a|b", "*x*_y_", "<script>&amp;", "[a](b)", "`c`", "a\\|b\\", "$x$ 5% #1", "~~x~~", "two\nlines\x1b[2J"]
 

@@ -2,7 +2,6 @@
 
 import io
 import os
-import re
 import signal
 import subprocess
 import sys
@@ -11,10 +10,10 @@ from pathlib import Path
 import pytest
 from numba.core import event
 
-from glt_env.games.core import jit
-from glt_env.games.core.cards import count
-from glt_env.games.core.jit import cache
-from glt_env.games.core.jit.cache import PACKAGE, compiled_sources
+from glt_env.engine import jit
+from glt_env.engine.cards import count
+from glt_env.engine.jit import cache
+from glt_env.engine.jit.cache import PACKAGE, compiled_sources
 
 
 class Terminal(io.StringIO):
@@ -104,24 +103,23 @@ def test_the_engine_compiles_even_with_numbas_jit_turned_off(tmp_path):
     assert subprocess.check_output([sys.executable, "-c", script], text=True, env=variables).strip() == "[0 0] 1"
 
 
-def test_compiled_code_lies_only_where_the_cache_looks():
-    marked = re.compile(r"^@(kernel|brief_kernel|compiled|inlined|unaliased)", re.MULTILINE)
-    files = [file for file in PACKAGE.rglob("*.py") if marked.search(file.read_text(encoding="utf-8"))]
-    assert len(files) > 20
-    assert [file for file in files if PACKAGE / "games" not in file.parents and not file.match("*kernels.py")] == []
-
-
-def test_a_kernel_depends_on_the_kernel_files_that_it_imports_at_any_depth(tmp_path):
+def test_a_kernel_depends_on_all_that_it_imports_at_any_depth(tmp_path):
     (tmp_path / "a/deep").mkdir(parents=True)
     imports = {
-        "a/deep/kernels.py": "from ..tree_kernels import (\n    grow,\n)",
-        "a/tree_kernels.py": "from .. import kernels",
-        "a/other_kernels.py": "",
-        "kernels.py": "from .a.deep.kernels import circle",
+        "a/deep/kernels.py": "from ..rules import (\n    grow,\n)",
+        "a/rules.py": "from .. import sizes",
+        "a/other.py": "",
+        "a/deep/__init__.py": "",
+        "sizes.py": "from .a.deep.kernels import circle\nfrom .a.deep import something",
     }
     for name, text in imports.items():
         (tmp_path / name).write_text(text)
     sources = compiled_sources(tmp_path / "a/deep/kernels.py")
-    own = {file.relative_to(tmp_path).as_posix() for file in sources if tmp_path in file.parents}
-    assert own == imports.keys() - {"a/other_kernels.py"}
-    assert PACKAGE / "games/glt/rules.py" in sources
+    assert {file.relative_to(tmp_path).as_posix() for file in sources} == imports.keys() - {"a/other.py"}
+
+
+def test_an_edit_to_the_rules_reaches_the_environments_kernels():
+    sources = compiled_sources(PACKAGE / "envs/kernels.py")
+    assert {PACKAGE / "games/glt/rules.py", PACKAGE / "engine/bits.py", PACKAGE / "engine/jit/linking.py"} <= set(
+        sources
+    )

@@ -6,7 +6,7 @@ import numpy as np
 
 import glt_env
 from glt_env.envs.base import table_of
-from glt_env.envs.engine import Engine
+from glt_env.envs.simulator import Simulator
 from tests.oracle import DUMMY
 from tests.oracle.decoder import decode
 from tests.oracle.fields import fields_of
@@ -20,7 +20,7 @@ def relative(seat, observer, players):
 
 def observe_rebuilt(batch, observations):
     table = table_of(batch)
-    return Engine(table, table.rebuild(observations)).observe(np.zeros(len(observations), np.int64))[0]
+    return Simulator(table, table.rebuild(observations)).observe(np.zeros(len(observations), np.int64))[0]
 
 
 @every_table_and_house_rule

@@ -6,7 +6,7 @@ import pytest
 import glt_env
 from glt_env.envs.base import table_of
 from glt_env.solvers.best_response import card_values
-from glt_env.solvers.worlds import list_worlds, posterior
+from glt_env.worlds.listing import list_worlds, posterior
 from tests.solvers.obvious import Quirky, margins_by_card, played_to, table
 
 

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from ..._extras import require
+from ..._checks import require
 from ...games.table import Table
 
 if TYPE_CHECKING:

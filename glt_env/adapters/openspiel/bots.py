@@ -7,8 +7,8 @@ import pyspiel
 
 from ...agents.base import Actions, Agent
 from ...agents.user_code import UserCode
+from ...engine.bits import Bits
 from ...envs.base import TableEnv
-from ...games.core.bits import Bits
 from .state import SpielState
 
 StateFrom = Callable[[Bits, int], SpielState]

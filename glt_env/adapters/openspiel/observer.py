@@ -4,8 +4,8 @@ import numpy as np
 
 from ..._checks import whole_number
 from ...display import words
-from ...envs.engine import Engine
-from ...games.core.cards import members
+from ...engine.cards import members
+from ...envs.simulator import Simulator
 from ...games.table import Table
 from ...games.views import Detail
 from .playthrough import CHANCE
@@ -42,7 +42,9 @@ class Observer:
         earlier = playthrough.finished_rows()
         earlier = earlier[earlier["hands_left"] > 1]  # the last hand stays in the observation itself
         if len(earlier):
-            histories, _ = Engine(self._table, earlier).observe(np.full(len(earlier), player, np.int64), Detail.HISTORY)
+            histories, _ = Simulator(self._table, earlier).observe(
+                np.full(len(earlier), player, np.int64), Detail.HISTORY
+            )
             self.dict["earlier_hands"][earlier["hands_done"]] = histories
 
     def string_from(self, state: SpielState, player: int) -> str:

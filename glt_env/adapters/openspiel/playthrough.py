@@ -4,11 +4,11 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from ...envs.engine import Engine
+from ...engine.bits import Bits
+from ...engine.cards import members
+from ...engine.row import Row, Rows
 from ...envs.illegal import refusal
-from ...games.core.bits import Bits
-from ...games.core.cards import members
-from ...games.core.row import Game, Games
+from ...envs.simulator import Simulator
 from ...games.table import Table
 from .. import kernels
 from .dealing import Dealing
@@ -44,19 +44,19 @@ class Playthrough(NamedTuple):
     def __deepcopy__(self, memo: object) -> Self:
         return self
 
-    def restarted(self, rows: Games | None = None) -> "Playthrough":
+    def restarted(self, rows: Rows | None = None) -> "Playthrough":
         """The game before its first deal. The dealer, totals and hand counts of `rows` stand in for earlier hands."""
         first = self.first_row if rows is None else rows.tobytes()
         return Playthrough(self.table, self.dealing, first, first, (0.0,) * self.table.num_players)
 
-    def rows(self) -> Games:
+    def rows(self) -> Rows:
         """A copy of the current row, as an array of one."""
         return self._rows_in(self.current_row)
 
-    def finished_rows(self) -> Games:
+    def finished_rows(self) -> Rows:
         return self._rows_in(self.finished_hands)
 
-    def dealt_rows(self) -> Games:
+    def dealt_rows(self) -> Rows:
         """A row for each hand that has been dealt in full, the current one included."""
         return self._rows_in(self.finished_hands + (self.current_row if self.player >= 0 else b""))
 
@@ -65,7 +65,7 @@ class Playthrough(NamedTuple):
 
     def view(self, player: int) -> tuple[Bits, Bits]:
         """The player's observation and mask, each as a batch of one."""
-        return Engine(self.table, self.rows()).observe(np.array([player], np.int64))
+        return Simulator(self.table, self.rows()).observe(np.array([player], np.int64))
 
     def after(self, card: int) -> "Playthrough":
         """The game once this card is dealt or played."""
@@ -112,11 +112,11 @@ class Playthrough(NamedTuple):
             log=log,
         )
 
-    def _rows_in(self, data: bytes) -> Games:
+    def _rows_in(self, data: bytes) -> Rows:
         return np.frombuffer(bytearray(data), self.table.row_type)
 
 
-def _news(table: Table, row: Game, played: int, face_up: int) -> str:
+def _news(table: Table, row: Row, played: int, face_up: int) -> str:
     """The cards that the rules have turned up (+) or played (*), beyond those already known."""
     names, news = table.description.card_names, ""
     for mark, cards in (("+", int(row["face_up"]) & ~face_up), ("*", int(row["played"]) & ~played)):

@@ -8,11 +8,11 @@ import pyspiel
 from open_spiel.python import policy as spiel
 
 from ...agents.base import Agent
-from ...agents.policies.network import Logits
 from ...agents.policies.policy import Policy
 from ...agents.user_code import UserCode
+from ...engine.bits import Bits
 from ...envs.base import TableEnv
-from ...games.core.bits import Bits
+from ...networks.network import Logits
 from .bots import StateFrom
 from .state import SpielState
 

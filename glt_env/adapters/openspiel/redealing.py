@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ...envs.worlds import sample_worlds
-from ...games.core.cards import members
-from ...games.core.row import Game
+from ...engine.cards import members
+from ...engine.row import Row
 from ...games.table import Table
+from ...worlds.sampling import sample_worlds
 from .playthrough import CHANCE, TERMINAL, Playthrough
 
 
@@ -32,7 +32,7 @@ def resampled_history(playthrough: Playthrough, history: Sequence[int], player: 
     return [*history[: deal_end - len(deal)], *deal, *history[deal_end:]]
 
 
-def history_of(world: Game, new_game: Playthrough) -> tuple[Playthrough, list[int]]:
+def history_of(world: Row, new_game: Playthrough) -> tuple[Playthrough, list[int]]:
     """A start, and the actions from there to the world's position. A game with too few hands starts with that one."""
     table, players = new_game.table, new_game.table.num_players
     if not world["hands_left"]:
@@ -60,13 +60,13 @@ def history_of(world: Game, new_game: Playthrough) -> tuple[Playthrough, list[in
     return start, actions
 
 
-def world_for(table: Table, observation: ArrayLike, seed: int | None) -> Game:
+def world_for(table: Table, observation: ArrayLike, seed: int | None) -> Row:
     """One way in which the unseen cards could lie, with the observer as player 0. Any length of game will do."""
-    world: Game = sample_worlds(table.rebuild(np.asarray(observation)[np.newaxis]), 1, seed)[0]
+    world: Row = sample_worlds(table.rebuild(np.asarray(observation)[np.newaxis]), 1, seed)[0]
     return world
 
 
-def _deal_of(world: Game, observer: int) -> list[int]:
+def _deal_of(world: Row, observer: int) -> list[int]:
     """The deal that a world began with, turned so that its player 0 is `observer`."""
     players = int(world["players"])
     hands = np.roll((world["hands"] | world["played_by"])[:players], observer)

@@ -5,9 +5,9 @@ from collections.abc import Callable
 from ...agents.base import Actions, Agent
 from ...agents.custom import name_of
 from ...agents.user_code import UserCode
+from ...engine.bits import Bits
 from ...envs.base import EnvLike
 from ...envs.illegal import IllegalActionError
-from ...games.core.bits import Bits
 from .prompts import ReplyCounts, Turn, checked_retries
 from .replies import ReplyReader
 

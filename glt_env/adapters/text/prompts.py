@@ -6,8 +6,8 @@ import numpy as np
 
 from ..._checks import whole_number
 from ...display import words
+from ...engine.bits import Bits
 from ...envs.illegal import broken_rule
-from ...games.core.bits import Bits
 from ...games.table import Table
 from .replies import BadReplyError, ReplyReader
 

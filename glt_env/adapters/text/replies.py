@@ -85,11 +85,11 @@ class ReplyReader:
 
 def _mention_pattern(table: Table) -> re.Pattern[str]:
     """The spellings of a card that mean nothing else in a sentence. "3 red cards" and "a heart" are not among them."""
-    look = table.description.look
-    spellings = [spelling for rank in look.ranks for spelling in rank]
-    suit = _any_of(name for each in look.suits for name in (each.name, each.name.removesuffix("s")))
-    initial = _any_of(each.name[0] for each in look.suits)
-    shape = _any_of(each.shape for each in look.suits)
+    appearance = table.description.appearance
+    spellings = [spelling for rank in appearance.ranks for spelling in rank]
+    suit = _any_of(name for each in appearance.suits for name in (each.name, each.name.removesuffix("s")))
+    initial = _any_of(each.name[0] for each in appearance.suits)
+    shape = _any_of(each.shape for each in appearance.suits)
     letter = _any_of(spelling for spelling in spellings if spelling.isalpha() and len(spelling) == 1)
     word = _any_of(spelling for spelling in spellings if spelling.isalpha() and len(spelling) > 1)
     rank = rf"(?:\d+|{word}|(?-i:{letter}))"

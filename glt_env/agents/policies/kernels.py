@@ -5,8 +5,8 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from ...games.core.bits import Bits
-from ...games.core.jit import kernel
+from ...engine.bits import Bits
+from ...engine.jit import kernel
 
 TIE = 1e-4
 """Probabilities within this share of one another count as tied.

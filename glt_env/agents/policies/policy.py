@@ -5,12 +5,12 @@ from abc import ABC, abstractmethod
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ...engine.bits import Bits
 from ...envs.base import EnvLike
-from ...games.core.bits import Bits
+from ...networks.network import Logits, ask_about_choices
 from ..base import Actions, Agent, Probabilities, require_legal_cards
 from ..options import switch
 from . import kernels
-from .network import Logits, ask_about_choices
 
 
 class Policy(Agent, ABC):

@@ -4,11 +4,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..._checks import whole_number
+from ...engine.bits import Bits
 from ...envs.base import EnvLike
-from ...games.core.bits import Bits
+from ...networks.network import Logits
 from ...solvers.subgames import SubgameSolver, is_solved_whole, longest_whole_endgame
 from ..base import Agent, Probabilities, checked_positions, require_legal_cards
-from .network import Logits
 from .policy import Policy
 from .tabular import logits_of
 

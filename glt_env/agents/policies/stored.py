@@ -3,14 +3,14 @@
 from collections.abc import Callable
 
 from ..._checks import one_of
+from ...engine.bits import Bits
 from ...envs.base import EnvLike, table_of
-from ...games.core.bits import Bits
 from ...games.table import Table
-from .file import PolicyFile
-from .network import Logits, Network
+from ...networks.file import PolicyFile
+from ...networks.network import Logits, Network
+from ...networks.shipped import same_layout
+from ...networks.suit_network import SuitNetwork
 from .policy import Policy
-from .shipped import same_layout
-from .suit_network import SuitNetwork
 from .tabular import TabularNetwork
 from .torch_network import NetworkFactory, TorchNetwork
 

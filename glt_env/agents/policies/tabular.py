@@ -3,13 +3,13 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ...games.core.bits import Bits
+from ...engine.bits import Bits
 from ...games.table import Table
+from ...networks.file import PolicyFile
+from ...networks.network import Logits, Network
 from ...solvers.cfr import StrategyTable
-from ...solvers.grouping_kernels import views
+from ...worlds.grouping_kernels import views
 from ..base import checked_positions
-from .file import PolicyFile
-from .network import Logits, Network
 
 KIND, VERSION = "tabular", 1
 

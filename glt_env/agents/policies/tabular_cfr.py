@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 
 from ..._checks import checked_seed, whole_number
-from ..._progress import progress_bar
+from ..._jobs import progress_bar
 from ...envs.base import EnvLike, table_of
 from ...envs.batch import BatchEnv
 from ...games.table import Table
+from ...networks.file import PolicyFile
 from ...solvers.cfr import StrategyTable, discounted_cfr
 from ...solvers.size import require_margin, require_solvable
 from ...solvers.tree import build_tree
-from ...solvers.worlds import list_deals
-from .file import PolicyFile
+from ...worlds.listing import list_deals
 from .stored import StoredPolicy
 from .tabular import tabular_file
 

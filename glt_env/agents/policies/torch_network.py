@@ -5,15 +5,15 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from ..._extras import require
+from ..._checks import require
+from ...engine.bits import Bits
 from ...envs.batch import BatchEnv
-from ...games.core.bits import Bits
 from ...games.table import Table
+from ...networks.file import PolicyFile
+from ...networks.network import Logits, Network
 from ..custom import name_of
 from ..spec import AgentSpec
 from ..user_code import UserCode
-from .file import PolicyFile
-from .network import Logits, Network
 
 NetworkFactory: TypeAlias = Callable[[BatchEnv], Any]
 """Makes a torch module for an environment."""

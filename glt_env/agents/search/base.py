@@ -5,8 +5,8 @@ from abc import ABC, abstractmethod
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ...games.core.bits import Bits
-from ...games.core.row import Games
+from ...engine.bits import Bits
+from ...engine.row import Rows
 from ..base import Actions, Agent, checked_positions, require_legal_cards
 
 Values = NDArray[np.float64]
@@ -39,10 +39,10 @@ class SearchAgent(Agent, ABC):
         return actions
 
     @abstractmethod
-    def mean_margins(self, positions: Games, masks: Bits) -> Values:
+    def mean_margins(self, positions: Rows, masks: Bits) -> Values:
         """`action_values`, for public positions in which the player on turn is player 0."""
 
-    def preferences(self, positions: Games, masks: Bits) -> Values:
+    def preferences(self, positions: Rows, masks: Bits) -> Values:
         """[positions, cards]: the card with the highest number is played, and never one with NaN."""
         return self.mean_margins(positions, masks)
 

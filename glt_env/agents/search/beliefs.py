@@ -8,15 +8,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...envs.worlds import sample_worlds
-from ...games.core.redealing import new_ways
-from ...games.core.row import Games
+from ...engine.redealing import new_deal_counts
+from ...engine.row import Rows
 from ...games.table import Table
-from ...solvers import world_kernels
-from ...solvers.grouping_kernels import distinct
-from ...solvers.models import Floats, Integers
-from ...solvers.world_kernels import NO_PLAY
-from ...solvers.worlds import count_worlds, list_worlds
+from ...worlds import kernels as world_kernels
+from ...worlds.grouping_kernels import distinct
+from ...worlds.kernels import NO_PLAY
+from ...worlds.listing import count_worlds, list_worlds
+from ...worlds.models import Floats, Integers
+from ...worlds.sampling import sample_worlds
 from . import expert_kernels
 from .opponents import Opponents
 
@@ -24,18 +24,18 @@ from .opponents import Opponents
 class Beliefs(NamedTuple):
     """About one position, from player 0's seat."""
 
-    worlds: Games
+    worlds: Rows
     weights: Floats
     """[worlds, styles]: the probability of each pair."""
 
-    def draw(self, count: int, random: np.random.Generator) -> tuple[Games, Integers]:
+    def draw(self, count: int, random: np.random.Generator) -> tuple[Rows, Integers]:
         """That many worlds, in random order, and the style that goes with each."""
         chosen = random.permutation(_resample(self.weights.T.ravel(), count, random))
         styles, worlds = np.divmod(chosen, len(self.worlds))
         return self.worlds.take(worlds), styles
 
 
-def believe(table: Table, position: Games, opponents: Opponents, most: int, random: np.random.Generator) -> Beliefs:
+def believe(table: Table, position: Rows, opponents: Opponents, most: int, random: np.random.Generator) -> Beliefs:
     """Exact beliefs if at most `most` worlds fit the position, and otherwise that many weighted draws."""
     if count_worlds(position)[0] <= most:
         return exact_beliefs(table, position, list_worlds(table, position).rows(), opponents)
@@ -51,11 +51,11 @@ def believe(table: Table, position: Games, opponents: Opponents, most: int, rand
             kept = _resample(weights.sum(axis=1), most, random)
             worlds, weights = worlds.take(kept), weights[kept] / weights[kept].sum(axis=1, keepdims=True)
             key = np.uint64(random.bit_generator.random_raw())
-            expert_kernels.redeal_after(worlds, player, key, new_ways(), table.rows(1))
+            expert_kernels.redeal_after(worlds, player, key, new_deal_counts(), table.rows(1))
     return Beliefs(worlds, weights / weights.sum())
 
 
-def exact_beliefs(table: Table, position: Games, worlds: Games, opponents: Opponents) -> Beliefs:
+def exact_beliefs(table: Table, position: Rows, worlds: Rows, opponents: Opponents) -> Beliefs:
     """`worlds` must hold each world that fits the position once."""
     weights = _priors(len(worlds), opponents)
     for player in range(1, table.num_players):
@@ -67,7 +67,7 @@ def _priors(worlds: int, opponents: Opponents) -> Floats:
     return np.full((worlds, len(opponents.styles)), [style.prior for style in opponents.styles], np.float64)
 
 
-def _likelihoods(table: Table, position: Games, worlds: Games, player: int, opponents: Opponents) -> Floats:
+def _likelihoods(table: Table, position: Rows, worlds: Rows, player: int, opponents: Opponents) -> Floats:
     """[worlds, styles]: the chance that `player` would have played as they did. Each distinct hand is replayed once."""
     hands = worlds["hands"][:, player] | worlds["played_by"][:, player]
     hand_of_world, firsts = distinct(np.zeros(len(hands), np.int64), hands)
@@ -82,9 +82,7 @@ def _likelihoods(table: Table, position: Games, worlds: Games, player: int, oppo
     return chances[hand_of_world]
 
 
-def _past_choices(
-    table: Table, position: Games, games: Games, player: int
-) -> Iterator[tuple[Integers, Games, Integers]]:
+def _past_choices(table: Table, position: Rows, games: Rows, player: int) -> Iterator[tuple[Integers, Rows, Integers]]:
     """Replay the hand in `games`. At each of the player's choices, yield the games' numbers, their rows and cards."""
     active, cards = np.arange(len(games)), np.full(len(games), NO_PLAY, np.int64)
     while True:

@@ -11,17 +11,17 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..._seeds import derive_seed
+from ...engine.bits import Bits
+from ...engine.row import Rows
 from ...envs.base import EnvLike
-from ...games.core.bits import Bits
-from ...games.core.row import Games
+from ...networks.file import PolicyFile
+from ...networks.shipped import stranger_paths
 from ...solvers.best_response import card_values
-from ...solvers.models import Floats, Integers, Model, ask
-from ...solvers.worlds import count_worlds, list_worlds
+from ...worlds.listing import count_worlds, list_worlds
+from ...worlds.models import Floats, Integers, Model, ask
 from ..base import Agent
 from ..options import budget
-from ..policies.file import PolicyFile
 from ..policies.policy import Policy
-from ..policies.shipped import stranger_paths
 from ..policies.stored import StoredPolicy
 from .base import SearchAgent, Values
 from .beliefs import believe, exact_beliefs
@@ -87,7 +87,7 @@ class Expert(SearchAgent):
         if self._opponents is not None:
             self._opponents = self._opponents.with_seed(derive_seed(seed, "opponents"))
 
-    def mean_margins(self, positions: Games, masks: Bits) -> Values:
+    def mean_margins(self, positions: Rows, masks: Bits) -> Values:
         values = np.full(masks.shape, np.nan)
         for row, mask in enumerate(masks):
             position, cards = positions[row : row + 1], np.flatnonzero(mask)
@@ -97,7 +97,7 @@ class Expert(SearchAgent):
                 values[row, cards] = self._playouts(position, cards, bonuses=None)
         return values
 
-    def preferences(self, positions: Games, masks: Bits) -> Values:
+    def preferences(self, positions: Rows, masks: Bits) -> Values:
         values = np.full(masks.shape, np.nan)
         priors = ask(self._policy.checked_probabilities, self.game_table, positions)[0]
         prior_points = self._models()[1].prior_points
@@ -122,13 +122,13 @@ class Expert(SearchAgent):
         self._opponents.abandoned = self.abandoned
         return own, Opponents.known(self._opponents.action_probabilities)
 
-    def _tricks_left(self, position: Games) -> int:
+    def _tricks_left(self, position: Rows) -> int:
         return self.game_table.setup.hand_size - int(position["tricks_done"][0])
 
-    def _is_endgame(self, position: Games) -> bool:
+    def _is_endgame(self, position: Rows) -> bool:
         return bool(self._tricks_left(position) <= EXACT_TRICKS and count_worlds(position)[0] <= EXACT_WORLDS)
 
-    def _best_response(self, position: Games) -> Floats:
+    def _best_response(self, position: Rows) -> Floats:
         """[cards]: each card's exact value against each style, with the best play after it, averaged over styles."""
         self.stop_if_abandoned()
         opponents, worlds = self._models()[1], list_worlds(self.game_table, position)
@@ -140,7 +140,7 @@ class Expert(SearchAgent):
                 shares.append(share)
         return np.asarray(np.average(values, axis=0, weights=shares))
 
-    def _playouts(self, position: Games, cards: Integers, bonuses: Floats | None) -> Floats:
+    def _playouts(self, position: Rows, cards: Integers, bonuses: Floats | None) -> Floats:
         """The mean margin of each of `cards`. Given the cards' bonuses, it drops the losers early, leaving NaN."""
         own, opponents = self._models()
         alive = np.arange(len(cards))
@@ -157,7 +157,7 @@ class Expert(SearchAgent):
         means[alive] = margins.mean(axis=0)
         return means
 
-    def _rounds(self, position: Games, opponents: Opponents) -> Iterator[tuple[Games, Integers]]:
+    def _rounds(self, position: Rows, opponents: Opponents) -> Iterator[tuple[Rows, Integers]]:
         """Worlds drawn from the beliefs, and the others' style in each, in rounds that double."""
         random = self.random_stream
         for drawn in range(0, self.worlds, WORLDS_AT_ONCE):

@@ -5,12 +5,12 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from ...games.core.cards import count, lowest, without_lowest
-from ...games.core.chance import scaled, stream_for
-from ...games.core.jit import inlined, kernel
-from ...games.core.redealing import Ways, count_ways, record_deal, redeal
-from ...games.core.row import Game, Games
-from ...games.core.tricks import hand_is_over
+from ...engine.cards import count, lowest, without_lowest
+from ...engine.chance import scaled, stream_for
+from ...engine.jit import inlined, kernel
+from ...engine.redealing import DealCounts, count_deals, record_deal, redeal
+from ...engine.row import Row, Rows
+from ...engine.tricks import hand_is_over
 from ...games.flow import margin, play
 
 Integers = NDArray[np.int64]
@@ -20,7 +20,7 @@ _STEPS = 2**30
 
 
 @kernel
-def play_to_a_choice(games: Games, cards: Integers, numbers: Integers, margins: Floats) -> int:
+def play_to_a_choice(games: Rows, cards: Integers, numbers: Integers, margins: Floats) -> int:
     """Play each game's card, and any forced cards after it. Returns how many hands go on.
 
     Those games and their `numbers` move to the front. A finished hand's margin goes to `margins[its number]`.
@@ -43,14 +43,14 @@ def play_to_a_choice(games: Games, cards: Integers, numbers: Integers, margins: 
 
 
 @inlined
-def _gumbel(game: Game, card: int) -> float:
+def _gumbel(game: Row, card: int) -> float:
     """Noise that depends only on the game's stream, the trick and the card."""
     uniform = (scaled(stream_for(game.stream, game.tricks_done * game.cards + card), _STEPS) + 0.5) / _STEPS
     return -math.log(-math.log(uniform))
 
 
 @kernel
-def choose(games: Games, probabilities: Floats, rows: Integers, temperatures: Floats, cards: Integers) -> None:
+def choose(games: Rows, probabilities: Floats, rows: Integers, temperatures: Floats, cards: Integers) -> None:
     """Player 0 takes the likeliest card of `probabilities[rows[i]]`. Any other draws one, by the Gumbel-max trick."""
     for index in range(len(games)):
         game, best = games[index], -math.inf
@@ -66,7 +66,7 @@ def choose(games: Games, probabilities: Floats, rows: Integers, temperatures: Fl
 
 
 @kernel
-def redeal_after(worlds: Games, last_kept: int, key: np.uint64, ways: Ways, scratch: Games) -> None:
+def redeal_after(worlds: Rows, last_kept: int, key: np.uint64, counts: DealCounts, scratch: Rows) -> None:
     """Keep the hands of the players up to `last_kept`, and deal the other unseen cards again, uniformly.
 
     The worlds are all of one position.
@@ -81,8 +81,8 @@ def redeal_after(worlds: Games, last_kept: int, key: np.uint64, ways: Ways, scra
         rest.stream = stream_for(key, index)
         if rest.played != counted_for:  # resampling leaves runs of one world, which can share the count
             counted_for = rest.played
-            count_ways(rest, ways)
-        redeal(rest, ways)
+            count_deals(rest, counts)
+        redeal(rest, counts)
         for player in range(last_kept + 1, world.players):
             world.hands[player] = rest.hands[player]
         for place in range(world.cards):

@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ...engine.cards import NO_CARDS, count, holds, just, lowest, without_lowest
+from ...engine.chance import random_card, random_fraction, stream_for
+from ...engine.jit import compiled, inlined, kernel
+from ...engine.redealing import DealCounts, count_deals
+from ...engine.row import Row, Rows
+from ...engine.tricks import hand_is_over
 from ...games.catalog import heuristic_card
-from ...games.core.cards import NO_CARDS, count, holds, just, lowest, without_lowest
-from ...games.core.chance import random_card, random_fraction, stream_for
-from ...games.core.jit import compiled, inlined, kernel
-from ...games.core.redealing import Ways, count_ways
-from ...games.core.row import Game, Games
-from ...games.core.tricks import hand_is_over
-from ...games.flow import margin, play, suppose
+from ...games.flow import determinise, margin, play
 
 SLIP = 0.1
 """How often a playout picks at random, so that the search does not lean on the heuristic's habits."""
@@ -38,7 +38,7 @@ Tree = Any  # an array of NODE, whose fields compiled code reads as attributes
 
 
 @compiled
-def _play_out(game: Game) -> None:
+def _play_out(game: Row) -> None:
     while not hand_is_over(game):
         slips = random_fraction(game) < SLIP
         any_card = random_card(game, game.legal)
@@ -47,16 +47,16 @@ def _play_out(game: Game) -> None:
 
 @kernel
 def pimc(
-    position: Games, first: int, end: int, key: np.uint64, ways: Ways, scratch: Games, totals: NDArray[np.float64]
+    position: Rows, first: int, end: int, key: np.uint64, counts: DealCounts, scratch: Rows, totals: NDArray[np.float64]
 ) -> bool:
     """Add each legal card's margin in worlds `first` to `end` to `totals`. Returns False if no deal fits."""
-    if not count_ways(position[0], ways):
+    if not count_deals(position[0], counts):
         return False
     world, trial = scratch[0], scratch[1]
     scratch[0] = position[0]
     for index in range(first, end):
         world.stream = stream_for(key, index)
-        suppose(world, ways)
+        determinise(world, counts)
         cards = world.legal
         while cards:
             card, cards = lowest(cards), without_lowest(cards)
@@ -68,15 +68,15 @@ def pimc(
 
 
 @kernel
-def ismcts(position: Games, first: int, end: int, key: np.uint64, ways: Ways, scratch: Games, tree: Tree) -> bool:
+def ismcts(position: Rows, first: int, end: int, key: np.uint64, counts: DealCounts, scratch: Rows, tree: Tree) -> bool:
     """Run the simulations from `first` up to `end`. `tree` starts as zeros: the root, and a node a simulation."""
-    if not count_ways(position[0], ways):
+    if not count_deals(position[0], counts):
         return False
     world = scratch[0]
     for index in range(first, end):
         scratch[0] = position[0]
         world.stream = stream_for(key, index)
-        suppose(world, ways)
+        determinise(world, counts)
         node = _descend(world, tree, index + 1)
         _play_out(world)
         while node:
@@ -87,7 +87,7 @@ def ismcts(position: Games, first: int, end: int, key: np.uint64, ways: Ways, sc
 
 
 @compiled
-def _descend(world: Game, tree: Tree, new: int) -> int:
+def _descend(world: Row, tree: Tree, new: int) -> int:
     """Follow the best bounds until a card has not been tried, and give it node `new`. Returns the last node."""
     node = 0
     while not hand_is_over(world):
@@ -109,7 +109,7 @@ def _descend(world: Game, tree: Tree, new: int) -> int:
 
 
 @inlined
-def _best_child(world: Game, tree: Tree, node: int) -> tuple[int, int]:
+def _best_child(world: Row, tree: Tree, node: int) -> tuple[int, int]:
     """Of the children that are legal in this world, the one with the highest bound; and all their cards."""
     best, best_bound, tried, link = 0, -math.inf, NO_CARDS, tree[node].first_child
     while link:
@@ -125,7 +125,7 @@ def _best_child(world: Game, tree: Tree, node: int) -> tuple[int, int]:
 
 
 @kernel
-def heuristic_margins(games: Games, cards: NDArray[np.int64], scratch: Games, margins: NDArray[np.float64]) -> None:
+def heuristic_margins(games: Rows, cards: NDArray[np.int64], scratch: Rows, margins: NDArray[np.float64]) -> None:
     """Write player 0's margin to each column of `margins[i]`, after `cards[i]` and a playout by the heuristic."""
     trial = scratch[0]
     for index in range(len(games)):

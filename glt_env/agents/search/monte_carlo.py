@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from ...engine.bits import Bits
+from ...engine.redealing import new_deal_counts
+from ...engine.row import Rows
 from ...envs.base import EnvLike
-from ...envs.worlds import NO_DEAL_FITS
-from ...games.core.bits import Bits
-from ...games.core.redealing import new_ways
-from ...games.core.row import Games
+from ...worlds.sampling import NO_DEAL_FITS
 from ..options import budget
 from . import kernels
 from .base import SearchAgent, Values
@@ -30,9 +30,9 @@ class Pimc(SearchAgent):
         super().__init__(env, seed)
         self.worlds = worlds
 
-    def mean_margins(self, positions: Games, masks: Bits) -> Values:
+    def mean_margins(self, positions: Rows, masks: Bits) -> Values:
         totals, worlds = np.zeros(masks.shape), self.worlds
-        ways, scratch = new_ways(), self.game_table.rows(2)
+        ways, scratch = new_deal_counts(), self.game_table.rows(2)
         for index in range(len(positions)):
             position, key = positions[index : index + 1], self.kernel_key()
             for first, end in _slices(self, worlds):
@@ -53,18 +53,18 @@ class Ismcts(SearchAgent):
         super().__init__(env, seed)
         self.simulations = simulations
 
-    def mean_margins(self, positions: Games, masks: Bits) -> Values:
+    def mean_margins(self, positions: Rows, masks: Bits) -> Values:
         totals, visits = self._search(positions, masks)
         return np.asarray(np.divide(totals, visits, out=np.full(masks.shape, np.nan), where=visits > 0))
 
-    def preferences(self, positions: Games, masks: Bits) -> Values:
+    def preferences(self, positions: Rows, masks: Bits) -> Values:
         """The most visited card is a steadier choice than the best mean, which may rest on a few simulations."""
         return np.where(masks, self._search(positions, masks)[1], np.nan)
 
-    def _search(self, positions: Games, masks: Bits) -> tuple[Values, Values]:
+    def _search(self, positions: Rows, masks: Bits) -> tuple[Values, Values]:
         """[positions, cards] each: the summed margins, and the visits."""
         totals, visits, simulations = np.zeros(masks.shape), np.zeros(masks.shape), self.simulations
-        ways, scratch = new_ways(), self.game_table.rows(1)
+        ways, scratch = new_deal_counts(), self.game_table.rows(1)
         for index in range(len(positions)):
             position, key = positions[index : index + 1], self.kernel_key()
             tree = np.zeros(simulations + 1, kernels.NODE)

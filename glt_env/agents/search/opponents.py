@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ...games.core.bits import Bits
-from ...games.core.row import Games
+from ...engine.bits import Bits
+from ...engine.row import Rows
 from ...games.table import Table
-from ...solvers.models import Floats, Integers, Model, ask
+from ...worlds.models import Floats, Integers, Model, ask
 
 BASE = "base"
 """The name of the model that every search has: its own policy, or the agent that the others are known to be."""
@@ -67,7 +67,7 @@ class Opponents:
     def known(cls, model: Model) -> "Opponents":
         return cls({BASE: model}, (KNOWN,), prior_points=0.1)
 
-    def chances_of(self, table: Table, games: Games, cards: Integers) -> Floats:
+    def chances_of(self, table: Table, games: Rows, cards: Integers) -> Floats:
         """[games, styles]: the chance that each style would play each game's card."""
         answers = {name: ask(model, table, games) for name, model in self.models.items()}
         chances = np.empty((len(cards), len(self.styles)))

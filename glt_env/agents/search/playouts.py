@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from ...games.core.row import Games
+from ...engine.row import Rows
 from ...games.table import Table
-from ...solvers.grouping_kernels import distinct, views
-from ...solvers.models import Floats, Integers, Model, ask
+from ...worlds.grouping_kernels import distinct, views
+from ...worlds.models import Floats, Integers, Model, ask
 from . import expert_kernels, kernels
 from .opponents import Opponents
 
@@ -13,7 +13,7 @@ HEURISTIC_PLAYOUTS = 3
 """For each playout by the network, which takes some thirty times as long."""
 
 
-def try_cards(table: Table, worlds: Games, styles: Integers, cards: Integers, own: Model, others: Opponents) -> Floats:
+def try_cards(table: Table, worlds: Rows, styles: Integers, cards: Integers, own: Model, others: Opponents) -> Floats:
     """[worlds, cards]: player 0's margin after each card, with the others playing in each world's style."""
     games, tried, styles = np.repeat(worlds, len(cards)), np.tile(cards, len(worlds)), styles.repeat(len(cards))
     shares = np.array([style.heuristic_share for style in others.styles])[styles]
@@ -27,7 +27,7 @@ def try_cards(table: Table, worlds: Games, styles: Integers, cards: Integers, ow
     return np.asarray(margins + shares * (second_opinions - margins)).reshape(len(worlds), len(cards))
 
 
-def _play_out(table: Table, games: Games, cards: Integers, styles: Integers, own: Model, others: Opponents) -> Floats:
+def _play_out(table: Table, games: Rows, cards: Integers, styles: Integers, own: Model, others: Opponents) -> Floats:
     """[games]: player 0's margin after playing `cards`. The games are worlds of one position, and are used up.
 
     Player 0 then plays `own`'s likeliest card. The others draw theirs in each game's style, with the game's own random

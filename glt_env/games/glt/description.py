@@ -2,11 +2,11 @@
 
 from typing import cast
 
-from ..core.description import Description, FieldSpec, Rules, Setup
-from ..core.hidden import hidden_card_fields
-from ..core.look import Look
+from ...engine.appearance import Appearance
+from ...engine.description import Description, FieldSpec, Rules, Setup
+from ...engine.hidden import hidden_card_fields
 from . import heuristic, observation, rules
-from .look import look_of
+from .appearance import appearance_of
 from .options import GltOptions
 
 HANDS_IN_A_GAME = {2: 4, 3: 6, 4: 4, 5: 5}
@@ -39,8 +39,8 @@ class GoodLittleTricks(Description):
     def sweep_score(self) -> int | None:
         return sum(self.suit_sizes) if self.variant["sweeps"] else None
 
-    def make_look(self) -> Look:
-        return look_of(self.suit_sizes)
+    def make_appearance(self) -> Appearance:
+        return appearance_of(self.suit_sizes)
 
     def card_name(self, suit: str, rank: int) -> str:
         return f"{suit[0]}{rank + 1}"

@@ -4,11 +4,11 @@ A trick costs nothing unless it completes a suit, so shed high cards while that 
 points hands out sweeps: pay for one suit to stop a sweep, and go for one with a hand of winners.
 """
 
-from ..core.cards import NO_CARDS, Cards, count, holds, just, lowest, suit_of, suits_in, without_lowest
-from ..core.jit import compiled, inlined
-from ..core.knowledge import chance_to_hold, height, seats_to_follow, threats
-from ..core.row import Game
-from ..core.tricks import whole_deck
+from ...engine.cards import NO_CARDS, Cards, count, holds, just, lowest, suit_of, suits_in, without_lowest
+from ...engine.jit import compiled, inlined
+from ...engine.knowledge import chance_to_hold, height, seats_to_follow, threats
+from ...engine.row import Row
+from ...engine.tricks import whole_deck
 from .rules import claimed, has_sweeps, unplayed
 
 # All in points.
@@ -24,7 +24,7 @@ SWEEPING_HEIGHT = 0.7
 
 
 @compiled
-def heuristic_card(game: Game) -> int:
+def heuristic_card(game: Row) -> int:
     rivals = unplayed(game) & ~game.hands[game.turn]
     to_come = threats(game)
     sweeping = has_sweeps(game) and _goes_for_sweep(game, rivals)
@@ -45,13 +45,13 @@ def heuristic_card(game: Game) -> int:
 
 
 @inlined
-def _power(game: Game, card: int, rivals: Cards) -> float:
+def _power(game: Row, card: int, rivals: Cards) -> float:
     """How likely a card is to win a later trick, from 0 to 1."""
     return max(height(game.suits, card, rivals), 0.75 if holds(game.trump, card) else 0.0)
 
 
 @inlined
-def _goes_for_sweep(game: Game, rivals: Cards) -> bool:
+def _goes_for_sweep(game: Row, rivals: Cards) -> bool:
     """Only while nobody else has claimed, and with high cards. The more it has claimed, the less it has to lose."""
     if game.won[game.turn] != claimed(game):
         return False
@@ -63,7 +63,7 @@ def _goes_for_sweep(game: Game, rivals: Cards) -> bool:
 
 
 @inlined
-def _claim_worth(game: Game) -> float:
+def _claim_worth(game: Row) -> float:
     """What claiming any suit now would gain, by ruling out another seat's sweep."""
     taken = claimed(game)
     if not taken:
@@ -75,7 +75,7 @@ def _claim_worth(game: Game) -> float:
 
 
 @inlined
-def _at_stake(game: Game, card: int, to_come: Cards) -> Cards:
+def _at_stake(game: Row, card: int, to_come: Cards) -> Cards:
     """The suits that this trick looks set to complete, if this card joins it."""
     left = unplayed(game) & ~just(card)
     followers = to_come & (game.led or suit_of(game.suits, card))

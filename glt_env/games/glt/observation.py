@@ -1,16 +1,16 @@
 """The derived fields of a Good Little Tricks observation. The writer follows the order of the list."""
 
-from ..core import features
-from ..core.bits import Bits, ones, write
-from ..core.cards import NO_CARDS, Cards, Suits, count, highest, lowest, outranked_by, suit_of
-from ..core.description import FieldSpec, Setup
-from ..core.features import write_cards, write_progress, write_ranks, write_suits
-from ..core.hidden import write_hidden_cards
-from ..core.history import seat_at
-from ..core.jit import compiled, inlined
-from ..core.ranks import depths_and_heights, lengths
-from ..core.row import Game
-from ..core.tricks import left_of
+from ...engine import features
+from ...engine.bits import Bits, ones, write
+from ...engine.cards import NO_CARDS, Cards, Suits, count, highest, lowest, outranked_by, suit_of
+from ...engine.description import FieldSpec, Setup
+from ...engine.features import write_cards, write_progress, write_ranks, write_suits
+from ...engine.hidden import write_hidden_cards
+from ...engine.history import seat_at
+from ...engine.jit import compiled, inlined
+from ...engine.ranks import depths_and_heights, lengths
+from ...engine.row import Row
+from ...engine.tricks import left_of
 from .options import SUIT_SIZES
 from .rules import DUMMY, claimed, completed_suits, has_dummy, unplayed
 
@@ -38,7 +38,7 @@ def feature_fields(setup: Setup) -> list[FieldSpec]:
 
 
 @inlined
-def _rivals(game: Game, observer: int) -> Cards:
+def _rivals(game: Row, observer: int) -> Cards:
     return unplayed(game) & ~game.hands[observer]
 
 
@@ -48,7 +48,7 @@ def _lowest_suit(suits: Suits, cards: Cards) -> Cards:
 
 
 @inlined
-def write_features(game: Game, observer: int, out: Bits, at: int) -> int:
+def write_features(game: Row, observer: int, out: Bits, at: int) -> int:
     suits = game.suits
     cards = min(game.cards, MOST_CARDS)  # which tells the compiler that each field takes a single store
     rivals, line = _rivals(game, observer), game.hands[DUMMY]
@@ -84,5 +84,5 @@ def write_features(game: Game, observer: int, out: Bits, at: int) -> int:
 
 
 @compiled
-def write_hidden(game: Game, viewer: int, out: Bits, at: int) -> int:
+def write_hidden(game: Row, viewer: int, out: Bits, at: int) -> int:
     return write_hidden_cards(game, viewer, _rivals(game, viewer), out, at)

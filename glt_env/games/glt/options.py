@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from ..._checks import as_integer, is_list
-from ..core.options import choice, option
+from ...engine.options import choice, option
 
 SUIT_SIZES = (2, 3, 4, 5, 6, 7)
 

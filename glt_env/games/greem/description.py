@@ -2,10 +2,10 @@
 
 import math
 
-from ..core.description import Description, FieldSpec, Rules, Setup
-from ..core.look import Look
+from ...engine.appearance import Appearance
+from ...engine.description import Description, FieldSpec, Rules, Setup
 from . import heuristic, observation, rules
-from .look import LOOK
+from .appearance import APPEARANCE
 from .options import GreemOptions
 from .rules import CARDS, PLACE_POINTS, RANKS, TWELFTHS
 
@@ -31,8 +31,8 @@ class Greem(Description):
     low_score_wins = False
     score_unit = TWELFTHS
 
-    def make_look(self) -> Look:
-        return LOOK
+    def make_appearance(self) -> Appearance:
+        return APPEARANCE
 
     def card_name(self, suit: str, rank: int) -> str:
         return "23456789TJQKA"[rank] + suit[0]

@@ -2,18 +2,18 @@
 
 import math
 
-from ..core.cards import Cards, count
-from ..core.jit import compiled, inlined
-from ..core.knowledge import unseen_by
-from ..core.row import Game
-from ..core.tricks import stock_size
+from ...engine.cards import Cards, count
+from ...engine.jit import compiled, inlined
+from ...engine.knowledge import unseen_by
+from ...engine.row import Row
+from ...engine.tricks import stock_size
 from .rules import PLACE_POINTS, RANKS, SUITS
 
 Worths = tuple[float, float, float, float]
 
 
 @compiled
-def likely_worths(game: Game, player: int) -> Worths:
+def likely_worths(game: Row, player: int) -> Worths:
     """Points for a card of each suit, roughly as expected once the whole Scoring Deck is up."""
     unseen = unseen_by(game, player)
     face_down = stock_size(game) - count(game.face_up)

@@ -3,11 +3,11 @@
 Weigh the trick by what its suits are likely to be worth, and a card by what it could still win if it were kept.
 """
 
-from ..core.cards import holds, lowest, suit_of, without_lowest
-from ..core.jit import compiled
-from ..core.knowledge import chance_to_hold, height, seats_to_follow, threats, unseen_by
-from ..core.row import Game
-from ..core.tricks import current_trick
+from ...engine.cards import holds, lowest, suit_of, without_lowest
+from ...engine.jit import compiled
+from ...engine.knowledge import chance_to_hold, height, seats_to_follow, threats, unseen_by
+from ...engine.row import Row
+from ...engine.tricks import current_trick
 from .forecast import card_worth, likely_worths, pile_worth
 from .rules import RANKS, assume_the_deck
 
@@ -17,7 +17,7 @@ LOW_RANK_FIRST = 0.001
 
 
 @compiled
-def heuristic_card(game: Game) -> int:
+def heuristic_card(game: Row) -> int:
     assume_the_deck(game)
     worths, unseen, to_come = likely_worths(game, game.turn), unseen_by(game, game.turn), threats(game)
     on_the_table = pile_worth(worths, current_trick(game))

@@ -1,17 +1,17 @@
 """The derived fields of a GREEM observation. Each writer follows the order of its list."""
 
-from ..core import features
-from ..core.bits import Bits, ones, write
-from ..core.cards import NO_CARDS, just, lowest
-from ..core.description import FieldSpec, Setup
-from ..core.features import write_cards, write_progress, write_ranks, write_suits
-from ..core.hidden import hidden_card_fields, write_hidden_cards
-from ..core.history import seat_at
-from ..core.jit import compiled, inlined
-from ..core.knowledge import unseen_by
-from ..core.ranks import lengths
-from ..core.row import Game
-from ..core.tricks import current_trick, stock_card, stock_size
+from ...engine import features
+from ...engine.bits import Bits, ones, write
+from ...engine.cards import NO_CARDS, just, lowest
+from ...engine.description import FieldSpec, Setup
+from ...engine.features import write_cards, write_progress, write_ranks, write_suits
+from ...engine.hidden import hidden_card_fields, write_hidden_cards
+from ...engine.history import seat_at
+from ...engine.jit import compiled, inlined
+from ...engine.knowledge import unseen_by
+from ...engine.ranks import lengths
+from ...engine.row import Row
+from ...engine.tricks import current_trick, stock_card, stock_size
 from .forecast import likely_worths, pile_worth
 from .rules import CARDS, PLACE_POINTS, SUITS, TWELFTHS, assume_the_deck, suit_worth
 
@@ -47,7 +47,7 @@ def _worth_code(suit: int, points: float) -> int:
 
 
 @inlined
-def write_features(game: Game, observer: int, out: Bits, at: int) -> int:
+def write_features(game: Row, observer: int, out: Bits, at: int) -> int:
     assume_the_deck(game)
     worths, unseen, forecast = likely_worths(game, observer), unseen_by(game, observer), NO_CARDS
     at = write_cards(game, CARDS, observer, unseen, out, at)
@@ -64,7 +64,7 @@ def write_features(game: Game, observer: int, out: Bits, at: int) -> int:
 
 
 @compiled
-def write_hidden(game: Game, viewer: int, out: Bits, at: int) -> int:
+def write_hidden(game: Row, viewer: int, out: Bits, at: int) -> int:
     at = write_hidden_cards(game, viewer, unseen_by(game, viewer), out, at)
     scoring_deck = truth = NO_CARDS
     for depth in range(stock_size(game)):

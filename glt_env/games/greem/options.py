@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from ..core.options import choice
+from ...engine.options import choice
 
 
 @dataclass(frozen=True, kw_only=True)

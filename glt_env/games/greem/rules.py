@@ -1,10 +1,10 @@
 """The rules of GREEM, for one hand. `docs/greem.md` has them in words."""
 
-from ..core.bits import assume
-from ..core.cards import NO_CARDS, Cards, count, suit_of, suits_of, whole_suits
-from ..core.jit import compiled, inlined
-from ..core.row import Game
-from ..core.tricks import (
+from ...engine.bits import assume
+from ...engine.cards import NO_CARDS, Cards, count, suit_of, suits_of, whole_suits
+from ...engine.jit import compiled, inlined
+from ...engine.row import Row
+from ...engine.tricks import (
     add_to_trick,
     begin_trick,
     current_trick,
@@ -29,42 +29,42 @@ REVEAL_TRUMP, LONGEST_SUIT = 1, 2  # the bits of `game.switches`
 
 
 @inlined
-def assume_the_deck(game: Game) -> None:
+def assume_the_deck(game: Row) -> None:
     """GREEM has one deck. Saying so lets the compiler work out the shared code's masks in advance."""
     assume(game.suits == _SUIT_TOPS)
     assume(game.cards == CARDS)
 
 
 @inlined
-def reveals_trump(game: Game) -> bool:
+def reveals_trump(game: Row) -> bool:
     return game.switches & REVEAL_TRUMP != 0
 
 
 @inlined
-def longest_suit_breaks_ties(game: Game) -> bool:
+def longest_suit_breaks_ties(game: Row) -> bool:
     return game.switches & LONGEST_SUIT != 0
 
 
 @inlined
-def trump_suit(game: Game) -> Cards:
+def trump_suit(game: Row) -> Cards:
     """With `reveal_trump`, the suit of the Scoring Deck card turned up last. Otherwise there is no trump."""
     return suit_of(game.suits, stock_card(game, count(game.face_up) - 1)) if reveals_trump(game) else NO_CARDS
 
 
 @inlined
-def legal_cards(game: Game) -> Cards:
+def legal_cards(game: Row) -> Cards:
     return following(game, game.hands[game.turn])
 
 
 @compiled
-def begin_hand(game: Game) -> None:
+def begin_hand(game: Row) -> None:
     if reveals_trump(game):
         turn_up(game)  # and so each later card is up one trick early
     begin_trick(game, left_of(game, game.dealer), trump_suit(game))
 
 
 @compiled
-def play_card(game: Game, card: int) -> None:
+def play_card(game: Row, card: int) -> None:
     add_to_trick(game, card)
     if not trick_is_full(game):
         return
@@ -105,7 +105,7 @@ def longest_pile(won: Cards) -> int:
 
 
 @compiled
-def hand_score(game: Game, seat: int) -> int:
+def hand_score(game: Row, seat: int) -> int:
     """In twelfths of a point."""
     if longest_suit_breaks_ties(game) and suits_tie(game.face_up):
         return TWELFTHS * longest_pile(game.won[seat])

@@ -10,16 +10,15 @@ from itertools import chain, islice
 import numpy as np
 
 from ..._checks import as_integer, checked_seed, whole_number
-from ..._intervals import Variance, student_interval
-from ..._progress import progress_bar
+from ..._jobs import map_in_threads, progress_bar, thread_count
 from ..._seeds import derive_seed
-from ..._threads import map_in_threads, thread_count
 from ...agents.factory import AgentLike, make_agent
 from ...agents.search.base import SearchAgent
 from ...display import words
 from ...envs.batch import BatchEnv
-from ...envs.engine import Engine
+from ...envs.simulator import Simulator
 from ...games.table import Table
+from ...results.intervals import Variance, student_interval
 from ..positions import positions_of
 from ..record import GameRecord, checked_record, table_for
 from .losses import Floats, Integers, Loss, measure_losses
@@ -99,7 +98,7 @@ class _Task:
     game: int
     record: GameRecord
     moves: Integers
-    positions: Engine
+    positions: Simulator
     searcher: SearchAgent
 
 
@@ -114,7 +113,7 @@ def _tasks(
             yield _Task(game, record, part, positions.take(part), searcher)
 
 
-def _decisions_of(record: GameRecord, seats: list[int]) -> tuple[Integers, Engine]:
+def _decisions_of(record: GameRecord, seats: list[int]) -> tuple[Integers, Simulator]:
     """The moves at which those seats had more than one legal card, and the positions before all of the moves."""
     positions = positions_of(record)
     _, masks = positions.before.observe()

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...envs.worlds import sample_worlds
-from ...games.core.bits import Bits
+from ...engine.bits import Bits
 from ...games.table import Table
-from ...solvers.models import Model
-from ...solvers.worlds import Worlds, count_worlds, likelihoods, list_worlds
+from ...worlds.listing import Worlds, count_worlds, likelihoods, list_worlds
+from ...worlds.models import Model
+from ...worlds.sampling import sample_worlds
 from .losses import Floats
 
 MAX_WORLDS = 1000

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from typing import NamedTuple, TypeVar
 
 from ..._checks import whole_number
-from ..._intervals import Variance, student_interval
-from ..._results import Result
-from ..._tables import Row, TextTable, one_line
+from ...results.base import Result
+from ...results.intervals import Variance, student_interval
+from ...results.tables import Row, TextTable, one_line
 
 MISTAKE_POINTS = 0.5
 Key = TypeVar("Key", str, int)

@@ -1,0 +1,240 @@
+"""The owner of a table's rows. Environments, adapters, search and records all step their games through it."""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from .._checks import as_integer
+from ..engine.bits import Bits, flag_buffer
+from ..engine.row import ROW, Row, Rows
+from ..games.flow import Deals
+from ..games.table import Table
+from ..games.views import Detail
+from . import kernels
+from .illegal import refusal
+from .kernels import MOVED, NO_MOVE, REFUSED, Flags, Integers
+from .starts import next_seeds, no_deals, start_games
+from .step import Step, empty_step, view_of
+
+_TURN, _HANDS_LEFT = (ROW.fields[name][1] for name in ("turn", "hands_left"))  # type: ignore[index]
+
+
+class Simulator:
+    """Some games at one table. Its arguments must be checked already, apart from seeds, reset options and cards."""
+
+    def __init__(self, table: Table, rows: Rows, deals: Deals | None = None) -> None:
+        self.table = table
+        self._reused: dict[Detail, Step] = {}
+        self._everyone = np.ones(len(rows), np.bool_)
+        self._hold(rows, no_deals(table) if deals is None else deals)
+
+    def _hold(self, rows: Rows, deals: Deals) -> None:
+        # An unpickled array can lie in read-only memory, where a kernel's first write would end the process.
+        self.rows: Rows = rows if rows.flags.carray else rows.copy()
+        self.deals: Deals = deals if deals.flags.carray else deals.copy()
+        """[games or 1, hands, cards]: the deals that the user chose."""
+
+    @classmethod
+    def start(
+        cls, table: Table, seeds: NDArray[np.uint64], episodes: ArrayLike = 0, options: Sequence[object] = (None,)
+    ) -> Self:
+        """A new game for each seed. `options` has the reset options of each game, or one entry for all."""
+        return cls(table, *start_games(table, seeds, episodes, options))
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return type(self), (self.table, self.rows, self.deals)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def copy(self) -> Self:
+        return type(self)(self.table, self.rows.copy(), self.deals)
+
+    def take(self, indices: NDArray[np.integer[Any]]) -> "Simulator":
+        """An independent copy of some of the games."""
+        deals = self.deals[indices] if len(self.deals) > 1 else self.deals
+        return Simulator(self.table, self.rows.take(indices), deals)
+
+    def reset(self, seed: object, options: Sequence[object]) -> None:
+        """Start new games, as a user's `reset` asks. If that raises, nothing has changed."""
+        seeds, episodes, unseeded = next_seeds(self.rows, seed)
+        rows, deals = start_games(self.table, seeds, episodes, options)
+        rows["unseeded"] = unseeded
+        self._hold(rows, deals)
+
+    def restart(self, chosen: Flags) -> None:
+        """Move the chosen games on to their next episode."""
+        kernels.restart(self.rows, self.deals, chosen)
+
+    def observe(self, players: Integers | None = None, detail: Detail = Detail.FULL) -> tuple[Bits, Bits]:
+        """What `players[i]` sees in game i, and their mask. By default, the player on turn."""
+        observations = flag_buffer(len(self), self.table.width(detail))
+        masks = flag_buffer(len(self), self.table.setup.cards)
+        observers = self.rows["turn"].astype(np.int64) if players is None else players
+        kernels.observe(self.rows, observers, int(detail), observations.reshape(-1), masks.reshape(-1))
+        return observations, masks
+
+    def states(self) -> Bits:
+        """[games, state features]: the whole positions, hidden cards included."""
+        states = flag_buffer(len(self), self.table.state.size)
+        kernels.states(self.rows, states.reshape(-1))
+        return states
+
+    def step(
+        self,
+        cards: Integers,
+        active: Flags | None = None,
+        *,
+        forfeits: bool = False,
+        autoreset: bool = False,
+        skip_forced: bool = False,
+        detail: Detail = Detail.FULL,
+        reuse: bool = False,
+    ) -> Step:
+        """Play a card in each active game. If one is refused, no game has changed.
+
+        Args:
+            forfeits: an illegal card ends its game, instead of being refused.
+            reuse: overwrite the arrays of the last step that did the same, instead of making new ones.
+        """
+        step = self._reused.get(detail) if reuse else None
+        if step is None:
+            step = empty_step(self.table, len(self), detail)
+        refused = kernels.step_many(
+            self.rows,
+            self.deals,
+            cards,
+            self._everyone if active is None else active,
+            forfeits,
+            autoreset,
+            skip_forced,
+            int(detail),
+            step.observation.reshape(-1),
+            step.action_mask.reshape(-1),
+            step.player,
+            step.rewards,
+            step.done,
+            step.hand_done,
+            step.hand_scores,
+            step.moves,
+        )
+        if refused >= 0:
+            raise refusal(self.table, self.rows[refused], cards[refused], f"In game {refused}, ")
+        if not reuse:
+            return step
+        self._reused[detail] = step
+        return view_of(step)
+
+    def current(self, detail: Detail = Detail.FULL, reuse: bool = False) -> Step:
+        """The games as they stand, with no move made and nothing paid."""
+        return self.step(np.zeros(len(self), np.int64), ~self._everyone, detail=detail, reuse=reuse)
+
+
+class Payout(NamedTuple):
+    """What each player gets at the end of a hand, or for a forfeit."""
+
+    scores: list[float]
+    rewards: list[float]
+
+
+class OneGame(Simulator):
+    """A single game, with a faster way to play one card.
+
+    With a `detail`, `play` also writes the next player's view while it is in compiled code anyway. Such a game must
+    be changed only by `play` and `reset`.
+    """
+
+    def __init__(self, table: Table, rows: Rows, deals: Deals | None = None, detail: Detail = Detail.NONE) -> None:
+        self._detail, self._cards = int(detail), table.setup.cards
+        self._step_one = _unchecked_step_one()
+        self._results = np.zeros((2, table.num_players))  # a finished hand's scores, and the rewards
+        self._view = flag_buffer(table.width(detail) + self._cards)
+        self._observation, self._mask = self._view[: -self._cards], self._view[-self._cards :]
+        super().__init__(table, rows, deals)
+
+    def _hold(self, rows: Rows, deals: Deals) -> None:
+        super()._hold(rows, deals)
+        self._bytes = self.rows.view(np.int8).data  # far quicker to read than a field of the array
+        if self._detail:
+            self._step_one(self.rows, self.deals, NO_MOVE, False, self._detail, self._results, self._view)
+
+    @classmethod
+    def start(
+        cls,
+        table: Table,
+        seeds: NDArray[np.uint64],
+        episodes: ArrayLike = 0,
+        options: Sequence[object] = (None,),
+        detail: Detail = Detail.NONE,
+    ) -> Self:
+        return cls(table, *start_games(table, seeds, episodes, options), detail)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return type(self), (self.table, self.rows, self.deals, Detail(self._detail))
+
+    def copy(self) -> Self:
+        return type(self)(self.table, self.rows.copy(), self.deals, Detail(self._detail))
+
+    @property
+    def row(self) -> Row:
+        row: Row = self.rows[0]
+        return row
+
+    @property
+    def turn(self) -> int:
+        return self._bytes[_TURN]
+
+    @property
+    def over(self) -> bool:
+        return self._bytes[_HANDS_LEFT] == 0
+
+    def check(self, action: object) -> int:
+        """The action as a card id. Raises IllegalActionError unless the player on turn may play it."""
+        card = as_integer(action)
+        if card is None or card < 0 or not int(self.row["legal"]) >> card & 1:
+            raise refusal(self.table, self.row, action)
+        return card
+
+    def play(self, action: object, forfeits: bool = False) -> Payout | None:
+        """Play a card for the player on turn. With `forfeits`, an illegal one ends the game instead of raising."""
+        card = action if type(action) is int else as_integer(action)
+        if card is None or not 0 <= card < self._cards:
+            raise refusal(self.table, self.row, action)
+        outcome = self._step_one(self.rows, self.deals, card, forfeits, self._detail, self._results, self._view)
+        if outcome == MOVED:
+            return None
+        if outcome == REFUSED:
+            raise refusal(self.table, self.row, action)
+        payout = Payout(*self._results.tolist())
+        self._results.fill(0)
+        return payout
+
+    def view(self) -> tuple[Bits, Bits]:
+        """The observation and mask of the player on turn, in this game's detail or, if it has none, in full."""
+        if self._detail:
+            return self._observation.copy(), self._mask.copy()
+        observations, masks = self.observe()
+        return observations[0], masks[0]
+
+    def after(self, card: int, deal_next: bool = False) -> "OneGame":
+        """A copy after a legal card. Without `deal_next`, a finished hand is scored but stays on the table."""
+        after, hands_left = OneGame(self.table, self.rows.copy(), self.deals), self.row["hands_left"]
+        if deal_next or hands_left == 1:
+            after.play(card)
+            return after
+        after.rows["hands_left"] = 1  # so that no new hand is dealt
+        after.play(card)
+        after.rows["hands_left"] = hands_left
+        return after
+
+
+@cache
+def _unchecked_step_one() -> Callable[[Rows, Deals, int, bool, int, NDArray[np.float64], Bits], int]:
+    """The kernel without Numba's check of its arguments' types, which costs more than a move."""
+    examples = (np.zeros(1, ROW), np.zeros((1, 1, 1), np.int8), 0, False, 0, np.zeros((2, 2)), flag_buffer(1))
+    dispatcher: Any = kernels.step_one
+    entry_point: Callable[..., int] = dispatcher.compile(tuple(map(dispatcher.typeof_pyval, examples)))
+    return entry_point

@@ -1,0 +1,92 @@
+"""The policies that come with the package.
+
+Version 1 of a table's policy is `ppo`, in a file such as glt-3p.safetensors. A later one is glt-3p-v2.safetensors.
+The small ones that `expert` takes its opponents to be have names such as strangers/glt-3p-novice.safetensors.
+"""
+
+from pathlib import Path
+from typing import Any
+
+from .._checks import one_of
+from ..envs.base import EnvLike, table_of
+from ..games.table import Table
+
+_PACKAGE = Path(__file__).parents[1]
+# A wheel holds the folder inside the package; a checkout has it at the top.
+_FOLDERS = (_PACKAGE / "checkpoints", _PACKAGE.parent / "checkpoints")
+VERSIONS = {"ppo": 1, "ppo-v1": 1, "ppo-v2": 2}
+"""By the agents' names."""
+
+
+class NoPolicyError(ValueError):
+    """No policy is shipped for these game options."""
+
+    def __init__(self, reason: str, game_options: dict[str, Any], command: str, can_transfer: bool) -> None:
+        super().__init__(reason, game_options, command, can_transfer)
+        self.reason = reason
+        """One sentence that says which policy is missing."""
+        self.game_options = game_options
+        """The game, number of players and rules that it was wanted for."""
+        self.command = command
+        """A shell command that trains such a policy."""
+        self.can_transfer = can_transfer
+        """Whether `ppo:transfer=true` can play here, with the policy for the game's default rules."""
+
+    def __str__(self) -> str:
+        transfer = " To try the policy for the default rules, add the option transfer=true, as in ppo:transfer=true."
+        train = " Train one, and give its run folder as the agent:"
+        return f"{self.reason}{transfer if self.can_transfer else ''}{train}\n  {self.command}"
+
+
+def newest_policy(env: EnvLike, *, transfer: bool = False) -> str:
+    """The name of the strongest shipped policy for the game options of `env`, such as "ppo".
+
+    Args:
+        env: any of our environments.
+        transfer: also consider the policies for the game's default rules.
+
+    Raises:
+        NoPolicyError: if there is none.
+    """
+    table = table_of(env)
+    shipped_path(table, 1, transfer)
+    return max((name for name, version in VERSIONS.items() if _find(table, version)), key=VERSIONS.__getitem__)
+
+
+def shipped_path(table: Table, version: int = 1, transfer: bool = False) -> Path:
+    transfer, path = one_of("transfer", transfer, (False, True)), _find(table, version)
+    can_transfer = path is not None and same_layout(Table(table.game, table.num_players), table)
+    if path and (not table.changed_variant or (transfer and can_transfer)):
+        return path
+    options = {"game": table.game, "num_players": table.num_players} | table.changed_variant
+    command = " ".join(["python -m training.selfplay", *(_flag(name, value) for name, value in options.items())])
+    wanted = "policy" if version == 1 else f"ppo-v{version}"
+    raise NoPolicyError(f"No {wanted} is shipped for {table}.", table.identity, command, can_transfer)
+
+
+def stranger_paths(table: Table) -> dict[str, Path]:
+    """By their levels. Only the default rules have any."""
+    paths = {level: _file(f"strangers/{table.game}-{table.num_players}p-{level}") for level in ("skilled", "novice")}
+    return {level: path for level, path in paths.items() if path and not table.changed_variant}
+
+
+def same_layout(first: Table, second: Table) -> bool:
+    """Whether each entry of an observation, and each card id, stands for the same thing at both tables."""
+    same_cards = first.description.card_names == second.description.card_names
+    return first.game == second.game and same_cards and first.observation.fields == second.observation.fields
+
+
+def _find(table: Table, version: int) -> Path | None:
+    return _file(f"{table.game}-{table.num_players}p{'' if version == 1 else f'-v{version}'}")
+
+
+def _file(name: str) -> Path | None:
+    return next(filter(Path.is_file, (folder / f"{name}.safetensors" for folder in _FOLDERS)), None)
+
+
+def _flag(option: str, value: object) -> str:
+    name = option.replace("_", "-")
+    if isinstance(value, bool):
+        return f"--{name}" if value else f"--no-{name}"
+    words = value if isinstance(value, tuple | list) else [value]
+    return " ".join([f"--{name}", *map(str, words)])

@@ -1,0 +1,3 @@
+"""What a browser shows."""
+
+__all__: list[str] = []

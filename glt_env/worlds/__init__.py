@@ -1,0 +1,3 @@
+"""The worlds that fit an observation, and their weights, for search and for the solvers."""
+
+__all__: list[str] = []

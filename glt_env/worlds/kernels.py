@@ -1,0 +1,143 @@
+"""Listing the ways that hidden cards can lie, and replaying a hand from one player's seat.
+
+A position is a row with its hidden cards left out. Its holders are the players, and then each face-down place of the
+stock from the top. A world is a set of cards for each holder.
+"""
+
+from ..engine.arrays import Floats, Integers
+from ..engine.bits import ones
+from ..engine.cards import NO_CARDS, Cards, count, lowest, without_lowest
+from ..engine.jit import inlined, kernel
+from ..engine.redealing import DealCounts, count_deals, record_deal
+from ..engine.row import Row, Rows
+from ..engine.tricks import stock_size
+from ..games import catalog
+from ..games.flow import play, start_hand
+from ..games.views import next_card_seen
+
+NO_SUBSET = NO_PLAY = NOBODY = -1
+
+
+@inlined
+def _face_down(game: Row) -> int:
+    return stock_size(game) - count(game.face_up)
+
+
+@inlined
+def _room(game: Row, holder: int) -> int:
+    return int(game.hand_size - count(game.played_by[holder])) if holder < game.players else 1
+
+
+@inlined
+def _may_hold(game: Row, holder: int, cards: Cards) -> Cards:
+    if holder >= game.players:
+        return cards
+    return int(game.hands[holder] or cards & ~game.lacks[holder])
+
+
+@inlined
+def _first_subset(pool: Cards, size: int) -> Cards:
+    """The lowest `size` cards of the pool."""
+    if count(pool) < size:
+        return NO_SUBSET
+    rest = pool
+    for _ in range(size):
+        rest = without_lowest(rest)
+    return pool & ~rest
+
+
+@inlined
+def _next_subset(pool: Cards, subset: Cards) -> Cards:
+    """The next larger mask with as many cards from the pool (Gosper's hack, with the carry jumping the pool's gaps)."""
+    carried = ((subset | ~pool) + (subset & -subset)) & pool
+    if not carried:
+        return NO_SUBSET
+    return carried | _first_subset(pool, count(subset) - count(carried))
+
+
+@kernel
+def count_worlds(positions: Rows, ways: DealCounts, counts: Floats) -> None:
+    """How many worlds fit what player 0 has seen."""
+    for index in range(len(positions)):
+        counts[index] = count_deals(positions[index], ways)
+        for places in range(1, _face_down(positions[index]) + 1):  # the stock can lie in any order
+            counts[index] *= places
+
+
+@kernel
+def list_worlds(positions: Rows, owners: Integers, holdings: Integers, taken: Integers) -> int:
+    """Write each world's position and holdings while there is room, and return how many worlds there are.
+
+    Each holder in turn tries every set of the cards that the earlier holders left. `taken` is scratch space.
+    """
+    found = 0
+    for index in range(len(positions)):
+        game = positions[index]
+        holders = game.players + _face_down(game)
+        left = ones(game.cards) & ~(game.played | game.face_up)
+        holder, arriving = 0, True
+        while holder >= 0:
+            if holder == holders:
+                if found < len(owners):
+                    owners[found] = index
+                    for each in range(holders):
+                        holdings[found, each] = taken[each]
+                found += 1
+                holder, arriving = holder - 1, False
+                continue
+            if arriving:
+                taken[holder] = _first_subset(_may_hold(game, holder, left), _room(game, holder))
+            else:
+                left |= taken[holder]
+                taken[holder] = _next_subset(_may_hold(game, holder, left), taken[holder])
+            arriving = taken[holder] != NO_SUBSET
+            if arriving:
+                left &= ~taken[holder]
+            holder += 1 if arriving else -1
+    return found
+
+
+@kernel
+def hand_out(games: Rows, holdings: Integers) -> None:
+    """Turn each position into a world."""
+    for index in range(len(games)):
+        game = games[index]
+        for player in range(game.players):
+            game.hands[player] = holdings[index, player]
+        top = game.cards - _face_down(game)
+        for depth in range(_face_down(game)):
+            game.deal[top + depth] = lowest(holdings[index, game.players + depth])
+        record_deal(game)
+        if game.hands_left:
+            game.legal = catalog.legal_cards(game)
+
+
+@kernel
+def restart(games: Rows, player: int, hands: Integers) -> None:
+    """Put each row back to the start of its hand, where `player` holds `hands[i]` and the other hands are hidden."""
+    for index in range(len(games)):
+        game = games[index]
+        start_hand(game)
+        for other in range(game.players):
+            game.hands[other] = NO_CARDS
+        game.hands[player] = hands[index]
+        game.legal = catalog.legal_cards(game)
+
+
+@kernel
+def replay(games: Rows, later: Rows, owners: Integers, player: int, tricks: int, cards: Integers) -> None:
+    """Play `cards[i]`, unless it is NO_PLAY, and then follow the plays of `later[owners[i]]`.
+
+    Stop when `player` has a choice, and put the card that they chose in `cards[i]`. Stop with NO_PLAY there when the
+    plays run out, or when `tricks` tricks are done.
+    """
+    for index in range(len(games)):
+        game, card = games[index], cards[index]
+        while True:
+            if card != NO_PLAY:
+                play(game, card)
+            seen = next_card_seen(game, later[owners[index]]) if game.tricks_done < tricks else NO_CARDS
+            card = lowest(seen) if seen else NO_PLAY
+            if card == NO_PLAY or (game.turn == player and count(game.legal) > 1):
+                break
+        cards[index] = card
