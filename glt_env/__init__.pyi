@@ -20,8 +20,8 @@ from .agents.policies.tabular_cfr import solve as solve
 from .agents.search.base import SearchAgent as SearchAgent
 from .agents.spec import AGENT_NAMES as AGENT_NAMES
 from .agents.spec import AgentSpec as AgentSpec
-from .arena.comparing import compare as compare
 from .arena.comparison import Comparison as Comparison
+from .arena.comparison import compare as compare
 from .arena.evaluations import Evaluations as Evaluations
 from .arena.evaluations import evaluate_many as evaluate_many
 from .arena.exploitability.beliefs import beliefs as beliefs

@@ -1,13 +1,40 @@
-"""What `compare` returns, and its tables."""
+"""Comparing methods, each trained with several seeds."""
 
-from collections.abc import Sequence
+import math
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass
-from typing import Any
+from itertools import combinations
+from typing import Any, NamedTuple
 
-from ..results.intervals import Interval
-from ..results.tables import Row, TextTable
-from .players import Player
-from .reports import Report, caption, interval_columns, with_intervals
+import numpy as np
+
+from .._checks import checked_seed, one_of, whole_number
+from .._jobs import progress_bar
+from ..agents import factory
+from ..agents.base import Agent
+from ..agents.factory import AgentLike
+from ..agents.policies.policy import Policy
+from ..agents.spec import AgentSpec
+from ..engine.arrays import Floats
+from ..games.table import Table
+from ..networks.shipped import NoPolicyError, shipped_path
+from ..results.base import Result
+from ..results.intervals import Interval, Sample, interval_over_seeds, interval_over_seeds_and_deals
+from ..results.tables import Row, TextTable, interval_columns, with_intervals
+from ..solvers.size import require_solvable, size_of
+from .duplicate import Duplicate, make_agents
+from .exploitability.whole_hand import nash_conv as exact_nash_conv
+from .matches import listed, one_against_the_rest
+from .reports import Player, caption, conditions_of
+from .scoring import margins, surprising_margin
+
+MAX_KEPT_MARGINS = 10**8
+ENOUGH_SEEDS = 5
+"""With fewer, Student's t is so wide that a failure to tell groups apart says little."""
+LIKE_BUDGETS = 1.1
+"""Runs whose steps are within this ratio count as equally trained."""
 
 
 @dataclass(frozen=True)
@@ -42,7 +69,7 @@ class Difference:
 
 
 @dataclass(frozen=True, repr=False)
-class Comparison(Report):
+class Comparison(Result):
     """What `compare` found. `print` shows its tables."""
 
     groups: tuple[Group, ...]
@@ -59,6 +86,13 @@ class Comparison(Report):
     """The seed that repeats these games."""
     notes: tuple[str, ...]
     """What a reader should know about the runs, such as that there are too few seeds."""
+
+    __str__ = Result._to_text
+
+    @property
+    def conditions(self) -> str:
+        """The game and its rules in words, such as "GREEM with 4 players, 1 hand per game"."""
+        return conditions_of(self.options)
 
     def to_rows(self) -> list[Row]:
         """A row for each group, and then one for each difference, whose second group is in the column `minus`."""
@@ -108,7 +142,7 @@ class Comparison(Report):
             notes.append("NashConv is exact for each run, and lower is better.")
         notes.append("Brackets hold 95% confidence intervals, which count both the seeds and the deals.")
         heading = [*caption(self.options, self.games), f"Opponent: {self.opponent.described(briefly=True)}."]
-        return TextTable.from_columns(columns, caption=heading, notes=[*notes, *self.notes])
+        return TextTable(columns, caption=heading, notes=[*notes, *self.notes])
 
     def _differences_table(self, measure: str, cells: Sequence[str], verdicts: Sequence[str]) -> TextTable:
         columns = {
@@ -120,7 +154,7 @@ class Comparison(Report):
         heading = [f"Differences in {measure}, with 95% confidence intervals."]
         if len(cells) > 1:
             heading.append("The intervals are not adjusted for the number of comparisons.")
-        return TextTable.from_columns(columns, name_columns=2, ends_in_words=True, caption=heading)
+        return TextTable(columns, words=(0, 1, 3), caption=heading)
 
 
 def _figures(entry: Group | Difference) -> Row:
@@ -138,3 +172,184 @@ def _nash_conv_cells(entries: Sequence[Group | Difference], signed: bool) -> lis
     """Empty if NashConv was not measured."""
     pairs = [(entry.nash_conv, entry.nash_conv_ci) for entry in entries]
     return with_intervals([(value, ends) for value, ends in pairs if value is not None and ends is not None], signed)
+
+
+class _Measured(NamedTuple):
+    name: str
+    runs: list[Agent]
+    margins: Sample
+    nash_convs: Sample | None
+
+
+def compare(
+    groups: Mapping[str, AgentLike | Sequence[AgentLike]],
+    against: AgentLike | None = None,
+    games: int = 1000,
+    seed: int | None = 0,
+    *,
+    sample: bool | None = None,
+    nash_conv: bool | None = None,
+    threads: int | None = None,
+    progress: bool = False,
+    **game_options: Any,
+) -> Comparison:
+    """Compare groups of runs, with intervals that count both the seeds and the deals. This is what `glt compare` does.
+
+    Args:
+        groups: each group's name, and its runs, one for each seed. A run is anything that `make_agent` takes. A group
+            may instead be one built-in agent, such as "heuristic", as a fixed reference.
+        against: the opponent that every run plays, on the same deals. By default it is `ppo`, or `heuristic` under
+            rules for which no `ppo` is shipped.
+        sample: whether every run's policy draws its cards, or plays its likeliest. By default, as each spec says.
+        nash_conv: whether to compute each run's exact NashConv. By default, if the game is small enough.
+        progress: show a progress bar, if standard error is a terminal.
+
+    The other arguments are those of `match`.
+    """
+    specs = _checked_groups(groups)
+    every_spec = [spec for runs in specs.values() for spec in runs]
+    table = Table(**factory.game_options(*every_spec, *([] if against is None else [against]), **game_options))
+    games, seed = whole_number("games", games, 1, MAX_KEPT_MARGINS // len(every_spec)), checked_seed(seed)
+    sample = None if sample is None else one_of("sample", sample, (True, False))
+    exact = size_of(table).solvable if nash_conv is None else one_of("nash_conv", nash_conv, (True, False))
+    if exact:
+        require_solvable(table)
+    [opponent] = make_agents([_default_opponent(table) if against is None else against], table, seed)
+    agents = {name: _made(runs, table, seed, sample) for name, runs in specs.items()}
+
+    measured = []
+    with progress_bar("Measuring the runs", len(every_spec), progress) as advance:
+        for name, runs in agents.items():
+            by_game, nash_convs = [], []
+            for run in runs:
+                by_game.append(_margin_in_each_game(run, opponent, table, games, seed, threads))
+                if exact:
+                    nash_convs.append([exact_nash_conv(run, progress=False, **table.identity).nash_conv])
+                advance(1)
+            fixed = all(map(_is_fixed_agent, specs[name])) and len(runs) == 1
+            exact_sample = Sample(np.array(nash_convs), fixed) if exact else None
+            measured.append(_Measured(name, runs, Sample(np.array(by_game), fixed), exact_sample))
+
+    surprise = surprising_margin(table)
+    return Comparison(
+        groups=tuple(_group(group, surprise) for group in measured),
+        differences=tuple(_difference(first, second, surprise) for first, second in combinations(measured, 2)),
+        opponent=Player.of(opponent),
+        games=games,
+        options=table.options,
+        seed=seed,
+        notes=tuple(_notes(measured)),
+    )
+
+
+def _checked_groups(groups: Mapping[str, AgentLike | Sequence[AgentLike]]) -> dict[str, list[AgentLike]]:
+    if not isinstance(groups, Mapping) or not groups:
+        raise ValueError('groups must map names to runs, as in {"ppo": ["runs/ppo-1", "runs/ppo-2"], "mine": [...]}')
+    specs = {}
+    for name, runs in groups.items():
+        if not isinstance(name, str) or not name.strip():
+            raise ValueError(f"a group's name must be text that is not empty, not {name!r}")
+        specs[name] = listed(runs, f"the group {name!r}")
+        paths = [str(spec.absolute()) for spec in map(_parsed, specs[name]) if spec and spec.kind == "path"]
+        if repeated := [path for path in paths if paths.count(path) > 1]:
+            raise ValueError(f"the group {name!r} lists {repeated[0]} twice, which would count as two seeds. Drop one.")
+    return specs
+
+
+def _parsed(run: AgentLike) -> AgentSpec | None:
+    return AgentSpec.parse(run) if isinstance(run, str | os.PathLike | AgentSpec) else None
+
+
+def _is_fixed_agent(run: AgentLike) -> bool:
+    spec = _parsed(run)
+    return spec is not None and spec.kind == "name" and "policy" not in spec.options
+
+
+def _default_opponent(table: Table) -> str:
+    with suppress(NoPolicyError):
+        shipped_path(table, version=1)
+        return "ppo"
+    return "heuristic"
+
+
+def _made(runs: Sequence[AgentLike], table: Table, seed: int, sample: bool | None) -> list[Agent]:
+    agents = make_agents(runs, table, seed)  # these are copies, so the caller's own agents do not change
+    for spec, agent in zip(runs, agents, strict=True):
+        if sample is not None and isinstance(agent, Policy) and not _is_fixed_agent(spec):
+            agent.sample = sample
+    return agents
+
+
+def _margin_in_each_game(
+    run: Agent, opponent: Agent, table: Table, games: int, seed: int, threads: int | None
+) -> Floats:
+    duplicate = Duplicate(table, one_against_the_rest(run, opponent, table), games, seed, threads)
+    return np.concatenate([margins(table, played)[:, 0] for played in duplicate.play()])
+
+
+def _group(group: _Measured, surprise: float) -> Group:
+    exact = group.nash_convs
+    return Group(
+        name=group.name,
+        runs=tuple(run.name for run in group.runs),
+        margin=float(group.margins.values.mean()),
+        margin_ci=interval_over_seeds_and_deals(group.margins, None, surprise),
+        margins=tuple(group.margins.values.mean(axis=1).tolist()),
+        nash_conv=float(exact.values.mean()) if exact else None,
+        nash_conv_ci=_never_negative(interval_over_seeds(exact, None)) if exact else None,
+        nash_convs=tuple(exact.values[:, 0].tolist()) if exact else None,
+    )
+
+
+def _never_negative(ends: Interval) -> Interval:
+    return (max(ends[0], 0.0), ends[1]) if math.isfinite(ends[0]) else ends
+
+
+def _difference(first: _Measured, second: _Measured, surprise: float) -> Difference:
+    margin_ci = interval_over_seeds_and_deals(first.margins, second.margins, surprise)
+    nash_conv = nash_conv_ci = None
+    if first.nash_convs and second.nash_convs:
+        nash_conv = float(first.nash_convs.values.mean() - second.nash_convs.values.mean())
+        nash_conv_ci = interval_over_seeds(first.nash_convs, second.nash_convs)
+    return Difference(
+        first=first.name,
+        second=second.name,
+        margin=float(first.margins.values.mean() - second.margins.values.mean()),
+        margin_ci=margin_ci,
+        verdict=_verdict(margin_ci, better_if_positive=first, better_if_negative=second),
+        nash_conv=nash_conv,
+        nash_conv_ci=nash_conv_ci,
+        nash_conv_verdict=_verdict(nash_conv_ci, second, first) if nash_conv_ci else None,
+    )
+
+
+def _verdict(ends: Interval, better_if_positive: _Measured, better_if_negative: _Measured) -> str:
+    if ends[0] > 0:
+        return f"{better_if_positive.name} is better"
+    if ends[1] < 0:
+        return f"{better_if_negative.name} is better"
+    groups = (better_if_positive, better_if_negative)
+    if any(len(group.runs) < ENOUGH_SEEDS and not group.margins.fixed for group in groups):
+        return "too few seeds to tell"
+    return "no clear difference"
+
+
+def _notes(groups: Sequence[_Measured]) -> Iterator[str]:
+    trained = [group for group in groups if not group.margins.fixed]
+    policies = [run for group in trained for run in group.runs if isinstance(run, Policy)]
+    if styles := {policy.sample for policy in policies}:
+        if len(styles) > 1:
+            yield "Some of the policies draw their cards, and the others play their likeliest card."
+        else:
+            yield f"Each run's policy {'draws its cards' if styles == {True} else 'plays its likeliest card'}."
+    for group in groups:
+        if group.margins.fixed:
+            yield f"{group.name} is a fixed agent, so its interval counts only the deals."
+        elif len(group.runs) == 1:
+            yield f"{group.name} has one run, which is too few seeds for an interval. Train at least three."
+        checksums = [run.sha256 for run in group.runs if run.sha256]
+        if len(set(checksums)) < len(checksums):
+            yield f"{group.name} has runs with identical policies, so its interval is too narrow. Check their seeds."
+    steps = [run.policy_steps for group in trained for run in group.runs if run.policy_steps]
+    if steps and max(steps) > LIKE_BUDGETS * min(steps):
+        yield f"The runs were not trained equally long: their steps range from {min(steps):,} to {max(steps):,}."

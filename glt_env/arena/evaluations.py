@@ -15,11 +15,11 @@ from ..agents.spec import AgentSpec
 from ..games.table import Table
 from ..networks.file import NAME_IN_A_RUN, PolicyFile
 from ..records.files import append_records
-from ..results.tables import Row, TextTable
+from ..results.base import Result
+from ..results.tables import Row, TextTable, count_of
 from .duplicate import make_agents
 from .matches import evaluate, listed, match, one_against_the_rest
-from .players import Player
-from .reports import INTERVALS_NOTE, Report, caption, count_of
+from .reports import INTERVALS_NOTE, Player, caption, conditions_of
 from .statistics import Summary, summary_columns
 
 
@@ -30,7 +30,7 @@ class Evaluation(NamedTuple):
 
 
 @dataclass(frozen=True, repr=False)
-class Evaluations(Report):
+class Evaluations(Result):
     """What `evaluate_many` found. `print` shows it as a table."""
 
     results: tuple[Evaluation, ...]
@@ -41,6 +41,13 @@ class Evaluations(Report):
     """The seed that repeats these games."""
     records_in_file: int | None = None
     """How many games the `record` file now holds, if there was one."""
+
+    __str__ = Result._to_text
+
+    @property
+    def conditions(self) -> str:
+        """The game and its rules in words, such as "GREEM with 4 players, 1 hand per game"."""
+        return conditions_of(self.options)
 
     def to_rows(self) -> list[Row]:
         """A row for each agent, checkpoint and opponent, with its summary and what is needed to repeat it."""
@@ -96,11 +103,11 @@ class Evaluations(Report):
             }
             if any(player.sampled is False for player in (*agents, *opponents)):
                 notes.append("A policy plays its likeliest card unless it is marked as sampled.")
-        name_columns = len(columns)
+        words = range(len(columns))
         if any(agent.checkpoint for agent in agents):
             columns["Steps"] = [f"{agent.steps:,}" if agent.checkpoint else "" for agent in agents]
         columns |= summary_columns(summaries)
-        return [TextTable.from_columns(columns, name_columns=name_columns, caption=heading, notes=notes)]
+        return [TextTable(columns, words=words, caption=heading, notes=notes)]
 
 
 class _Entrant(NamedTuple):

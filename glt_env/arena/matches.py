@@ -10,13 +10,14 @@ from numpy.typing import NDArray
 
 from ..agents import factory
 from ..agents.factory import AgentLike
+from ..engine.arrays import Floats
 from ..games.table import Table
 from ..records.record import GameRecord
 from ..results.base import Result
 from ..results.tables import Row, TextTable
 from .duplicate import Duplicate
 from .reports import INTERVALS_NOTE, caption
-from .scoring import NO_FORFEIT, NOT_PLAYED, Floats, PlayedGames, joined, margins, win_shares
+from .scoring import NO_FORFEIT, NOT_PLAYED, PlayedGames, joined, margins, win_shares
 from .statistics import Summary, Tally, summary_columns
 
 MAX_STORED_MOVES = 2**31
@@ -75,9 +76,9 @@ class Match(Result):
     def __repr__(self) -> str:
         return "\n".join(f"{name}: {summary}" for name, summary in zip(self.agents, self.summaries, strict=True))
 
-    def _text_table(self) -> TextTable:
+    def _text_tables(self) -> list[TextTable]:
         columns = {"Agent": self.agents, **summary_columns(self.summaries)}
-        return TextTable.from_columns(columns, caption=caption(self.options, len(self.seeds)), notes=[INTERVALS_NOTE])
+        return [TextTable(columns, caption=caption(self.options, len(self.seeds)), notes=[INTERVALS_NOTE])]
 
     @property
     def _played(self) -> PlayedGames:

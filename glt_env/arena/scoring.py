@@ -7,9 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ..engine.arrays import Floats
 from ..games.table import Table
-
-Floats = NDArray[np.float64]
 
 NO_FORFEIT = NOT_PLAYED = -1
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from ..games.table import Table
 from ..results.base import Result
 from ..results.intervals import Interval, Moments, mean_interval, rate_interval
-from ..results.tables import Row, TextTable
-from .reports import INTERVALS_NOTE, count_of, interval_columns, with_interval, with_intervals
+from ..results.tables import Row, TextTable, count_of, interval_columns, with_interval, with_intervals
+from .reports import INTERVALS_NOTE
 from .scoring import NO_FORFEIT, PlayedGames, margins, surprising_margin, sweep_shares, win_shares
 
 
@@ -58,9 +58,9 @@ class Summary(Result):
     def __repr__(self) -> str:
         return f"<Summary: {self}>"
 
-    def _text_table(self) -> TextTable:
+    def _text_tables(self) -> list[TextTable]:
         columns = {"Games": [f"{self.games:,}"]} | summary_columns([self])
-        return TextTable.from_columns(columns, name_columns=0, notes=[INTERVALS_NOTE])
+        return [TextTable(columns, words=(), notes=[INTERVALS_NOTE])]
 
 
 def summary_columns(summaries: Sequence[Summary]) -> dict[str, list[str]]:

@@ -12,20 +12,20 @@ from .._checks import checked_seed
 from .._jobs import progress_bar
 from ..agents import factory
 from ..agents.factory import AgentLike
+from ..engine.arrays import Floats
 from ..games.table import Table
-from ..results.tables import Row, TextTable
+from ..results.base import Result
+from ..results.tables import Row, TextTable, count_of
 from .duplicate import make_agents
 from .matches import evaluate, listed, match
-from .players import Player
-from .reports import Report, caption, count_of
-from .scoring import Floats
+from .reports import Player, caption, conditions_of
 from .statistics import Summary
 
 MAX_AGENTS = 64
 
 
 @dataclass(frozen=True, repr=False)
-class Tournament(Report):
+class Tournament(Result):
     """How each agent did in one seat, with each other agent in all the rest. `print` shows the matrix."""
 
     agents: tuple[str, ...]
@@ -64,6 +64,13 @@ class Tournament(Report):
                 beats[agent].append(opponent)
         rings = (_shortest_ring(beats, start) for start in beats)
         return sorted({_starting_at_lowest(ring) for ring in rings if ring})
+
+    __str__ = Result._to_text
+
+    @property
+    def conditions(self) -> str:
+        """The game and its rules in words, such as "GREEM with 4 players, 1 hand per game"."""
+        return conditions_of(self.options)
 
     def to_rows(self) -> list[Row]:
         """A row for each agent and opponent, with its summary."""
@@ -106,7 +113,7 @@ class Tournament(Report):
             *(f"{player.name} searches with {player.policy}." for player in self.players if player.policy),
             *(self._cycle_notes() or ["The results show no cycle, such as A beats B, B beats C and C beats A."]),
         ]
-        return [TextTable.from_columns(columns, caption=caption(self.options, self._games), notes=notes)]
+        return [TextTable(columns, caption=caption(self.options, self._games), notes=notes)]
 
     def _cycle_notes(self) -> list[str]:
         chains = (" beats ".join(self.agents[agent] for agent in (*ring, ring[0])) for ring in self.cycles)

@@ -7,8 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._checks import one_of
-from .positions import positions_of
-from .record import GameRecord, checked_record
+from .record import GameRecord, checked_record, positions_of
 
 Arrays = dict[str, NDArray[Any]]
 

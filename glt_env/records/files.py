@@ -8,7 +8,7 @@ from io import BufferedIOBase
 from typing import BinaryIO
 
 from .._checks import as_integer
-from .._files import atomic_write, exclusive, hidden_beside, real_path
+from .._files import atomic_write, exclusive, real_path
 from .reading import Entry, TextFile, entries, located, read_text
 from .record import GameRecord
 from .schema import from_entry, to_json
@@ -36,7 +36,7 @@ def append_records(path: str | os.PathLike[str], records: Iterable[GameRecord]) 
     lines = [to_json(record) for record in records]
     if not lines:
         return count
-    with exclusive(hidden_beside(real_path(path), "lock")):
+    with exclusive(path):
         old, count = _existing(path)  # another writer may have added some since
         with _writing(path, old.compressed) as file:
             file.write(_extended(old.text, lines).encode(old.encoding))

@@ -1,16 +1,17 @@
-"""Game records: whole games that are checked against the rules."""
+"""Game records, and the replay that checks one against the rules and gives its positions."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._checks import MAX_SEED, as_integer, whole_number
 from ..display.names import checked_names
+from ..engine.arrays import Floats, Integers
 from ..envs.illegal import IllegalActionError, refusal
-from ..envs.simulator import OneGame, Payout
+from ..envs.simulator import OneGame, Simulator
 from ..games.table import Table
 
 
@@ -36,22 +37,15 @@ class GameRecord:
 
     def __post_init__(self) -> None:
         table = table_for(self.options)
-        game = start_game(table, deals=self.deals, dealer=self.dealer)
-        agents = checked_names(table, self.agents)
-        dealer = int(game.rows["dealer"][0])
-        deals = tuple(map(tuple, game.deals[0].tolist()))
+        game = _start(table, deals=self.deals, dealer=self.dealer)
         moves = tuple(self.moves)
-        last_hand = _hands_reached(table, len(moves))
-        if len(deals) < last_hand:
-            raise ValueError(f"the moves reach hand {last_hand}, which has no deal")
-        payouts = [_play(game, card, number) for number, card in enumerate(moves, 1)]
         settled = {
             "options": {name: value for name, value in table.options.items() if name != "on_illegal"},
-            "deals": deals,
+            "agents": checked_names(table, self.agents),
+            "dealer": int(game.row["dealer"]),
+            "deals": tuple(map(tuple, game.deals[0].tolist())),
+            "hand_scores": _replay(game, moves, game.deals.shape[1]).hand_scores,
             "moves": tuple(map(int, moves)),
-            "agents": agents,
-            "dealer": dealer,
-            "hand_scores": tuple(tuple(payout.scores) for payout in payouts if payout),
         }
         for name, value in settled.items():
             object.__setattr__(self, name, value)
@@ -61,13 +55,9 @@ class GameRecord:
         cls, options: Mapping[str, Any], seed: int, moves: Iterable[int], agents: Sequence[str]
     ) -> "GameRecord":
         """The game that `glt_env.env(**options).reset(seed=seed)` starts, played with these card ids."""
-        moves = tuple(moves)
-        game = start_game(table_for(options), seed=whole_number("seed", seed, 0, MAX_SEED))
-        deals = [_current_deal(game)]
-        for number, card in enumerate(moves, 1):
-            if _play(game, card, number) and not game.over:
-                deals.append(_current_deal(game))
-        return cls(options, deals, moves, agents)
+        table, moves = table_for(options), tuple(moves)
+        game = _start(table, seed=whole_number("seed", seed, 0, MAX_SEED))
+        return cls(options, _replay(game, moves, table.num_hands).deals, moves, agents)
 
     @property
     def finished(self) -> bool:
@@ -85,13 +75,6 @@ def checked_record(record: object) -> GameRecord:
     if not isinstance(record, GameRecord):
         raise ValueError(f"expected a GameRecord, not {type(record).__name__}")
     return record
-
-
-def start_game(
-    table: Table, *, seed: int = 0, deals: Sequence[Sequence[int]] | None = None, dealer: int | None = None
-) -> OneGame:
-    """A game without an environment around it, since making an environment costs more than playing a game."""
-    return OneGame.start(table, np.array([seed], np.uint64), options=[{"deals": deals, "dealer": dealer}])
 
 
 def table_for(options: object) -> Table:
@@ -115,21 +98,68 @@ def _hashable(name: str, value: object) -> object:
     raise ValueError(f"the option {name!r:.40} cannot be {value!r:.100}")
 
 
-def _hands_reached(table: Table, moves: int) -> int:
-    """The hand, from 1, in which the last of that many moves is played."""
-    moves_per_hand = table.num_players * table.setup.hand_size
-    return min(max(moves - 1, 0) // moves_per_hand + 1, table.num_hands)
+class Positions(NamedTuple):
+    """A record, played through."""
+
+    before: Simulator
+    """A row for each move, as the game stood just before it."""
+    rewards: Floats
+    """[moves, players]: what each move paid."""
+    hand_ends: list[int]
+    """The moves that finished a hand."""
+    hand_scores: tuple[tuple[float, ...], ...]
+    deals: list[list[int]]
+    last: OneGame
+    """The game after the record's last move."""
+
+    @property
+    def players(self) -> Integers:
+        """Who made each move."""
+        return np.asarray(self.before.rows["turn"], np.int64)
+
+    @property
+    def hands(self) -> Integers:
+        """The hand that each move belongs to, from 0."""
+        return np.asarray(self.before.rows["hands_done"], np.int64)
 
 
-def _play(game: OneGame, card: int, number: int) -> Payout | None:
-    """Play a record's move, which has this number in any error."""
-    if game.over:
-        raise ValueError(f"move {number}: the game is already over")
-    try:
-        return game.play(card)
-    except IllegalActionError:
-        raise refusal(game.table, game.row, card, where=f"move {number}: ") from None
+def positions_of(record: GameRecord) -> Positions:
+    game = _start(table_for(record.options), deals=record.deals, dealer=record.dealer)
+    return _replay(game, record.moves, len(record.deals))
 
 
-def _current_deal(game: OneGame) -> list[int]:
-    return list(game.rows["deal"][0, : game.table.setup.cards].tolist())
+def _start(table: Table, seed: int = 0, **reset_options: object) -> OneGame:
+    """A game without an environment around it, since making an environment costs more than playing a game."""
+    return OneGame.start(table, np.array([seed], np.uint64), options=[reset_options])
+
+
+def _replay(game: OneGame, moves: Sequence[int], hands_dealt: int) -> Positions:
+    """Play the moves through the rules. An error names the move, counted from 1."""
+    table = game.table
+    rows = bytearray()  # NumPy would copy a row field by field, which takes far longer than the move
+    rewards = np.zeros((len(moves), table.num_players))
+    hand_ends, hand_scores, deals = [], [], [_deal(game)]
+    if not hands_dealt:
+        raise ValueError("the moves reach hand 1, which has no deal")
+    for move, action in enumerate(moves):
+        if game.over:
+            raise ValueError(f"move {move + 1}: the game is already over")
+        if len(deals) > hands_dealt:
+            raise ValueError(f"the moves reach hand {len(deals)}, which has no deal")
+        rows += game.rows.tobytes()
+        try:
+            payout = game.play(action)
+        except IllegalActionError:
+            raise refusal(table, game.row, action, where=f"move {move + 1}: ") from None
+        if payout:
+            rewards[move] = payout.rewards
+            hand_ends.append(move)
+            hand_scores.append(tuple(payout.scores))
+            if not game.over:
+                deals.append(_deal(game))
+    before = Simulator(table, np.frombuffer(rows, game.rows.dtype))
+    return Positions(before, rewards, hand_ends, tuple(hand_scores), deals, game)
+
+
+def _deal(game: OneGame) -> list[int]:
+    return list(game.row["deal"][: game.table.setup.cards].tolist())

@@ -1,9 +1,9 @@
-"""What every result offers: tidy rows, a pandas frame, and a table in a notebook."""
+"""What every result offers: tidy rows, a pandas frame, and tables for a terminal, a notebook or a paper."""
 
 from abc import ABC, abstractmethod
 from typing import TYPE_CHECKING
 
-from .tables import Cell, Row, TextTable
+from .tables import Cell, Row, TextTable, csv_text
 
 if TYPE_CHECKING:
     import pandas
@@ -31,15 +31,31 @@ class Result(ABC):
             ) from error
         return pandas.DataFrame(self.to_rows())
 
-    def _text_table(self) -> TextTable:
-        """Our own results override this, to look better than their rows do."""
-        rows = self.to_rows()
-        shown = [[_cell_text(cell) for cell in row.values()] for row in rows[:MOST_ROWS_SHOWN]]
-        notes = [f"The first {len(shown)} of {len(rows):,} rows."] if len(rows) > len(shown) else []
-        return TextTable(list(rows[0]) if rows else [], shown, notes)
+    def to_markdown(self) -> str:
+        """The tables in Markdown."""
+        return "\n\n".join(table.markdown() for table in self._text_tables())
+
+    def to_latex(self) -> str:
+        """The tables in LaTeX, for a document that uses the booktabs package."""
+        return "\n\n".join(table.latex() for table in self._text_tables())
+
+    def to_csv(self) -> str:
+        """The rows of `to_rows()` as CSV text. A name that a spreadsheet would not read as text gets a leading '."""
+        return csv_text(self.to_rows())
+
+    def _to_text(self) -> str:
+        return "\n\n".join(table.text() for table in self._text_tables())
 
     def _repr_html_(self) -> str:
-        return self._text_table().html()
+        return "\n".join(table.html() for table in self._text_tables())
+
+    def _text_tables(self) -> list[TextTable]:
+        """Our own results override this, to look better than their rows do."""
+        rows = self.to_rows()
+        shown = rows[:MOST_ROWS_SHOWN]
+        columns = {str(key): [_cell_text(row[key]) for row in shown] for key in (rows[0] if rows else ())}
+        notes = [f"The first {len(shown)} of {len(rows):,} rows."] if len(rows) > len(shown) else []
+        return [TextTable(columns, notes=notes)]
 
 
 def _cell_text(cell: Cell) -> str:

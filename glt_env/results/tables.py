@@ -8,10 +8,13 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
-from rich.cells import cell_len
+from .intervals import Interval
 
 Cell = str | int | float | bool | None
 Row = dict[str, Cell]
+
+NARROW_INTERVAL = 0.05
+"""Below this width, two decimals would hide most of an interval."""
 
 _LATEX_ESCAPES = {
     **{letter: "\\" + letter for letter in "&%$#_{}"},
@@ -37,103 +40,73 @@ _NOT_TEXT_IN_A_SPREADSHEET = re.compile(
 
 @dataclass(frozen=True)
 class TextTable:
-    header: Sequence[str]
-    rows: Sequence[Sequence[str]]
-    notes: Sequence[str] = ()
-    """Sentences that go below the table."""
-    name_columns: int = 1
-    """How many of the first columns are aligned to the left. The rest hold numbers, and are aligned to the right."""
+    columns: Mapping[str, Sequence[str]]
+    """Each heading, and the cells below it."""
     caption: Sequence[str] = ()
     """Sentences that go above the table."""
-    ends_in_words: bool = False
-    """Whether the last column is aligned to the left too."""
-
-    @classmethod
-    def from_columns(
-        cls,
-        columns: Mapping[str, Sequence[str]],
-        *,
-        caption: Sequence[str] = (),
-        notes: Sequence[str] = (),
-        name_columns: int = 1,
-        ends_in_words: bool = False,
-    ) -> "TextTable":
-        rows = list(zip(*columns.values(), strict=True))
-        return cls(list(columns), rows, notes, name_columns, caption, ends_in_words)
+    notes: Sequence[str] = ()
+    """Sentences that go below the table."""
+    words: Sequence[int] = (0,)
+    """The columns that are aligned to the left. The rest hold numbers, and are aligned to the right."""
 
     def text(self) -> str:
-        header, *rows = self._aligned(one_line, "  ")
-        rule = "-" * cell_len(header)
-        table = "\n".join(line.rstrip() for line in [header, rule, *rows])
-        return _paragraphs("\n".join(map(one_line, self.caption)), table, "\n".join(map(one_line, self.notes)))
+        caption, notes = ("\n".join(map(one_line, sentences)) for sentences in (self.caption, self.notes))
+        return _paragraphs(caption, self._laid_out("simple", one_line), notes)
 
     def markdown(self) -> str:
-        header, *rows = self._aligned(_markdown, " | ")
-        widths = enumerate(self._widths(_markdown))
-        rule = " | ".join("-" * max(width - 1, 2) + ("-" if self._is_name(at) else ":") for at, width in widths)
-        table = "\n".join(f"| {line} |" for line in [header, rule, *rows])
-        return _paragraphs(_markdown(" ".join(self.caption)), table, _markdown(" ".join(self.notes)))
+        caption, notes = (_markdown(" ".join(sentences)) for sentences in (self.caption, self.notes))
+        return _paragraphs(caption, self._laid_out("pipe", _markdown), notes)
 
     def latex(self) -> str:
         """A floating table, for a document that uses the booktabs package."""
-        header, *rows = (f"    {line} \\\\" for line in self._aligned(_latex, " & "))
-        columns = "".join("l" if self._is_name(column) else "r" for column in range(len(self.header)))
-        lines = [
-            r"\begin{table}",
-            r"  \centering",
-            rf"  \caption{{{_latex(' '.join([*self.caption, *self.notes]))}}}",
-            rf"  \begin{{tabular}}{{{columns}}}",
-            r"    \toprule",
-            header,
-            r"    \midrule",
-            *rows,
-            r"    \bottomrule",
-            r"  \end{tabular}",
-            r"\end{table}",
-        ]
-        return "\n".join(lines)
+        caption = _latex(" ".join([*self.caption, *self.notes]))
+        # tabulate's own booktabs format would escape our escapes.
+        tabular = self._laid_out("latex_raw", _latex)
+        for rule in (r"\toprule", r"\midrule", r"\bottomrule"):
+            tabular = tabular.replace(r"\hline", rule, 1)
+        return "\n".join([r"\begin{table}", r"\centering", rf"\caption{{{caption}}}", tabular, r"\end{table}"])
 
     def html(self) -> str:
-        def line(cells: Sequence[str], tag: str) -> str:
-            sides = ["left" if self._is_name(column) else "right" for column in range(len(cells))]
-            tagged = (
-                f'<{tag} style="text-align: {side}">{html.escape(cell)}</{tag}>'
-                for cell, side in zip(cells, sides, strict=True)
-            )
-            return f"<tr>{''.join(tagged)}</tr>"
-
-        def paragraph(sentences: Sequence[str]) -> str:
-            return f"<p>{html.escape(' '.join(sentences))}</p>\n" if sentences else ""
-
-        body = "\n".join(line(row, "td") for row in self.rows)
-        table = f"<table>\n<thead>{line(self.header, 'th')}</thead>\n<tbody>\n{body}\n</tbody>\n</table>\n"
+        caption, notes = (html.escape(" ".join(sentences)) for sentences in (self.caption, self.notes))
+        # A notebook aligns to the right whatever has no style of its own.
+        table = re.sub("<(t[hd])>", r'<\1 style="text-align: left;">', self._laid_out("html", one_line))
+        body = _paragraphs(caption and f"<p>{caption}</p>", table, notes and f"<p>{notes}</p>")
         # These classes keep a notebook's MathJax from reading a name with dollar signs as a formula.
-        opening = '<div class="tex2jax_ignore mathjax_ignore">\n'
-        return f"{opening}{paragraph(self.caption)}{table}{paragraph(self.notes)}</div>"
+        return f'<div class="tex2jax_ignore mathjax_ignore">\n{body}\n</div>'
 
-    def _is_name(self, column: int) -> bool:
-        return column < self.name_columns or (self.ends_in_words and column == len(self.header) - 1)
+    def _laid_out(self, style: str, escape: Callable[[str], str]) -> str:
+        from tabulate import tabulate  # imported here because most programs show no table
 
-    def _widths(self, escape: Callable[[str], str]) -> list[int]:
-        return [max(cell_len(escape(cell)) for cell in column) for column in zip(self.header, *self.rows, strict=True)]
+        cells = {escape(heading): list(map(escape, column)) for heading, column in self.columns.items()}
+        sides = ["left" if column in self.words else "right" for column in range(len(cells))]
+        return tabulate(cells, "keys", style, colalign=sides, disable_numparse=True)
 
-    def _aligned(self, escape: Callable[[str], str], separator: str) -> list[str]:
-        """The header and the rows, escaped, and padded so that the columns line up."""
-        widths = self._widths(escape)
 
-        def padded(column: int, cell: str) -> str:
-            padding = " " * (widths[column] - cell_len(cell))
-            return cell + padding if self._is_name(column) else padding + cell
+def count_of(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
-        lines = [self.header, *self.rows]
-        return [separator.join(padded(column, escape(cell)) for column, cell in enumerate(line)) for line in lines]
+
+def interval_columns(name: str, value: float | None, ends: Interval | None) -> Row:
+    low, high = ends or (None, None)
+    return {name: value, f"{name}_low": low, f"{name}_high": high}
+
+
+def with_interval(value: float, ends: Interval, style: str) -> str:
+    bounds = f"{ends[0]:{style}}, {ends[1]:{style}}" if math.isfinite(ends[1] - ends[0]) else "no interval"
+    return f"{value:{style}} ({bounds})"
+
+
+def with_intervals(estimates: Sequence[tuple[float, Interval]], signed: bool = True) -> list[str]:
+    """A column of figures, all with the number of decimals that its narrowest interval needs."""
+    decimals = 3 if any(0 < high - low < NARROW_INTERVAL for _, (low, high) in estimates) else 2
+    return [with_interval(value, ends, f"{'+' if signed else ''}z.{decimals}f") for value, ends in estimates]
 
 
 def csv_text(rows: Sequence[Row]) -> str:
     """Numbers keep every digit. A missing or infinite one is an empty cell."""
     output = io.StringIO()
     writer = csv.writer(output, lineterminator="\n")
-    writer.writerow(rows[0])
+    writer.writerows(rows[:1])
     writer.writerows(map(_csv_cell, row.values()) for row in rows)
     return output.getvalue()
 

@@ -8,8 +8,8 @@ import pytest
 
 import glt_env
 from glt_env.arena.scoring import surprising_margin
-from glt_env.arena.seed_statistics import Sample, interval_over_seeds_and_deals
 from glt_env.games.table import Table
+from glt_env.results.intervals import Sample, interval_over_seeds_and_deals
 from tests.arena.runs import make_run, noisy_ppo
 
 SMALL = {"num_players": 2, "suits": (2, 3, 4)}

@@ -6,9 +6,15 @@ from scipy import stats
 
 import glt_env
 from glt_env.arena.scoring import surprising_margin
-from glt_env.arena.seed_statistics import Sample, interval_over_seeds, interval_over_seeds_and_deals
 from glt_env.games.table import Table
-from glt_env.results.intervals import Moments, mean_interval, rate_interval
+from glt_env.results.intervals import (
+    Moments,
+    Sample,
+    interval_over_seeds,
+    interval_over_seeds_and_deals,
+    mean_interval,
+    rate_interval,
+)
 
 REPEATS = 2000
 """A true coverage of 95% is then measured to within one point."""

@@ -4,8 +4,8 @@ import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from .groups import Group, Runs, read_groups
 from .pictures import check_picture, save_picture
+from .runs import Group, Runs, read_groups
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

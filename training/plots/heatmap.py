@@ -9,7 +9,7 @@ import numpy as np
 
 import glt_env
 
-from .pictures import check_picture, literal, save_picture
+from .pictures import check_picture, literal, new_figure, save_picture
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -24,12 +24,10 @@ def plot_tournament(tournament: "glt_env.Tournament", out: str | os.PathLike[str
     Args:
         out: a .png, .svg or .pdf file to write the figure to.
     """
-    from .figures import InlineFigure
-
     path = None if out is None else check_picture(out)
     names = [literal(_shortened(name)) for name in tournament.agents]
     size, largest = len(names), max(abs(tournament.margins).max(), 1e-9)
-    figure = InlineFigure(figsize=(3.5 + 0.8 * size, 2.2 + 0.7 * size), layout="constrained")
+    figure = new_figure(3.5 + 0.8 * size, 2.2 + 0.7 * size)
     axes = figure.subplots()
     cells = np.ma.masked_array(tournament.margins, np.eye(size, dtype=bool))
     image = axes.imshow(cells, cmap="RdBu", vmin=-largest, vmax=largest, aspect="auto")

@@ -9,16 +9,13 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
-from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, LogLocator, NullFormatter, StrMethodFormatter
 from scipy.special import stdtrit
 
 from ..terminal import printable
-from .figures import InlineFigure
-from .groups import Group
-from .logs import Curve, Values
-from .pictures import literal
+from .pictures import literal, new_figure
+from .runs import Curve, Group, Values
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart, without its yellow.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#333333")
@@ -46,7 +43,8 @@ def curves_figure(groups: Sequence[Group], x_key: str, metrics: Sequence[str], b
     rows = math.ceil(len(metrics) / MOST_PANELS_IN_A_ROW)
     columns = math.ceil(len(metrics) / rows)
     width, height = LONE_PANEL if len(metrics) == 1 else PANEL
-    figure = InlineFigure(figsize=(columns * width, rows * height), layout=ConstrainedLayoutEngine(wspace=0.06))
+    figure = new_figure(columns * width, rows * height)
+    figure.set_layout_engine("constrained", wspace=0.06)
     for number, metric in enumerate(metrics, 1):
         lines = draw_panel(figure.add_subplot(rows, columns, number), groups, x_key, metric, band)
     notes = [BAND_NOTES[band]] if any(len(group.runs) > 1 for group in groups) else []

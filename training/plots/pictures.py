@@ -1,6 +1,8 @@
-"""Writing a figure to a file, and putting users' names in one."""
+"""Making a figure, writing it to a file, and putting users' names in one."""
 
+import io
 import os
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,6 +16,21 @@ if TYPE_CHECKING:
 
 DOTS_AN_INCH = 160
 _SIGNATURES = {".png": rb"\x89PNG", ".svg": rb"(?s).*<svg", ".pdf": rb"%PDF"}
+
+
+def new_figure(width: float, height: float) -> "Figure":
+    """A figure that a notebook shows. IPython shows a plain one only after pyplot has been used."""
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(width, height), layout="constrained")
+    vars(figure)["_repr_png_"] = partial(_png, figure)
+    return figure
+
+
+def _png(figure: "Figure") -> bytes:
+    picture = io.BytesIO()
+    figure.savefig(picture, format="png")
+    return picture.getvalue()
 
 
 def check_picture(out: str | os.PathLike[str]) -> Path:

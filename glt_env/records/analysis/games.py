@@ -15,13 +15,13 @@ from ..._seeds import derive_seed
 from ...agents.factory import AgentLike, make_agent
 from ...agents.search.base import SearchAgent
 from ...display import words
+from ...engine.arrays import Floats, Integers
 from ...envs.batch import BatchEnv
 from ...envs.simulator import Simulator
 from ...games.table import Table
 from ...results.intervals import Variance, student_interval
-from ..positions import positions_of
-from ..record import GameRecord, checked_record, table_for
-from .losses import Floats, Integers, Loss, measure_losses
+from ..record import GameRecord, Positions, checked_record, positions_of, table_for
+from .losses import Loss, measure_losses
 from .results import Analysis, Decision
 
 MAX_SEARCHES = 10_000
@@ -67,8 +67,9 @@ def analyse(
     hands: Counter[str] = Counter()
     total = 0
     for record, chosen in zip(games, seats, strict=True):
-        hands += _hands_played(record, chosen)
-        total += len(_decisions_of(record, chosen)[0])
+        positions = positions_of(record)
+        hands.update([record.agents[seat] for seat in chosen] * len(set(positions.hands)))
+        total += len(_decisions_of(positions, chosen))
 
     cancelled = threading.Event()
     tasks = _tasks(games, seats, [searchers[table] for table in tables], checked_seed(seed))
@@ -106,18 +107,18 @@ def _tasks(
     records: Sequence[GameRecord], seats: Sequence[list[int]], searchers: Sequence[SearchAgent], seed: int
 ) -> Iterator[_Task]:
     for game, (record, chosen) in enumerate(zip(records, seats, strict=True)):
-        moves, positions = _decisions_of(record, chosen)
+        positions = positions_of(record)
+        moves = _decisions_of(positions, chosen)
         for start in range(0, len(moves), DECISIONS_IN_A_TASK):
             part = moves[start : start + DECISIONS_IN_A_TASK]
             searcher = searchers[game].with_seed(derive_seed(seed, f"analysis of game {game}", start))
-            yield _Task(game, record, part, positions.take(part), searcher)
+            yield _Task(game, record, part, positions.before.take(part), searcher)
 
 
-def _decisions_of(record: GameRecord, seats: list[int]) -> tuple[Integers, Simulator]:
-    """The moves at which those seats had more than one legal card, and the positions before all of the moves."""
-    positions = positions_of(record)
+def _decisions_of(positions: Positions, seats: list[int]) -> Integers:
+    """The moves at which those seats had more than one legal card."""
     _, masks = positions.before.observe()
-    return np.flatnonzero((masks.sum(axis=1) > 1) & np.isin(positions.players, seats)), positions.before
+    return np.flatnonzero((masks.sum(axis=1) > 1) & np.isin(positions.players, seats))
 
 
 def _judge(task: _Task, searches: int, cancelled: threading.Event) -> list[Decision]:
@@ -177,10 +178,3 @@ def _chosen_seats(records: Sequence[GameRecord], players: Collection[str | int] 
     return [
         [seat for seat, name in enumerate(record.agents) if seat in players or name in players] for record in records
     ]
-
-
-def _hands_played(record: GameRecord, seats: list[int]) -> Counter[str]:
-    """For each name in those seats, the number of hands that have a move in them."""
-    table = table_for(record.options)
-    begun = len(range(0, len(record.moves), table.num_players * table.setup.hand_size))
-    return Counter([record.agents[seat] for seat in seats] * begun)

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...engine.arrays import Floats
 from ...engine.bits import Bits
 from ...games.table import Table
 from ...worlds.listing import Worlds, count_worlds, likelihoods, list_worlds
 from ...worlds.models import Model
 from ...worlds.sampling import sample_worlds
-from .losses import Floats
 
 MAX_WORLDS = 1000
 """Up to this many worlds are all listed. Of more, this many are drawn."""

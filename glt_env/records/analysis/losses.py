@@ -9,10 +9,9 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
-Integers = NDArray[np.int64]
+from ...engine.arrays import Floats, Integers
+
 Search = Callable[[Integers], Floats]
 """Runs one fresh search for each of the given decisions, and returns [those decisions, cards], NaN where illegal."""
 

@@ -9,8 +9,8 @@ from typing import NamedTuple, TypeVar
 
 from ..._checks import whole_number
 from ...results.base import Result
-from ...results.intervals import Variance, student_interval
-from ...results.tables import Row, TextTable, one_line
+from ...results.intervals import Interval, Variance, student_interval
+from ...results.tables import Row, TextTable, count_of, interval_columns, one_line
 
 MISTAKE_POINTS = 0.5
 Key = TypeVar("Key", str, int)
@@ -40,7 +40,7 @@ class Decision:
     """The name of the card that search preferred, or None if it preferred no other."""
     loss: float
     """The points of margin that the better card gains. The estimate is unbiased, so it can come out negative."""
-    loss_ci: tuple[float, float]
+    loss_ci: Interval
     """A 95% interval for the noise of the search."""
     standard_error: float
     """The standard error of `loss`."""
@@ -76,7 +76,7 @@ class TotalLoss(NamedTuple):
     decisions: int
     mistakes: int
     loss: float
-    loss_ci: tuple[float, float]
+    loss_ci: Interval
     hands: int
     """The hands that these decisions come from, counted once for each player."""
 
@@ -119,19 +119,11 @@ class Analysis(Result):
 
     def to_rows(self) -> list[Row]:
         """A row for each decision, without its position and its cards' values."""
+        fields = ("game", "move", "hand", "trick", "player", "name", "played", "better")
         return [
             {
-                "game": decision.game,
-                "move": decision.move,
-                "hand": decision.hand,
-                "trick": decision.trick,
-                "player": decision.player,
-                "name": decision.name,
-                "played": decision.played,
-                "better": decision.better,
-                "loss": decision.loss,
-                "loss_low": decision.loss_ci[0],
-                "loss_high": decision.loss_ci[1],
+                **{name: getattr(decision, name) for name in fields},
+                **interval_columns("loss", decision.loss, decision.loss_ci),
                 "mistake": decision.is_mistake,
             }
             for decision in self.decisions
@@ -153,24 +145,19 @@ class Analysis(Result):
         mistakes = sum(decision.is_mistake for decision in self.decisions)
         return f"<Analysis by {self.agent}: {len(self.decisions):,} decisions, {mistakes:,} mistakes>"
 
-    def _repr_html_(self) -> str:
-        return "\n".join(table.html() for table in [self._text_table(), *self._total_tables()])
-
-    def _text_table(self) -> TextTable:
-        header = ["Player", "Game", "Hand", "Trick", "Played", "Better", "Points lost"]
-        rows = [
-            [
-                decision.name,
-                *map(str, (decision.game, decision.hand, decision.trick, decision.played, decision.better)),
-                _with_error(decision.loss, decision.loss_ci),
-            ]
-            for decision in self.costliest(5)
-        ]
-        return TextTable(header, rows, caption=self._heading())
+    def _text_tables(self) -> list[TextTable]:
+        worst = self.costliest(5)
+        fields = ("game", "hand", "trick", "played", "better")
+        columns = {
+            "Player": [decision.name for decision in worst],
+            **{name.title(): [str(getattr(decision, name)) for decision in worst] for name in fields},
+            "Points lost": [_with_error(decision.loss, decision.loss_ci) for decision in worst],
+        }
+        return [TextTable(columns, self._heading()), *self._total_tables()]
 
     def _heading(self) -> list[str]:
         agent = one_line(self.agent)
-        games = "1 game" if self.games == 1 else f"{self.games:,} games"
+        games = count_of(self.games, "game")
         return [
             f"{len(self.decisions):,} decisions in {games}, valued by {agent} from what each player could see.",
             "Each +/- is a 95% interval for the noise of the search.",
@@ -192,19 +179,17 @@ class Analysis(Result):
         return TotalLoss(len(decisions), mistakes, loss, student_interval(loss, noise), hands)
 
 
-def _total_table(title: str, totals: Mapping[Key, TotalLoss]) -> TextTable:
-    rows = [
-        [
-            str(key),
-            f"{total.decisions:,}",
-            f"{total.mistakes:,}",
-            _with_error(total.loss, total.loss_ci),
-            _with_error(total.loss / total.hands, [end / total.hands for end in total.loss_ci], digits=2),
-        ]
-        for key, total in totals.items()
-    ]
-    return TextTable([title, "Decisions", "Mistakes", "Points lost", "Lost a hand"], rows)
+def _total_table(title: str, by_key: Mapping[Key, TotalLoss]) -> TextTable:
+    totals = by_key.values()
+    columns = {
+        title: list(map(str, by_key)),
+        "Decisions": [f"{total.decisions:,}" for total in totals],
+        "Mistakes": [f"{total.mistakes:,}" for total in totals],
+        "Points lost": [_with_error(total.loss, total.loss_ci) for total in totals],
+        "Lost a hand": [_with_error(total.loss, total.loss_ci, total.hands, digits=2) for total in totals],
+    }
+    return TextTable(columns)
 
 
-def _with_error(value: float, interval: Sequence[float], digits: int = 1) -> str:
-    return f"{value:z.{digits}f} +/- {interval[1] - value:.{digits}f}"
+def _with_error(value: float, interval: Interval, hands: int = 1, digits: int = 1) -> str:
+    return f"{value / hands:z.{digits}f} +/- {(interval[1] - value) / hands:.{digits}f}"

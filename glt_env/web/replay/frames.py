@@ -6,8 +6,7 @@ from typing import TypeAlias
 from ...display.names import seat_names
 from ...display.scene import Scene, scene_of
 from ...envs.simulator import OneGame
-from ...records.positions import Positions
-from ...records.record import GameRecord
+from ...records.record import GameRecord, Positions
 
 Frame: TypeAlias = dict[str, object]
 """A JSON object, which replay.js draws."""

@@ -11,8 +11,7 @@ from ...agents.search.base import SearchAgent
 from ...records.analysis.games import analyse
 from ...records.analysis.locations import card_locations
 from ...records.analysis.results import Decision
-from ...records.positions import Positions
-from ...records.record import GameRecord
+from ...records.record import GameRecord, Positions
 from .frames import Frame
 
 

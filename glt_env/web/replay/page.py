@@ -11,8 +11,7 @@ from ...agents.search.base import SearchAgent
 from ...display.names import faces
 from ...display.words import rules_text
 from ...records.analysis.games import search_agent
-from ...records.positions import positions_of
-from ...records.record import GameRecord, checked_record, table_for
+from ...records.record import GameRecord, checked_record, positions_of, table_for
 from .frames import frames
 from .notes import GivesProbabilities, move_notes
 
