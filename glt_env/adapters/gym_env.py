@@ -1,14 +1,85 @@
-"""One seat of one game, as a Gymnasium environment."""
+"""One seat of one game, as a Gymnasium environment. The text environment shares its base class."""
 
-from typing import Any
+from typing import Any, TypeVar
 
+import gymnasium
 import numpy as np
 from numpy.typing import NDArray
 
+from .._checks import as_integer
 from ..envs import factories, spaces
-from ..envs.aec import Observation
-from .seat_env import Card, Info, SeatEnv
-from .seating import Opponents
+from ..envs.aec import Env, Observation
+from ..envs.base import simulator_of
+from ..envs.illegal import refusal
+from .base import AecAdapter
+from .seating import OPPONENT_FAILED, OneSeat, Opponents, learner_seats
+
+ObsType = TypeVar("ObsType")
+ActType = TypeVar("ActType")
+Card = int | np.integer[Any]
+Info = dict[str, Any]
+
+
+class SeatEnv(AecAdapter, OneSeat, gymnasium.Env[ObsType, ActType]):
+    """The learner takes one seat, and its opponents move as soon as it is their turn."""
+
+    # `gymnasium.make` reads the render modes from the class.
+    metadata = factories.env().metadata
+
+    def __init__(self, env: Env, opponent: Opponents, seat: int | None) -> None:
+        AecAdapter.__init__(self, env)
+        self._seat_players(opponent, seat)
+        self._seat = 0
+        self._lineup = self._next_lineup
+
+    def _start(self, seed: int | None, options: dict[str, Any] | None) -> None:
+        """Start a game, and play up to the learner's first turn."""
+        stream = self._new_stream(seed)
+        self._env.reset(stream.game_seed if stream else None, options)
+        self._lineup = self._next_lineup
+        if stream:
+            self._begin(stream)
+        self._seat = int(learner_seats(simulator_of(self._env).rows, self._chosen_seat)[0])
+        self._let_opponents_play()
+
+    def _require_turn(self) -> None:
+        simulator_of(self._env)  # raises before the first reset
+        if self._is_over():
+            raise RuntimeError("the game is over; call reset()")
+        if self._env.agent_selection != self._learner:
+            raise RuntimeError(OPPONENT_FAILED)
+
+    def _play(self, card: Card) -> float:
+        """Play the learner's card, and return all that it is paid until its next turn."""
+        self._env.step(card)
+        return self._env.rewards[self._learner] + self._let_opponents_play()
+
+    @property
+    def _learner(self) -> str:
+        return self._env.possible_agents[self._seat]
+
+    def _is_over(self) -> bool:
+        return bool(self._env.terminations[self._learner])
+
+    def _observe(self) -> Observation:
+        return self._env.observe(self._learner)
+
+    def _info(self) -> Info:
+        return {**self._env.infos[self._learner], "seat": self._seat}
+
+    def _let_opponents_play(self) -> float:
+        """Play until the learner is on turn or the game is over, and return what the learner was paid."""
+        env, learner, paid = self._env, self._learner, 0.0
+        while env.agent_selection != learner and not self._is_over():
+            place = (env.possible_agents.index(env.agent_selection) - self._seat) % self.num_players
+            observation = env.observe(env.agent_selection)
+            legal = observation["action_mask"].nonzero()[0].tolist()
+            card = self._lineup.card(place, observation)
+            if as_integer(card) not in legal:
+                raise self._lineup.illegal_card(place, refusal(self._table, simulator_of(env).rows[0], card))
+            env.step(card)
+            paid += env.rewards[learner]
+        return paid
 
 
 class GymEnv(SeatEnv[dict[str, Any], Card]):

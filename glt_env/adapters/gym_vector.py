@@ -9,19 +9,29 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike, NDArray
 
 from .._checks import MAX_BATCH_SIZE, integer_array, is_list, whole_number
+from ..agents.scripted import HeuristicAgent
 from ..engine.bits import Bits
 from ..envs import spaces
 from ..envs.aec import Observation
 from ..envs.base import TableEnv, simulator_of
 from ..envs.fixed import fixed
-from ..envs.kernels import Flags
+from ..envs.illegal import refusal
+from ..envs.kernels import Flags, Integers
 from ..envs.simulator import Simulator
 from ..envs.starts import unseeded_rows
 from ..games.table import Table
 from ..games.views import Detail
-from .seating import OPPONENT_FAILED, OneSeat, Opponents, learner_seats
-from .seeding import NewStream, Seeding, checked_gymnasium_seed, game_seed
-from .vector_opponents import VectorOpponents
+from . import kernels
+from .seating import (
+    OPPONENT_FAILED,
+    Lineup,
+    NewStream,
+    OneSeat,
+    Opponents,
+    checked_gymnasium_seed,
+    game_seed,
+    learner_seats,
+)
 
 Rewards = NDArray[np.float64]
 Infos = dict[str, Any]
@@ -66,7 +76,6 @@ class GymVectorEnv(OneSeat, VectorEnv[Observation, Any, Any]):
         self._time_limit = _checked_time_limit(max_episode_steps)
         self._seat_players(opponent, seat)
         self._opponents = VectorOpponents(self.num_envs)
-        self._seeding = Seeding()
         self._seats = np.zeros(self.num_envs, np.int64)
         self._episode_steps = np.zeros(self.num_envs, np.int64)
 
@@ -105,9 +114,7 @@ class GymVectorEnv(OneSeat, VectorEnv[Observation, Any, Any]):
         games.reset(game_seeds, self._options_list(options))
         self._simulator = games
         if stream:
-            super().reset(seed=stream.gymnasium_seed)
-            self._seeding.began(self, stream)
-            self._next_lineup.reseed(self.np_random)
+            self._begin(stream)
         self._take_seats(np.ones(self.num_envs, np.bool_))
         self._opponents.play(games, self._seats, np.zeros(self.num_envs))
         return self._observation(), self._infos()
@@ -147,9 +154,9 @@ class GymVectorEnv(OneSeat, VectorEnv[Observation, Any, Any]):
             first = next((number for number in numbers if number is not None), None)
             if first is not None:
                 game_seeds = [None if number is None else game_seed(number) for number in numbers]
-                return self._seeding.new_stream(self, first), game_seeds
+                return self._new_stream(first), game_seeds
             seed = None
-        stream = self._seeding.new_stream(self, seed)
+        stream = self._new_stream(seed)
         return stream, stream.game_seed if stream else None
 
     def _options_list(self, options: StartOptions | Sequence[StartOptions]) -> list[object]:
@@ -184,3 +191,60 @@ def _checked_time_limit(steps: int | None) -> int:
     if steps is None or steps == -1:  # `gymnasium.make` takes both to mean no limit
         return _NO_TIME_LIMIT
     return whole_number("max_episode_steps", steps, 1, _NO_TIME_LIMIT)
+
+
+class VectorOpponents:
+    """Games end at different times, so after a change of opponents each keeps its old ones until it restarts."""
+
+    def __init__(self, num_games: int) -> None:
+        self._games_of: dict[Lineup, Flags] = {}
+        # The heuristic plays inside compiled code, which spares writing its observations. Bit k stands for place k.
+        self._heuristic_places = np.zeros(num_games, np.int64)
+        self._others: list[tuple[Lineup, int]] = []
+
+    def take_seats(self, next_lineup: Lineup, starting: Flags) -> None:
+        """Seat this lineup in the games that are starting."""
+        games_of = {lineup: games & ~starting for lineup, games in self._games_of.items()}
+        games_of[next_lineup] = games_of.get(next_lineup, starting) | starting
+        self._games_of = {lineup: games for lineup, games in games_of.items() if games.any()}
+        self._heuristic_places[:] = 0
+        self._others = []
+        for lineup, games in self._games_of.items():
+            for place, agent in lineup.by_place.items():
+                if type(agent) is HeuristicAgent and place in lineup.plain_places:
+                    self._heuristic_places[games] |= 1 << place
+                else:
+                    self._others.append((lineup, place))
+
+    def play(self, simulator: Simulator, seats: Integers, rewards: NDArray[np.float64]) -> None:
+        """Play until each game is over or has the learner on turn, and add what the learner is paid to `rewards`."""
+        rows, players = simulator.rows, simulator.table.num_players
+        has_heuristic = self._heuristic_places.any()
+        while True:
+            if has_heuristic:
+                scratch = np.empty((2, players))
+                kernels.play_heuristic(rows, simulator.deals, seats, self._heuristic_places, scratch, rewards)
+            if not self._others:
+                return
+            places = np.where(rows["hands_left"] > 0, (rows["turn"] - seats) % players, 0)
+            if not places.any():
+                return
+            cards = np.zeros(len(rows), np.int64)
+            for lineup, place in self._others:
+                waiting = np.flatnonzero((places == place) & self._games_of[lineup])
+                if waiting.size:
+                    cards[waiting] = _cards_of(lineup, place, simulator, waiting)
+            step = simulator.step(cards, places > 0, detail=Detail.NONE, reuse=True)
+            rewards += step.rewards[np.arange(len(rows)), seats]
+
+
+def _cards_of(lineup: Lineup, place: int, simulator: Simulator, waiting: NDArray[np.intp]) -> Integers:
+    agent, games = lineup.by_place[place], simulator.take(waiting)
+    observations, masks = games.observe(detail=Detail.FULL if agent.needs_features else Detail.HISTORY)
+    cards = integer_array("an opponent's cards", agent.act_batch(observations, masks), len(waiting))
+    legal = (games.rows["legal"] >> cards) & 1  # NumPy shifts by any other number to zero
+    if not legal.all():
+        first = legal.argmin()
+        where = f"In game {waiting[first]}, "
+        raise lineup.illegal_card(place, refusal(simulator.table, games.rows[first], cards[first], where))
+    return cards

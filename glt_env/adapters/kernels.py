@@ -1,5 +1,6 @@
 """The adapters' calls into compiled code."""
 
+from ..engine.cards import lowest
 from ..engine.chance import scaled, stream_for
 from ..engine.history import place_flag
 from ..engine.jit import kernel
@@ -8,6 +9,7 @@ from ..engine.tricks import hand_is_over
 from ..envs.kernels import Integers
 from ..games.catalog import heuristic_card
 from ..games.flow import Deals, PerPlayer, play, settle_hand, start_hand
+from ..games.views import next_card_seen
 
 
 @kernel
@@ -54,3 +56,15 @@ def play_card(games: Rows, card: int) -> bool:
 @kernel
 def settle(games: Rows, deals: Deals, scores: PerPlayer, rewards: PerPlayer) -> None:
     settle_hand(games[0], deals, scores, rewards)
+
+
+@kernel
+def list_moves(twins: Rows, moves: Integers) -> int:
+    """Replay the hand of `twins[0]` in its copy, `twins[1]`. Write the players' moves, and return their number."""
+    world, game, number = twins[0], twins[1], 0
+    start_hand(game)
+    while next_card_seen(game, world):
+        moves[number] = lowest(next_card_seen(game, world))
+        play(game, moves[number])
+        number += 1
+    return number

@@ -1,12 +1,13 @@
-"""Who sits where in the Gymnasium environments: one learner, and an opponent in every other seat."""
+"""What the Gymnasium environments share: one learner, an opponent in every other seat, and their seeds."""
 
 from collections.abc import Sequence
-from typing import cast
+from typing import NamedTuple, cast
 
+import gymnasium
 import numpy as np
 from numpy.typing import NDArray
 
-from .._checks import checked_seed, whole_number
+from .._checks import as_integer, checked_seed, whole_number
 from ..agents.factory import AgentLike, make_agent
 from ..engine.row import Rows
 from ..envs.aec import Observation
@@ -15,13 +16,24 @@ from ..envs.fixed import fixed
 from ..envs.illegal import IllegalActionError
 from ..games.table import MAX_HANDS
 from . import kernels
-from .seeding import HasGenerator
 
 Opponents = AgentLike | Sequence[AgentLike]
 
 # An episode's lower streams shuffle its hands.
 _SEAT_STREAM = MAX_HANDS
+# Gymnasium's `np_random_seed` once a generator has been assigned to `np_random`.
+_UNKNOWN_SEED = -1
+_GOLDEN_RATIO = 0x9E3779B97F4A7C15
 OPPONENT_FAILED = "an opponent failed in the middle of its turn, so this game cannot go on; call reset()"
+
+
+class NewStream(NamedTuple):
+    """A new series of games, which later resets without a seed continue."""
+
+    game_seed: int
+    gymnasium_seed: int | None
+    """What `np_random` restarts from. None leaves it alone."""
+    chosen_by_user: bool
 
 
 class Lineup:
@@ -70,7 +82,10 @@ class Lineup:
 
 
 class OneSeat(TableEnv):
-    """What the single and the vector environments tell about the learner's seat and its opponents."""
+    """The learner's seat, its opponents, and how Gymnasium's `seed` and `np_random` decide the games' seeds."""
+
+    _generator: np.random.Generator | None = None  # the `np_random` that the current series began with
+    _chosen_by_user = _needs_entropy = False
 
     def _seat_players(self, opponent: Opponents, seat: int | None) -> None:
         self._chosen_seat = None if seat is None else whole_number("seat", seat, 0, self.num_players - 1)
@@ -96,7 +111,37 @@ class OneSeat(TableEnv):
     def set_opponent(self, opponent: Opponents) -> None:
         """Play against this opponent, or list of opponents, in every episode that starts from now on."""
         self._next_lineup = Lineup(self, opponent)
-        self._next_lineup.reseed(cast(HasGenerator, self).np_random)
+        self._next_lineup.reseed(self._as_gymnasium.np_random)
+
+    @property
+    def _as_gymnasium(self) -> gymnasium.Env[object, object]:
+        return cast("gymnasium.Env[object, object]", self)
+
+    def __setstate__(self, state: dict[str, object]) -> None:
+        # Vectorisers make their copies by pickle. Unless someone chose a seed, the copies should not all play alike.
+        vars(self).update(state)
+        self._needs_entropy = not self._chosen_by_user
+
+    def _new_stream(self, seed: object) -> NewStream | None:
+        """What a reset with this seed starts, or None if it continues the current series."""
+        env = self._as_gymnasium
+        if seed is not None:
+            number = checked_gymnasium_seed(seed)
+            return NewStream(game_seed(number), number, chosen_by_user=True)
+        is_new_generator = env.np_random is not self._generator
+        if is_new_generator and env.np_random_seed == _UNKNOWN_SEED:
+            return NewStream(int(env.np_random.integers(2**64, dtype=np.uint64)), None, chosen_by_user=True)
+        if self._needs_entropy or is_new_generator:
+            entropy = np.random.SeedSequence().entropy if self._needs_entropy else env.np_random_seed
+            number = checked_gymnasium_seed(entropy)
+            return NewStream(game_seed(number), number, chosen_by_user=False)
+        return None
+
+    def _begin(self, stream: NewStream) -> None:
+        env = self._as_gymnasium
+        gymnasium.Env.reset(env, seed=stream.gymnasium_seed)  # a vector's does the same
+        self._generator, self._chosen_by_user, self._needs_entropy = env.np_random, stream.chosen_by_user, False
+        self._next_lineup.reseed(env.np_random)
 
 
 def learner_seats(games: Rows, seat: int | None) -> NDArray[np.int64]:
@@ -106,3 +151,15 @@ def learner_seats(games: Rows, seat: int | None) -> NDArray[np.int64]:
     seats = np.empty(len(games), np.int64)
     kernels.draw_seats(games, _SEAT_STREAM, seats)
     return seats
+
+
+def checked_gymnasium_seed(seed: object) -> int:
+    number = as_integer(seed)
+    if number is None or number < 0:
+        raise ValueError(f"seed must be a whole number, 0 or more, not {seed!r}")
+    return number
+
+
+def game_seed(seed: int) -> int:
+    """Gymnasium's own seeds have 128 bits, and ours have 64. Smaller seeds are unchanged, and neighbours stay so."""
+    return (seed + (seed >> 64) * _GOLDEN_RATIO) % 2**64

@@ -11,7 +11,7 @@ from ...envs import factories
 from ...envs.aec import Env
 from ...envs.fixed import fixed
 from ...envs.illegal import IllegalActionError
-from ..seat_env import Info, SeatEnv
+from ..gym_env import Info, SeatEnv
 from ..seating import Opponents
 from .prompts import ReplyCounts, Turn, checked_retries
 from .replies import ReplyReader
