@@ -1,14 +1,15 @@
 """A scene as a picture: the seats and the trick on the left, and the board on the right."""
 
 import io
+from functools import cache
 
 import numpy as np
+from matplotlib.font_manager import findfont
 from numpy.typing import NDArray
-from PIL import Image
+from PIL import Image, ImageDraw, ImageFont
 
 from ..engine.appearance import BoardRow
 from ..games.table import Table
-from .canvas import Box, Canvas, fitting_size, text_width
 from .names import faces
 from .scene import Scene, Seat
 
@@ -20,6 +21,9 @@ TRICK_WIDTH, NARROWEST_CARD, CARD_SHAPE = 88, 33, 0.7
 FELT, PANEL, ON_TURN, LINE = "#0f2e29", "#17403a", "#20554c", "#4a7a70"
 INK, FAINT, GOLD = "#f5f2e8", "#a3c2b9", "#f4c453"
 PAPER, DULL_PAPER, EDGE, BACK, BACK_TRIM = "#fdfbf4", "#aebdb5", "#5c6f69", "#27466e", "#7f9cc4"
+OVERSAMPLING = 2
+
+Box = tuple[float, float, float, float]  # left, top, width, height
 
 
 def picture(table: Table, scene: Scene) -> NDArray[np.uint8]:
@@ -152,3 +156,41 @@ class _Painter:
         canvas.text(x, top + size * 1.75, suit.shape, size - 2, suit.colour, align="m")
         if height > 70 and showing >= width:
             canvas.text(left + width - 15, top + height - 17, suit.shape, 26, suit.colour, align="m")
+
+
+class Canvas:
+    """Smooth shapes and text: Pillow does not antialias shapes, so they are drawn large and then shrunk."""
+
+    def __init__(self, width: int, height: int, colour: str) -> None:
+        self._image = Image.new("RGB", (width * OVERSAMPLING, height * OVERSAMPLING), colour)
+        self._draw = ImageDraw.Draw(self._image)
+
+    def box(self, box: Box, radius: int, fill: str | None, outline: str | None = None, line: int = 1) -> None:
+        left, top, width, height = (round(side * OVERSAMPLING) for side in box)
+        corners = (left, top, left + width - 1, top + height - 1)
+        self._draw.rounded_rectangle(corners, radius * OVERSAMPLING, fill, outline, line * OVERSAMPLING)
+
+    def text(
+        self, x: float, y: float, text: str, size: int, colour: str, bold: bool = False, align: str = "l"
+    ) -> float:
+        """Write a line centred on `y`, with `x` at its left (l), middle (m) or right (r), and return its width."""
+        self._draw.text((x * OVERSAMPLING, y * OVERSAMPLING), text, colour, _font(size, bold), anchor=align + "m")
+        return text_width(text, size, bold)
+
+    def pixels(self) -> NDArray[np.uint8]:
+        return np.array(self._image.reduce(OVERSAMPLING))
+
+
+def text_width(text: str, size: int, bold: bool = False) -> float:
+    return _font(size, bold).getlength(text) / OVERSAMPLING
+
+
+def fitting_size(text: str, size: int, room: float, bold: bool = False) -> int:
+    """The largest font size, up to `size`, at which the text is no wider than `room`."""
+    return max(1, min(size, int(size * room / max(text_width(text, size, bold), 1))))
+
+
+@cache
+def _font(size: int, bold: bool) -> ImageFont.FreeTypeFont:
+    """DejaVu has every suit's shape, and comes with Matplotlib."""
+    return ImageFont.truetype(str(findfont("DejaVu Sans:bold" if bold else "DejaVu Sans:normal")), size * OVERSAMPLING)

@@ -2,7 +2,7 @@ import pytest
 
 import glt_env
 from tests.display.helpers import HighCards, random_record
-from tests.records.test_replay import FIXTURE, data_of
+from tests.web.test_replay import FIXTURE, data_of
 from training.cli import replay
 
 

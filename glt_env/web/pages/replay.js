@@ -86,7 +86,7 @@ function hand(frame, seat) {
 function played(trick, seat) {
   const place = trick ? trick.plays.findIndex(([player]) => player === seat.index) : -1;
   if (place < 0) return make("div", "played", make("div", "card gap"));
-  const face = cardFace(trick.plays[place][1], trick.best === seat.index ? "best" : trick.done ? "dull" : "");
+  const face = cardFace(trick.plays[place][1], trick.best_seat === seat.index ? "best" : trick.outcome ? "dull" : "");
   return make("div", "played", face, place === 0 ? make("span", "led", "led") : "");
 }
 
@@ -166,7 +166,7 @@ function show(index) {
   const contents = {
     progress: [frame.progress],
     trump,
-    "trick-heading": [frame.trick?.done ? "Last trick" : "Trick"],
+    "trick-heading": [frame.trick?.outcome ? "Last trick" : "Trick"],
     seats: frame.seats.map((seat) => seatPanel(frame, seat)),
     "board-title": [frame.board.title],
     "board-note": [frame.board.note],
@@ -189,7 +189,7 @@ function show(index) {
 // Whether a step by that unit stops at a frame.
 const STOPS = {
   move: () => true,
-  trick: (frame, previous) => frame.hand !== previous.hand || frame.tricksDone !== previous.tricksDone,
+  trick: (frame, previous) => frame.hand !== previous.hand || frame.tricks !== previous.tricks,
   hand: (frame, previous) => frame.hand !== previous.hand,
 };
 

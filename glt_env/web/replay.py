@@ -1,0 +1,160 @@
+"""A game record as one web page that needs no network."""
+
+import json
+from collections.abc import Sequence
+from importlib.resources import files
+from string import Template
+from typing import Protocol, TypeAlias, runtime_checkable
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from .._jobs import progress_bar
+from ..agents.base import Agent
+from ..agents.factory import AgentLike
+from ..agents.search.base import SearchAgent
+from ..display.names import faces, seat_names
+from ..display.scene import Scene, scene_of
+from ..display.words import rules_text
+from ..envs.simulator import OneGame
+from ..records.analysis.games import analyse, search_agent
+from ..records.analysis.locations import card_locations
+from ..records.analysis.results import Decision
+from ..records.record import GameRecord, Positions, checked_record, positions_of, table_for
+
+_PAGES = files(__package__) / "pages"
+Frame: TypeAlias = dict[str, object]
+"""A JSON object, which replay.js draws."""
+
+
+@runtime_checkable
+class GivesProbabilities(Protocol):
+    """A `Policy`, or a user's own object with the same method."""
+
+    def probabilities(self, observations: ArrayLike, masks: ArrayLike, /) -> NDArray[np.floating]: ...
+
+
+def replay_html(
+    record: GameRecord, policies: Agent | Sequence[Agent | None] | None = None, *, search: AgentLike | None = None
+) -> str:
+    """A self-contained web page that steps through the game. The names in the record are shown, and never loaded.
+
+    Args:
+        record: the game, finished or not.
+        policies: whose probabilities to show at each move: one policy from `make_agent` for every seat, or a list with
+            a policy or None for each. A search agent in a policy's place acts as `search` for that seat.
+        search: a search agent, such as "expert" or "pimc". The page then shows each card's value and marks the
+            mistakes, as `analyse` finds them. In one seat's view it can also show where the unseen cards probably
+            lie, if the other players play like their `policies`.
+    """
+    table = table_for(checked_record(record).options)
+    seated = list(policies) if isinstance(policies, list | tuple) else [policies] * table.num_players
+    if len(seated) != table.num_players:
+        raise ValueError(f"give one policy, or one for each of the {table.num_players} players, not {len(seated)}")
+    for agent in seated:
+        if not isinstance(agent, GivesProbabilities | SearchAgent | None):
+            raise ValueError(f"{getattr(agent, 'name', agent)!r} is not a policy: it has no probabilities to show")
+    common_searcher = None if search is None else search_agent(search, table)
+    searchers = [agent if isinstance(agent, SearchAgent) else common_searcher for agent in seated]
+    shown_policies = [agent if isinstance(agent, GivesProbabilities) else None for agent in seated]
+
+    positions, appearance = positions_of(record), table.description.appearance
+    notes = _notes(record, positions, shown_policies, searchers)
+    game = {
+        "title": table.description.title,
+        "agents": record.agents,
+        "policies": [policy and str(getattr(policy, "name", "the policy")) for policy in shown_policies],
+        "searchers": [searcher and searcher.name for searcher in searchers],
+        "rules": rules_text(table),
+        "pileLabel": appearance.pile_label,
+        "suits": [{"name": suit.name, "shape": suit.shape, "colour": suit.colour} for suit in appearance.suits],
+        "cards": [face._asdict() for face in faces(table)],
+        "frames": _frames(record, positions, notes),
+    }
+    # With no "<" in it, no name can close the script element that holds the data.
+    data = json.dumps(game, separators=(",", ":"), allow_nan=False).replace("<", "\\u003c")
+    page, style, script = (_PAGES.joinpath(f"replay.{kind}").read_text("utf-8") for kind in ("html", "css", "js"))
+    return Template(page).substitute(style=style, script=script, data=data)
+
+
+def _frames(record: GameRecord, positions: Positions, notes: Sequence[Frame]) -> list[Frame]:
+    """A frame before each move, with that move's `notes`, and one at the end of each hand."""
+    table, rows = positions.before.table, positions.before.rows
+    names = seat_names(table, record.agents)
+    shown: list[Frame] = []
+    for move, card in enumerate(record.moves):
+        before, hand = rows[move : move + 1], int(positions.hands[move])
+        shown.append(_frame(scene_of(table, before, names), hand) | {"move": move, "card": card} | notes[move])
+        if move in positions.hand_ends:
+            shown.append(_frame(scene_of(table, OneGame(table, before).after(card).rows, names, before=before), hand))
+    hand = len(record.hand_scores)
+    if not record.finished and hand < len(record.deals):
+        shown.append(_frame(scene_of(table, positions.last.rows, names), hand) | {"status": "The record stops here."})
+    return shown
+
+
+def _frame(scene: Scene, hand: int) -> Frame:
+    return vars(scene) | {
+        "hand": hand,
+        "seats": [seat._asdict() for seat in scene.seats],
+        "tricks": sum(bool(trick.outcome) for trick in scene.tricks),
+        "trick": scene.trick and scene.trick._asdict(),
+        "board": scene.board._asdict() | {"rows": [row._asdict() for row in scene.board.rows]},
+    }
+
+
+def _notes(
+    record: GameRecord,
+    positions: Positions,
+    policies: Sequence[GivesProbabilities | None],
+    searchers: Sequence[SearchAgent | None],
+) -> list[Frame]:
+    """For each move: the policy's probabilities, the search's values and the mover's beliefs, if the seat has them."""
+    table, players = positions.before.table, positions.players.tolist()
+    observations, masks = positions.before.observe()
+    notes: list[Frame] = [{} for _ in record.moves]
+    for seat, policy in enumerate(policies):
+        moves = [move for move, player in enumerate(players) if player == seat]
+        if policy is not None and moves:
+            for move, chances in zip(moves, policy.probabilities(observations[moves], masks[moves]), strict=True):
+                legal = np.flatnonzero(masks[move]).tolist()
+                notes[move]["chances"] = {card: round(float(chances[card]), 4) for card in legal}
+
+    for searcher in dict.fromkeys(filter(None, searchers)):
+        seats = [seat for seat, own in enumerate(searchers) if own is searcher]
+        for decision in analyse(record, searcher, players=seats).decisions:
+            notes[decision.move] |= _verdict(decision, table.description.card_names)
+
+    searched = [move for move, seat in enumerate(players) if searchers[seat]]
+    with progress_bar("Weighing the unseen cards", len(searched), show=bool(searched)) as advance:
+        for move in searched:
+            notes[move]["beliefs"] = _beliefs(positions, move, policies)
+            advance(1)
+    return notes
+
+
+def _verdict(decision: Decision, card_names: Sequence[str]) -> Frame:
+    note: Frame = {"values": {card_names.index(name): round(value, 2) for name, value in decision.values.items()}}
+    if decision.better is not None:
+        note["verdict"] = {
+            "better": card_names.index(decision.better),
+            "loss": round(decision.loss, 2),
+            "error": round(decision.loss_ci[1] - decision.loss, 2),
+            "mistake": decision.is_mistake,
+        }
+    return note
+
+
+def _beliefs(positions: Positions, move: int, policies: Sequence[GivesProbabilities | None]) -> Frame:
+    table, mover = positions.before.table, int(positions.players[move])
+    others = [(mover + step) % table.num_players for step in range(1, table.num_players)]
+    observations, _ = positions.before.take(np.array([move])).observe()
+    models = [policy.probabilities if (policy := policies[seat]) else None for seat in others]
+    found = card_locations(table, observations[0], models, seed=move)
+    return {
+        "exact": found.exact,
+        "seats": {
+            seat: {int(card): round(float(chances[card]), 3) for card in np.flatnonzero(chances)}
+            for seat, chances in zip(others, found.chances, strict=True)
+        },
+    }
