@@ -1,7 +1,6 @@
 """Comparing methods, each trained with several seeds."""
 
 import math
-import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass
@@ -16,8 +15,6 @@ from ..agents import factory
 from ..agents.base import Agent
 from ..agents.factory import AgentLike
 from ..agents.policies.policy import Policy
-from ..agents.spec import AgentSpec
-from ..engine.arrays import Floats
 from ..games.table import Table
 from ..networks.shipped import NoPolicyError, shipped_path
 from ..results.base import Result
@@ -26,9 +23,9 @@ from ..results.tables import Row, TextTable, interval_columns, with_intervals
 from ..solvers.size import require_solvable, size_of
 from .duplicate import Duplicate, make_agents
 from .exploitability.whole_hand import nash_conv as exact_nash_conv
-from .matches import listed, one_against_the_rest
+from .matches import listed, one_against_the_rest, spec_of
 from .reports import Player, caption, conditions_of
-from .scoring import margins, surprising_margin
+from .statistics import margins, surprising_margin
 
 MAX_KEPT_MARGINS = 10**8
 ENOUGH_SEEDS = 5
@@ -121,57 +118,43 @@ class Comparison(Result):
         return f"<Comparison against {self.opponent.name}: {margins}>"
 
     def _text_tables(self) -> list[TextTable]:
-        tables = [self._groups_table()]
-        if self.differences:
-            verdicts = [pair.verdict for pair in self.differences]
-            tables.append(self._differences_table("margin", _margin_cells(self.differences), verdicts))
-        if nash_convs := _nash_conv_cells(self.differences, signed=True):
-            verdicts = [pair.nash_conv_verdict or "" for pair in self.differences]
-            tables.append(self._differences_table("NashConv", nash_convs, verdicts))
-        return tables
-
-    def _groups_table(self) -> TextTable:
         columns = {
             "Group": [group.name for group in self.groups],
             "Runs": [str(len(group.runs)) for group in self.groups],
-            "Margin": _margin_cells(self.groups),
+            "Margin": _cells(self.groups, "margin"),
         }
         notes = ["Margins are in points per hand, and higher is better."]
-        if nash_convs := _nash_conv_cells(self.groups, signed=False):
-            columns["NashConv"] = nash_convs
+        differences = [self._differences_table("margin", "margin", "verdict")]
+        if self.groups[0].nash_conv is not None:
+            columns["NashConv"] = _cells(self.groups, "nash_conv", signed=False)
             notes.append("NashConv is exact for each run, and lower is better.")
+            differences.append(self._differences_table("NashConv", "nash_conv", "nash_conv_verdict"))
         notes.append("Brackets hold 95% confidence intervals, which count both the seeds and the deals.")
         heading = [*caption(self.options, self.games), f"Opponent: {self.opponent.described(briefly=True)}."]
-        return TextTable(columns, caption=heading, notes=[*notes, *self.notes])
+        return [TextTable(columns, heading, [*notes, *self.notes]), *(differences if self.differences else [])]
 
-    def _differences_table(self, measure: str, cells: Sequence[str], verdicts: Sequence[str]) -> TextTable:
+    def _differences_table(self, title: str, measure: str, verdict: str) -> TextTable:
         columns = {
             "First": [pair.first for pair in self.differences],
             "Second": [pair.second for pair in self.differences],
-            "First minus second": cells,
-            "Verdict": verdicts,
+            "First minus second": _cells(self.differences, measure),
+            "Verdict": [getattr(pair, verdict) for pair in self.differences],
         }
-        heading = [f"Differences in {measure}, with 95% confidence intervals."]
-        if len(cells) > 1:
+        heading = [f"Differences in {title}, with 95% confidence intervals."]
+        if len(self.differences) > 1:
             heading.append("The intervals are not adjusted for the number of comparisons.")
         return TextTable(columns, words=(0, 1, 3), caption=heading)
 
 
 def _figures(entry: Group | Difference) -> Row:
-    margin = interval_columns("margin", entry.margin, entry.margin_ci)
-    return margin | (
-        {} if entry.nash_conv is None else interval_columns("nash_conv", entry.nash_conv, entry.nash_conv_ci)
-    )
+    figures = interval_columns("margin", entry.margin, entry.margin_ci)
+    if entry.nash_conv is not None:
+        figures |= interval_columns("nash_conv", entry.nash_conv, entry.nash_conv_ci)
+    return figures
 
 
-def _margin_cells(entries: Sequence[Group | Difference]) -> list[str]:
-    return with_intervals([(entry.margin, entry.margin_ci) for entry in entries])
-
-
-def _nash_conv_cells(entries: Sequence[Group | Difference], signed: bool) -> list[str]:
-    """Empty if NashConv was not measured."""
-    pairs = [(entry.nash_conv, entry.nash_conv_ci) for entry in entries]
-    return with_intervals([(value, ends) for value, ends in pairs if value is not None and ends is not None], signed)
+def _cells(entries: Sequence[Group | Difference], measure: str, signed: bool = True) -> list[str]:
+    return with_intervals([(getattr(entry, measure), getattr(entry, f"{measure}_ci")) for entry in entries], signed)
 
 
 class _Measured(NamedTuple):
@@ -222,7 +205,8 @@ def compare(
         for name, runs in agents.items():
             by_game, nash_convs = [], []
             for run in runs:
-                by_game.append(_margin_in_each_game(run, opponent, table, games, seed, threads))
+                duplicate = Duplicate(table, one_against_the_rest(run, opponent, table), games, seed, threads)
+                by_game.append(np.concatenate([margins(table, played)[:, 0] for played in duplicate.play()]))
                 if exact:
                     nash_convs.append([exact_nash_conv(run, progress=False, **table.identity).nash_conv])
                 advance(1)
@@ -250,18 +234,14 @@ def _checked_groups(groups: Mapping[str, AgentLike | Sequence[AgentLike]]) -> di
         if not isinstance(name, str) or not name.strip():
             raise ValueError(f"a group's name must be text that is not empty, not {name!r}")
         specs[name] = listed(runs, f"the group {name!r}")
-        paths = [str(spec.absolute()) for spec in map(_parsed, specs[name]) if spec and spec.kind == "path"]
+        paths = [str(spec.absolute()) for spec in map(spec_of, specs[name]) if spec and spec.kind == "path"]
         if repeated := [path for path in paths if paths.count(path) > 1]:
             raise ValueError(f"the group {name!r} lists {repeated[0]} twice, which would count as two seeds. Drop one.")
     return specs
 
 
-def _parsed(run: AgentLike) -> AgentSpec | None:
-    return AgentSpec.parse(run) if isinstance(run, str | os.PathLike | AgentSpec) else None
-
-
 def _is_fixed_agent(run: AgentLike) -> bool:
-    spec = _parsed(run)
+    spec = spec_of(run)
     return spec is not None and spec.kind == "name" and "policy" not in spec.options
 
 
@@ -278,13 +258,6 @@ def _made(runs: Sequence[AgentLike], table: Table, seed: int, sample: bool | Non
         if sample is not None and isinstance(agent, Policy) and not _is_fixed_agent(spec):
             agent.sample = sample
     return agents
-
-
-def _margin_in_each_game(
-    run: Agent, opponent: Agent, table: Table, games: int, seed: int, threads: int | None
-) -> Floats:
-    duplicate = Duplicate(table, one_against_the_rest(run, opponent, table), games, seed, threads)
-    return np.concatenate([margins(table, played)[:, 0] for played in duplicate.play()])
 
 
 def _group(group: _Measured, surprise: float) -> Group:

@@ -3,6 +3,7 @@
 import os
 import threading
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,15 +14,25 @@ from .._seeds import derive_seed
 from ..agents.base import Agent
 from ..agents.factory import AgentLike, make_agent
 from ..agents.policies.stored import StoredPolicy
+from ..engine.arrays import Floats, Integers
 from ..envs.batch import BatchEnv, Step
 from ..games.table import Table
 from ..games.views import Detail
-from .scoring import NO_FORFEIT, NOT_PLAYED, PlayedGames
 
+NO_FORFEIT = NOT_PLAYED = -1
 MAX_GAMES = 10**9
 GAMES_AT_ONCE = 1024
 LEAST_PARTS = 8
 """Agents that can share threads play at least this many batches, so that a short match still uses every core."""
+
+
+class PlayedGames(NamedTuple):
+    """Some or all of a match's games. `Match` describes the fields."""
+
+    seeds: NDArray[np.uint64]
+    hand_scores: Floats
+    moves: NDArray[np.int8]
+    forfeits: NDArray[np.int8]
 
 
 def make_agents(specs: Sequence[AgentLike], table: Table, seed: int) -> list[Agent]:
@@ -102,7 +113,7 @@ class Duplicate:
         return copies
 
 
-def _choose_cards(agents: Sequence[Agent], on_turn: NDArray[np.int64], step: Step) -> NDArray[np.int64]:
+def _choose_cards(agents: Sequence[Agent], on_turn: Integers, step: Step) -> Integers:
     """Ask each agent about the unfinished games in which it is on turn."""
     cards = np.zeros(len(on_turn), np.int64)
     for index, agent in enumerate(agents):

@@ -11,14 +11,13 @@ from .._checks import checked_seed
 from .._jobs import progress_bar
 from ..agents import factory
 from ..agents.factory import AgentLike
-from ..agents.spec import AgentSpec
 from ..games.table import Table
 from ..networks.file import NAME_IN_A_RUN, PolicyFile
 from ..records.files import append_records
 from ..results.base import Result
 from ..results.tables import Row, TextTable, count_of
 from .duplicate import make_agents
-from .matches import evaluate, listed, match, one_against_the_rest
+from .matches import evaluate, listed, match, one_against_the_rest, spec_of
 from .reports import INTERVALS_NOTE, Player, caption, conditions_of
 from .statistics import Summary, summary_columns
 
@@ -170,7 +169,7 @@ def _with_checkpoints(agents: Sequence[AgentLike]) -> list[_Entrant]:
     """Each run folder gives way to its kept policies. Any other agent stays, as a reference."""
     entrants = []
     for agent in agents:
-        spec = AgentSpec.parse(agent) if isinstance(agent, str | os.PathLike | AgentSpec) else None
+        spec = spec_of(agent)
         if spec and spec.kind == "path" and (folder := Path(spec.target).expanduser()).is_dir():
             files = _kept_policies(folder)
             entrants += [_Entrant(replace(spec, target=str(file)), str(spec), file.name) for file in files]

@@ -10,15 +10,15 @@ from numpy.typing import NDArray
 
 from ..agents import factory
 from ..agents.factory import AgentLike
+from ..agents.spec import AgentSpec
 from ..engine.arrays import Floats
 from ..games.table import Table
 from ..records.record import GameRecord
 from ..results.base import Result
 from ..results.tables import Row, TextTable
-from .duplicate import Duplicate
+from .duplicate import NO_FORFEIT, NOT_PLAYED, Duplicate, PlayedGames
 from .reports import INTERVALS_NOTE, caption
-from .scoring import NO_FORFEIT, NOT_PLAYED, PlayedGames, joined, margins, win_shares
-from .statistics import Summary, Tally, summary_columns
+from .statistics import Summary, margins, summarise, summary_columns, win_shares
 
 MAX_STORED_MOVES = 2**31
 
@@ -56,10 +56,7 @@ class Match(Result):
     def summaries(self) -> tuple[Summary, ...]:
         """One for each agent of the lineup."""
         table = Table(**self.options)
-        tallies = [Tally(table, place, self.self_play) for place in range(len(self.agents))]
-        for tally in tallies:
-            tally.add(self._played)
-        return tuple(tally.summary() for tally in tallies)
+        return tuple(summarise(table, [self._played], place, self.self_play) for place in range(len(self.agents)))
 
     def records(self) -> Iterator[GameRecord]:
         """Every game in every rotation, for `save_records`. A forfeited game ends before the illegal card."""
@@ -113,7 +110,7 @@ def match(
     most = MAX_STORED_MOVES // (table.num_players**2 * table.num_hands * table.setup.hand_size)
     if games > most:
         raise ValueError(f"a match keeps every move, so it is limited to {most:,} games here. For more, use evaluate.")
-    played = joined(duplicate.play())
+    played = PlayedGames(*map(np.concatenate, zip(*duplicate.play(), strict=True)))
     return Match(
         agents=duplicate.names,
         options=table.options,
@@ -141,10 +138,7 @@ def evaluate(
     """
     table = Table(**factory.game_options(agent, against, **game_options))
     duplicate = Duplicate(table, one_against_the_rest(agent, against, table), games, seed, threads)
-    tally = Tally(table, 0, duplicate.self_play)
-    for played in duplicate.play():
-        tally.add(played)
-    return tally.summary()
+    return summarise(table, duplicate.play(), 0, duplicate.self_play)
 
 
 def one_against_the_rest(agent: AgentLike, opponent: AgentLike, table: Table) -> list[AgentLike]:
@@ -158,3 +152,8 @@ def listed(agents: AgentLike | Iterable[AgentLike], what: str) -> list[AgentLike
     if not (several := list(agents)):
         raise ValueError(f"{what} is empty. Name at least one agent.")
     return several
+
+
+def spec_of(agent: AgentLike) -> AgentSpec | None:
+    """None for an agent that was given as a Python object."""
+    return AgentSpec.parse(agent) if isinstance(agent, str | os.PathLike | AgentSpec) else None

@@ -1,14 +1,19 @@
 """How one agent did in a match. A game, played once from every seat, is one independent sample."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+from numpy.typing import NDArray
+
+from ..engine.arrays import Floats
 from ..games.table import Table
 from ..results.base import Result
 from ..results.intervals import Interval, Moments, mean_interval, rate_interval
 from ..results.tables import Row, TextTable, count_of, interval_columns, with_interval, with_intervals
+from .duplicate import NO_FORFEIT, PlayedGames
 from .reports import INTERVALS_NOTE
-from .scoring import NO_FORFEIT, PlayedGames, margins, surprising_margin, sweep_shares, win_shares
 
 
 @dataclass(frozen=True, repr=False)
@@ -82,33 +87,73 @@ def _percent(rate: float | None, ends: Interval | None) -> str:
     return "" if rate is None or ends is None else with_interval(100 * rate, (100 * ends[0], 100 * ends[1]), ".1f")
 
 
-class Tally:
-    """Running sums for the agent at one place in a lineup, in the same memory for any number of games."""
+def summarise(table: Table, batches: Iterable[PlayedGames], place: int, self_play: bool) -> Summary:
+    """How the agent at one place in a lineup did, in the same memory for any number of games."""
+    margin, wins, sweeps = Moments(), Moments(), Moments()
+    own_forfeits = all_forfeits = 0
+    for played in batches:
+        margin.add(margins(table, played)[:, place])
+        wins.add(win_shares(table, played)[:, place])
+        sweeps.add(sweep_shares(table, played)[:, place])
+        own_forfeits += int((played.forfeits == place).sum())
+        all_forfeits += int((played.forfeits != NO_FORFEIT).sum())
+    has_sweeps = table.description.sweep_score is not None
+    # Against copies of itself an agent's true margin is zero, so a zero in every game is no coincidence.
+    exactly_zero = self_play and margin.total_of_squares == 0
+    return Summary(
+        games=margin.count,
+        margin=margin.mean,
+        margin_ci=(0.0, 0.0) if exactly_zero else mean_interval(margin, surprising_margin(table)),
+        win_rate=wins.mean,
+        win_rate_ci=rate_interval(wins),
+        sweep_rate=sweeps.mean if has_sweeps else None,
+        sweep_rate_ci=rate_interval(sweeps) if has_sweeps else None,
+        forfeits=own_forfeits,
+        opponent_forfeits=all_forfeits - own_forfeits,
+    )
 
-    def __init__(self, table: Table, place: int, self_play: bool) -> None:
-        self._table, self._place, self._self_play = table, place, self_play
-        self._margins, self._wins, self._sweeps = Moments(), Moments(), Moments()
-        self._own_forfeits = self._all_forfeits = 0
 
-    def add(self, played: PlayedGames) -> None:
-        self._margins.add(margins(self._table, played)[:, self._place])
-        self._wins.add(win_shares(self._table, played)[:, self._place])
-        self._sweeps.add(sweep_shares(self._table, played)[:, self._place])
-        self._own_forfeits += int((played.forfeits == self._place).sum())
-        self._all_forfeits += int((played.forfeits != NO_FORFEIT).sum())
+def margins(table: Table, played: PlayedGames) -> Floats:
+    """[games, agents]: points per hand ahead of the others' mean: what the `margin` reward pays, forfeits included."""
+    _, rotations, hands, agents = played.hand_scores.shape
+    totals = _exact_totals(table, played)
+    unplayed_hands = np.isnan(played.hand_scores[..., :1]).sum(axis=2)  # [games, rotations, 1]
+    penalty = (unplayed_hands * table.setup.worst_margin - 1) * table.description.score_unit
+    totals = (totals + penalty * _offenders(played)).sum(axis=1)
+    leads = agents * totals - totals.sum(axis=1, keepdims=True)
+    return np.asarray(leads / ((agents - 1) * rotations * hands * table.description.score_unit))
 
-    def summary(self) -> Summary:
-        has_sweeps = self._table.description.sweep_score is not None
-        # Against copies of itself an agent's true margin is zero, so a zero in every game is no coincidence.
-        exactly_zero = self._self_play and self._margins.total_of_squares == 0
-        return Summary(
-            games=self._margins.count,
-            margin=self._margins.mean,
-            margin_ci=(0.0, 0.0) if exactly_zero else mean_interval(self._margins, surprising_margin(self._table)),
-            win_rate=self._wins.mean,
-            win_rate_ci=rate_interval(self._wins),
-            sweep_rate=self._sweeps.mean if has_sweeps else None,
-            sweep_rate_ci=rate_interval(self._sweeps) if has_sweeps else None,
-            forfeits=self._own_forfeits,
-            opponent_forfeits=self._all_forfeits - self._own_forfeits,
-        )
+
+def win_shares(table: Table, played: PlayedGames) -> Floats:
+    """[games, agents]: the share of the rotations won. After a forfeit, the other players share the win."""
+    totals, offenders = _exact_totals(table, played), _offenders(played)
+    winners = np.where(offenders.any(axis=2, keepdims=True), ~offenders, totals == totals.max(axis=2, keepdims=True))
+    return np.asarray((winners / winners.sum(axis=2, keepdims=True)).mean(axis=1))
+
+
+def sweep_shares(table: Table, played: PlayedGames) -> Floats:
+    """[games, agents]: the share of the hands swept."""
+    scores = played.hand_scores
+    others_paid = (scores == table.description.sweep_score).sum(axis=3, keepdims=True) == table.num_players - 1
+    return np.asarray(((scores == 0) & others_paid).mean(axis=(1, 2)))
+
+
+def surprising_margin(table: Table) -> float:
+    """How far from the mean the imaginary game of an interval lies.
+
+    It is the worst margin that a hand can give, in one rotation only. Like the spread of a game's margin, it shrinks
+    with the square root of the number of hands.
+    """
+    return abs(table.setup.worst_margin) / table.num_players / math.sqrt(table.num_hands)
+
+
+def _exact_totals(table: Table, played: PlayedGames) -> NDArray[np.int64]:
+    """[games, rotations, agents], in whole score units so that ties are exact. Higher is better."""
+    scores = np.nan_to_num(played.hand_scores) * table.description.score_unit
+    totals = np.rint(scores).astype(np.int64).sum(axis=2)
+    return np.asarray(-totals if table.description.low_score_wins else totals)
+
+
+def _offenders(played: PlayedGames) -> NDArray[np.bool_]:
+    """[games, rotations, agents]"""
+    return np.asarray(played.forfeits[..., None] == np.arange(played.hand_scores.shape[3]))

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import glt_env
-from glt_env.arena.scoring import surprising_margin
+from glt_env.arena.statistics import surprising_margin
 from glt_env.games.table import Table
 from glt_env.results.intervals import Sample, interval_over_seeds_and_deals
 from tests.arena.runs import make_run, noisy_ppo

@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 import glt_env
-from glt_env.arena.scoring import surprising_margin
+from glt_env.arena.statistics import surprising_margin
 from glt_env.games.table import Table
 from glt_env.results.intervals import (
     Moments,

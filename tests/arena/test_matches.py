@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import glt_env
-from glt_env.arena.scoring import PlayedGames
-from glt_env.arena.statistics import Tally
+from glt_env.arena.duplicate import PlayedGames
+from glt_env.arena.statistics import summarise
 from glt_env.games.table import Table
 from tests.tables import every_table
 
@@ -62,10 +62,9 @@ def test_a_match_is_the_games_that_it_says_it_played(options):
 
 
 def test_a_summary_worked_by_hand():
-    tally = Tally(Table(num_hands=1), 0, self_play=False)
-    for scores in ([0, 27, 27], [9, 9, 9], [27, 0, 27]):  # its own sweep, a three-way tie, and another's sweep
-        tally.add(PlayedGames(None, np.array([[[scores]]], float), None, np.array([[-1]])))
-    summary = tally.summary()
+    hands = ([0, 27, 27], [9, 9, 9], [27, 0, 27])  # its own sweep, a three-way tie, and another's sweep
+    batches = (PlayedGames(None, np.array([[[scores]]], float), None, np.array([[-1]])) for scores in hands)
+    summary = summarise(Table(num_hands=1), batches, 0, self_play=False)
     assert (summary.margin, summary.win_rate, summary.sweep_rate) == pytest.approx((4.5, 4 / 9, 1 / 3))
     variance = (22.5**2 + 4.5**2 + 18**2 + 9**2) / 3  # the last term is the imaginary game
     half_width = 3.182 * (variance / 3) ** 0.5

@@ -1,9 +1,9 @@
 """`analyse`: have a search agent value every decision in some records."""
 
+import operator
 import threading
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain, islice
 
@@ -21,7 +21,7 @@ from ...envs.simulator import Simulator
 from ...games.table import Table
 from ...results.intervals import Variance, student_interval
 from ..record import GameRecord, Positions, checked_record, positions_of, table_for
-from .losses import Loss, measure_losses
+from .losses import measure_losses
 from .results import Analysis, Decision
 
 MAX_SEARCHES = 10_000
@@ -71,14 +71,25 @@ def analyse(
         hands.update([record.agents[seat] for seat in chosen] * len(set(positions.hands)))
         total += len(_decisions_of(positions, chosen))
 
-    cancelled = threading.Event()
-    tasks = _tasks(games, seats, [searchers[table] for table in tables], checked_seed(seed))
-    judge = partial(_judge, searches=searches, cancelled=cancelled)
+    cancelled, seed = threading.Event(), checked_seed(seed)
+
+    def tasks() -> Iterator[Callable[[], list[Decision]]]:
+        """A few decisions of one game each. How they are split does not depend on the threads, so no result does."""
+        for game, record in enumerate(games):
+            positions = positions_of(record)
+            moves = _decisions_of(positions, seats[game])
+            for start in range(0, len(moves), DECISIONS_IN_A_TASK):
+                searcher = searchers[tables[game]].with_seed(derive_seed(seed, f"analysis of game {game}", start))
+                searcher.abandoned = cancelled
+                part = moves[start : start + DECISIONS_IN_A_TASK]
+                yield partial(_judge, game, record, part, positions.before.take(part), searcher, searches)
+
     decisions: list[Decision] = []
     with progress_bar("Analysing", total, progress) as advance:
         # The first task may have to compile, which Ctrl-C can interrupt only on the main thread.
-        first = [judge(task) for task in islice(tasks, 1)]
-        for judged in chain(first, map_in_threads(judge, tasks, workers, cancelled)):
+        waiting = tasks()
+        first = [task() for task in islice(waiting, 1)]
+        for judged in chain(first, map_in_threads(operator.call, waiting, workers, cancelled)):
             decisions += judged
             advance(len(judged))
     name = next(iter(searchers.values())).name
@@ -92,73 +103,46 @@ def search_agent(spec: AgentLike, table: Table) -> SearchAgent:
     return agent
 
 
-@dataclass(frozen=True)
-class _Task:
-    """A few decisions of one game. How they are split does not depend on the threads, so no result does."""
-
-    game: int
-    record: GameRecord
-    moves: Integers
-    positions: Simulator
-    searcher: SearchAgent
-
-
-def _tasks(
-    records: Sequence[GameRecord], seats: Sequence[list[int]], searchers: Sequence[SearchAgent], seed: int
-) -> Iterator[_Task]:
-    for game, (record, chosen) in enumerate(zip(records, seats, strict=True)):
-        positions = positions_of(record)
-        moves = _decisions_of(positions, chosen)
-        for start in range(0, len(moves), DECISIONS_IN_A_TASK):
-            part = moves[start : start + DECISIONS_IN_A_TASK]
-            searcher = searchers[game].with_seed(derive_seed(seed, f"analysis of game {game}", start))
-            yield _Task(game, record, part, positions.before.take(part), searcher)
-
-
 def _decisions_of(positions: Positions, seats: list[int]) -> Integers:
     """The moves at which those seats had more than one legal card."""
     _, masks = positions.before.observe()
     return np.flatnonzero((masks.sum(axis=1) > 1) & np.isin(positions.players, seats))
 
 
-def _judge(task: _Task, searches: int, cancelled: threading.Event) -> list[Decision]:
-    observations, masks = task.positions.observe()
-    task.searcher.abandoned = cancelled
+def _judge(
+    game: int, record: GameRecord, moves: Integers, positions: Simulator, searcher: SearchAgent, searches: int
+) -> list[Decision]:
+    """The verdicts on some moves of a record, given the position before each of them."""
+    table, names = positions.table, positions.table.description.card_names
+    observations, masks = positions.observe()
+    views = table.rebuild(observations)
 
     def search(rows: Integers) -> Floats:
-        values = np.array(task.searcher.action_values(observations[rows], masks[rows]), np.float64)
+        values = np.array(searcher.action_values(observations[rows], masks[rows]), np.float64)
         if np.isnan(values[masks[rows] == 1]).any():
-            raise ValueError(f"{task.searcher.name} did not try every legal card. Give it a larger search.")
+            raise ValueError(f"{searcher.name} did not try every legal card. Give it a larger search.")
         return values
 
-    played = np.array(task.record.moves)[task.moves]
-    losses = measure_losses(search, played, searches)
-    views = task.positions.table.rebuild(observations)
+    losses = measure_losses(search, np.array(record.moves)[moves], searches)
     return [
-        _decision(task, row, loss, words.describe(task.positions.table, views[row : row + 1]), searches)
-        for row, loss in enumerate(losses)
+        Decision(
+            game=game,
+            move=move,
+            hand=int(row["hands_done"]) + 1,
+            trick=int(row["tricks_done"]) + 1,
+            player=int(row["turn"]),
+            name=record.agents[row["turn"]],
+            position=words.describe(table, view),
+            played=names[record.moves[move]],
+            better=None if loss.better is None else names[loss.better],
+            loss=loss.points,
+            loss_ci=student_interval(loss.points, [Variance(loss.standard_error**2, searches - 1)]),
+            standard_error=loss.standard_error,
+            apparent_loss=loss.apparent,
+            values={names[card]: float(loss.values[card]) for card in np.flatnonzero(~np.isnan(loss.values))},
+        )
+        for move, row, view, loss in zip(moves.tolist(), positions.rows, views[:, None], losses, strict=True)
     ]
-
-
-def _decision(task: _Task, row: int, loss: Loss, position: str, searches: int) -> Decision:
-    names = task.positions.table.description.card_names
-    game, move = task.positions.rows[row], int(task.moves[row])
-    return Decision(
-        game=task.game,
-        move=move,
-        hand=int(game["hands_done"]) + 1,
-        trick=int(game["tricks_done"]) + 1,
-        player=int(game["turn"]),
-        name=task.record.agents[game["turn"]],
-        position=position,
-        played=names[task.record.moves[move]],
-        better=None if loss.better is None else names[loss.better],
-        loss=loss.points,
-        loss_ci=student_interval(loss.points, [Variance(loss.standard_error**2, searches - 1)]),
-        standard_error=loss.standard_error,
-        apparent_loss=loss.apparent,
-        values={names[card]: float(loss.values[card]) for card in np.flatnonzero(~np.isnan(loss.values))},
-    )
 
 
 def _chosen_seats(records: Sequence[GameRecord], players: Collection[str | int] | None) -> list[list[int]]:
