@@ -84,12 +84,8 @@ class Comparison(Result):
     notes: tuple[str, ...]
     """What a reader should know about the runs, such as that there are too few seeds."""
 
+    conditions = property(conditions_of)
     __str__ = Result._to_text
-
-    @property
-    def conditions(self) -> str:
-        """The game and its rules in words, such as "GREEM with 4 players, 1 hand per game"."""
-        return conditions_of(self.options)
 
     def to_rows(self) -> list[Row]:
         """A row for each group, and then one for each difference, whose second group is in the column `minus`."""
@@ -130,7 +126,7 @@ class Comparison(Result):
             notes.append("NashConv is exact for each run, and lower is better.")
             differences.append(self._differences_table("NashConv", "nash_conv", "nash_conv_verdict"))
         notes.append("Brackets hold 95% confidence intervals, which count both the seeds and the deals.")
-        heading = [*caption(self.options, self.games), f"Opponent: {self.opponent.described(briefly=True)}."]
+        heading = [*caption(self, self.games), f"Opponent: {self.opponent.described(briefly=True)}."]
         return [TextTable(columns, heading, [*notes, *self.notes]), *(differences if self.differences else [])]
 
     def _differences_table(self, title: str, measure: str, verdict: str) -> TextTable:

@@ -41,12 +41,8 @@ class Evaluations(Result):
     records_in_file: int | None = None
     """How many games the `record` file now holds, if there was one."""
 
+    conditions = property(conditions_of)
     __str__ = Result._to_text
-
-    @property
-    def conditions(self) -> str:
-        """The game and its rules in words, such as "GREEM with 4 players, 1 hand per game"."""
-        return conditions_of(self.options)
 
     def to_rows(self) -> list[Row]:
         """A row for each agent, checkpoint and opponent, with its summary and what is needed to repeat it."""
@@ -91,7 +87,7 @@ class Evaluations(Result):
 
     def _text_tables(self) -> list[TextTable]:
         agents, opponents, summaries = zip(*self.results, strict=True)
-        heading, notes = caption(self.options, summaries[0].games), [INTERVALS_NOTE]
+        heading, notes = caption(self, summaries[0].games), [INTERVALS_NOTE]
         if self._only_agent:
             heading.insert(0, f"Agent: {self._only_agent.described()}.")
             columns = {"Opponent": [opponent.described() for opponent in opponents]}

@@ -75,7 +75,7 @@ class Match(Result):
 
     def _text_tables(self) -> list[TextTable]:
         columns = {"Agent": self.agents, **summary_columns(self.summaries)}
-        return [TextTable(columns, caption=caption(self.options, len(self.seeds)), notes=[INTERVALS_NOTE])]
+        return [TextTable(columns, caption=caption(self, len(self.seeds)), notes=[INTERVALS_NOTE])]
 
     @property
     def _played(self) -> PlayedGames:

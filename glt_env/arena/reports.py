@@ -1,7 +1,7 @@
 """The wording that the arena's results share: who played, and under what conditions."""
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from ..agents.base import Agent
 from ..agents.policies.policy import Policy
@@ -43,10 +43,16 @@ class Player(NamedTuple):
         return f"{self.name} ({', '.join(details)})" if details else self.name
 
 
-def conditions_of(options: Mapping[str, Any]) -> str:
-    table = Table(**options)
+class HasOptions(Protocol):
+    @property
+    def options(self) -> Mapping[str, Any]: ...
+
+
+def conditions_of(result: HasOptions) -> str:
+    """The game and its rules in words, such as "GREEM with 4 players, 1 hand per game"."""
+    table = Table(**result.options)
     return f"{table}, {count_of(table.num_hands, 'hand')} per game"
 
 
-def caption(options: Mapping[str, Any], games: int) -> list[str]:
-    return [f"{conditions_of(options)}.", f"{count_of(games, 'game')}, each played once from every seat."]
+def caption(result: HasOptions, games: int) -> list[str]:
+    return [f"{conditions_of(result)}.", f"{count_of(games, 'game')}, each played once from every seat."]

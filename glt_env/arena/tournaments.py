@@ -65,12 +65,8 @@ class Tournament(Result):
         rings = (_shortest_ring(beats, start) for start in beats)
         return sorted({_starting_at_lowest(ring) for ring in rings if ring})
 
+    conditions = property(conditions_of)
     __str__ = Result._to_text
-
-    @property
-    def conditions(self) -> str:
-        """The game and its rules in words, such as "GREEM with 4 players, 1 hand per game"."""
-        return conditions_of(self.options)
 
     def to_rows(self) -> list[Row]:
         """A row for each agent and opponent, with its summary."""
@@ -113,7 +109,7 @@ class Tournament(Result):
             *(f"{player.name} searches with {player.policy}." for player in self.players if player.policy),
             *(self._cycle_notes() or ["The results show no cycle, such as A beats B, B beats C and C beats A."]),
         ]
-        return [TextTable(columns, caption=caption(self.options, self._games), notes=notes)]
+        return [TextTable(columns, caption=caption(self, self._games), notes=notes)]
 
     def _cycle_notes(self) -> list[str]:
         chains = (" beats ".join(self.agents[agent] for agent in (*ring, ring[0])) for ring in self.cycles)

@@ -108,6 +108,7 @@ def test_adding_nothing_counts_the_records_and_makes_no_file(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.filterwarnings("ignore:flock not supported")
 @pytest.mark.parametrize("has_locks", [True, False])
 def test_writers_at_the_same_time_lose_no_record(has_locks, tmp_path, monkeypatch):
     def no_flock(*arguments):
