@@ -1,5 +1,9 @@
 """Output that leaves users' text as it is."""
 
+import sys
+from contextlib import suppress
+from typing import TextIO
+
 from rich.console import Console
 
 
@@ -9,6 +13,16 @@ def console(stderr: bool = False) -> Console:
     if not plain.is_terminal:
         plain.width = 400
     return plain
+
+
+def say(text: str, stream: TextIO | None = None) -> None:
+    """Print, unless nobody is reading any more: a closed pipe must not cost a run."""
+    with suppress(BrokenPipeError):
+        print(printable(text), file=stream, flush=True)
+
+
+def warn(message: str) -> None:
+    say(f"warning: {message}", sys.stderr)
 
 
 def printable(text: str) -> str:

@@ -134,8 +134,8 @@ SAVES = {
     signal.signal(signal.SIGINT, lambda *_: None)
     signal.raise_signal(signal.SIGINT)
     save()""",
-    "holding the lock": """
-    with SAVING:
+    "deferring": """
+    with COMMAND.deferred():
         try:
             signal.raise_signal(signal.SIGINT)
         finally:
@@ -148,7 +148,7 @@ SAVES = {
 def test_ctrl_c_waits_for_a_command_that_is_saving(body):
     source = f"""
 import signal, sys, time
-from training.cli.interrupts import SAVING, SECONDS_TO_TIDY_UP
+from training.interrupts import COMMAND, SECONDS_TO_TIDY_UP
 def save():
     time.sleep(2 * SECONDS_TO_TIDY_UP)
     print("saved", file=sys.stderr)

@@ -10,7 +10,6 @@ import torch
 
 import glt_env
 from training import Config
-from training.algorithms.catalog import ALGORITHMS
 from training.algorithms.objective import Objective
 from training.algorithms.opponents import OpponentPool, PastPolicies
 from training.algorithms.rollout import Collector
@@ -18,6 +17,7 @@ from training.networks.own import OwnModel
 from training.optimisation.learner import Learner
 from training.parallel.ranks import Ranks
 from training.parallel.workers import WorkerGroup
+from training.run.trainer import ALGORITHMS
 
 pyspiel = pytest.importorskip("pyspiel")
 exploitability = pytest.importorskip("open_spiel.python.algorithms.exploitability").exploitability
@@ -96,7 +96,7 @@ def test_self_play_nears_equilibrium(name, seed):
     rates = {"learning_rate": 0.004, "adam_rate": 0.002, "entropy": 0.2, "final_entropy": 0.1}
     model, algorithm = OwnModel(env, network, "Network"), ALGORITHMS[name]()
     algorithm.config = config = Config(algorithm=name, sample_share=1, precision="float32", **rates | SETTINGS[name])
-    objective = Objective(algorithm, name, None, "")
+    objective = Objective(algorithm, name, None)
     collector = Collector(env, OpponentPool({"self": 1}, {}, PastPolicies(), model), 1.0, gamma=1.0, gae_lambda=1.0)
     with WorkerGroup(Ranks(), 1) as workers:
         learner = Learner(config, model, objective, workers)

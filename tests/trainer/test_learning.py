@@ -10,10 +10,9 @@ import glt_env
 from tests.tables import every_table
 from tests.trainer.helpers import rows, small_config, small_train
 from training import Batch, Config, Output, train
-from training.algorithms.advantages import lambda_returns
 from training.algorithms.opponents import OpponentPool, PastPolicies
+from training.algorithms.returns import WinShaping, lambda_returns
 from training.algorithms.rollout import Collector, sample_cards
-from training.algorithms.shaping import WinShaping
 from training.networks.playing import TorchPolicy
 from training.networks.pooling import PoolSuits
 from training.networks.suit_network import SuitModel

@@ -30,7 +30,7 @@ def watched_reset(batch, seed=None, options=None):
 
 def watched_update(trainer, *arguments):
     finish_update(trainer, *arguments)
-    report["weights"] = [weight.flatten().tolist() for weight in trainer.policy_weights().values()]
+    report["weights"] = [weight.flatten().tolist() for weight in trainer.policy_file().weights.values()]
 
 
 def stop_at_three(row):

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 
 from torch import Tensor
 
-from ..hooks import naming_errors
+from ..hooks import label_of, naming_errors, short_name
 from ..networks.model import ILLEGAL, Output
 from .algorithm import Algorithm
 from .batch import Batch
@@ -22,14 +22,16 @@ TRAINER_METRICS = frozenset(
 class Objective:
     """The names are for errors: "the algorithm ppo", "the loss kl_to_old"."""
 
-    def __init__(self, algorithm: Algorithm, algorithm_name: str, extra: Loss | None, extra_name: str) -> None:
+    def __init__(self, algorithm: Algorithm, algorithm_name: str, extra: Loss | None) -> None:
         self._algorithm, self._algorithm_name = algorithm, algorithm_name
-        self._extra, self._extra_name = extra, extra_name
-        self.name = f"{algorithm_name} with {extra_name}" if extra else algorithm_name
+        self._extra, self._extra_name = extra, f"the loss {short_name(label_of(extra))}"
+        self.name = f"{algorithm_name} with {self._extra_name}" if extra else algorithm_name
 
     def __call__(self, batch: Batch, output: Output) -> tuple[Tensor, dict[str, float]]:
         """The whole loss, and the numbers to log."""
-        loss, metrics = self._algorithm_loss(batch, output)
+        with naming_errors(self._algorithm_name):
+            result = self._algorithm.loss(batch, output)
+        loss, metrics = _checked_loss(self._algorithm_name, result)
         if self._extra is None:
             return loss, metrics
         with naming_errors(self._extra_name):
@@ -57,19 +59,17 @@ class Objective:
             raise ValueError(f"{subject} must return log-probabilities, with probability zero for every illegal card")
         return log_policy.float().clamp(min=ILLEGAL)
 
-    def _algorithm_loss(self, batch: Batch, output: Output) -> tuple[Tensor, dict[str, float]]:
-        name = self._algorithm_name
-        with naming_errors(name):
-            result = self._algorithm.loss(batch, output)
-        if not (isinstance(result, tuple) and len(result) == 2 and isinstance(result[1], Mapping)):
-            raise ValueError(f"{name}: loss must return the loss and a dict of metrics, not {_described(result)}")
-        loss, reported = result
-        _finite(f"{name}: the loss", loss, must_be_tensor=True)
-        if not loss.requires_grad:
-            raise ValueError(f"{name}: the loss has no gradient; compute it from `output`, and do not detach it")
-        for key in reported:
-            _check_name(name, key, {})
-        return loss.reshape(()), {key: _finite(f"{name}: {key!r}", value) for key, value in reported.items()}
+
+def _checked_loss(name: str, result: object) -> tuple[Tensor, dict[str, float]]:
+    if not (isinstance(result, tuple) and len(result) == 2 and isinstance(result[1], Mapping)):
+        raise ValueError(f"{name}: loss must return the loss and a dict of metrics, not {_described(result)}")
+    loss, reported = result
+    _finite(f"{name}: the loss", loss, must_be_tensor=True)
+    if not loss.requires_grad:
+        raise ValueError(f"{name}: the loss has no gradient; compute it from `output`, and do not detach it")
+    for key in reported:
+        _check_name(name, key, {})
+    return loss.reshape(()), {key: _finite(f"{name}: {key!r}", value) for key, value in reported.items()}
 
 
 def _check_name(hook: str, name: object, taken: Mapping[str, float]) -> None:

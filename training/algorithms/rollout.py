@@ -15,10 +15,9 @@ import glt_env
 
 from ..config.games import reads_totals
 from ..networks.model import Model, Output, padded
-from .advantages import Floats, lambda_returns
 from .batch import Rollout
 from .opponents import OpponentPool
-from .shaping import WinShaping
+from .returns import Floats, WinShaping, lambda_returns
 
 Integers = NDArray[np.int64]
 Behaviour = Callable[[Output, Tensor], Tensor]
@@ -137,10 +136,3 @@ def sample_cards(log_policy: Tensor, uniform: Tensor) -> Tensor:
         raise FloatingPointError("the policy's probabilities are not finite")
     # The first sum at or above a point in (0, total] never belongs to a card of probability zero.
     return (cumulative < (1 - uniform) * cumulative[:, -1:]).sum(dim=1)
-
-
-def reward_scale(env: glt_env.BatchEnv) -> float:
-    """What to divide rewards by, to bring a hand's return near the size of 1."""
-    if env.reward == "win":
-        return 0.5 if env.num_hands == 1 else 0.2  # one hand of a long game moves the chance of winning less
-    return 10.0 * min(len(env.card_names) / 27, 1.0)  # a small deck has fewer points

@@ -6,10 +6,10 @@ from importlib import import_module
 
 import glt_env
 
+from ..interrupts import COMMAND, INTERRUPTED
 from ..suggestions import closest_name
 from ..terminal import printable
 from .failures import FAILED, explain
-from .interrupts import INTERRUPTED, InterruptWatch
 from .streams import protect_streams
 
 COMMANDS = {
@@ -33,11 +33,12 @@ def main() -> None:
 
 def launch(name: str, argv: list[str]) -> None:
     """Run a command as the whole process: Ctrl-C ends it promptly, and a closed pipe does not end it."""
-    output, watch = protect_streams(), InterruptWatch()
+    output = protect_streams()
+    COMMAND.watch()
     try:
         run(name, argv)
     except Exception:
-        if not watch.interrupted:  # Ctrl-C during an import or a compilation can surface as any error
+        if COMMAND.received is None:  # Ctrl-C during an import or a compilation can surface as any error
             raise
         sys.exit(INTERRUPTED)
     sys.stdout.flush()

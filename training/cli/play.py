@@ -13,9 +13,9 @@ from rich.text import Text
 
 import glt_env
 
+from ..interrupts import COMMAND
 from ..terminal import console, printable
 from .flags import Placeholder, parse
-from .interrupts import SAVING
 from .lineup import default_player, default_search, make_search, seat_agents
 
 WIDTH = 79
@@ -71,7 +71,7 @@ def main(argv: list[str]) -> None:
     except KeyboardInterrupt:
         interrupted = True
     finally:
-        with SAVING:
+        with COMMAND.deferred():
             game.leave(options.record)
     if options.review and not interrupted:
         game.review()

@@ -10,8 +10,8 @@ import glt_env
 
 from ..config.agents import with_absolute_paths
 from ..config.checks import checked
-from ..config.files import ConfigFile, read_config_file
-from ..config.settings import Config
+from ..config.files import OWN_NETWORK, ConfigFile, read_config_file
+from ..config.settings import OWN_NETWORK, Config
 from ..parallel.ranks import own_rank
 from ..plots.curves import plot_runs
 from ..run.launch import resume, train
@@ -86,7 +86,7 @@ def _require_same_settings(run: Run, settings: dict[str, Any]) -> None:
 def _conclude(run: Run, network: str | None) -> None:
     if not (run.path / "curve.png").exists():
         plot_runs([run.path], run.path / "curve.png")
-    own_network = network is not None and run.config.width is None
+    own_network = network is not None and run.config.network == OWN_NETWORK
     policy = glt_env.AgentSpec("path", os.fspath(run.path / POLICY), {"network": str(network)} if own_network else {})
     hands = run.config.num_hands or 1
     print(f"\n{glt_env.evaluate_many(str(policy), games=math.ceil(FINAL_HANDS / hands), num_hands=hands)}")

@@ -1,3 +1,1 @@
 """A run's settings."""
-
-__all__: list[str] = []

@@ -11,33 +11,6 @@ import glt_env
 from .defaults import TUNED
 from .settings import Config
 
-LIMITS: dict[str, tuple[float, float]] = {
-    "steps": (1, 10**15),
-    "minutes": (1e-6, 10**7),
-    "seed": (0, 2**64 - 1),
-    "save_every": (1, 10**15),
-    "width": (8, 4096),
-    "depth": (1, 16),
-    "games": (1, 2**18),
-    "minibatch_size": (1, 2**18),
-    "sample_share": (0.01, 1),
-    "epochs": (1, 100),
-    "learning_rate": (0, 1000),
-    "adam_rate": (0, 1000),
-    "weight_decay": (0, 1),
-    "entropy": (0, 1000),
-    "final_entropy": (0, 1000),
-    "clip": (1e-6, 1000),
-    "kl_weight": (0, 1000),
-    "epsilon": (0, 1),
-    "final_epsilon": (0, 1),
-    "gamma": (0, 1),
-    "gae_lambda": (0, 1),
-    "value_weight": (0, 1000),
-    "max_grad_norm": (1e-6, 10**9),
-    "threads": (1, 256),
-    "rank_timeout": (1, 10**6),
-}
 CHOICES = {"algorithm": tuple(TUNED), "optimiser": ("muon", "adam"), "precision": ("auto", "float32", "bfloat16")}
 _HINTS = typing.get_type_hints(Config)
 
@@ -58,8 +31,9 @@ def checked_setting(name: str, value: object) -> Any:
     if value is None and type(None) in alternatives:
         return None
     value = _checked(name, kind, value)
-    if name in LIMITS and not LIMITS[name][0] <= value <= LIMITS[name][1]:
-        raise ValueError(f"{name} must be from {LIMITS[name][0]:,} to {LIMITS[name][1]:,}, not {value!r}")
+    limits = Config.__dataclass_fields__[name].metadata.get("limits")
+    if limits and not limits[0] <= value <= limits[1]:
+        raise ValueError(f"{name} must be from {limits[0]:,} to {limits[1]:,}, not {value!r}")
     if name in CHOICES and value not in CHOICES[name]:
         raise ValueError(f"{name} must be one of {', '.join(CHOICES[name])}, not {value!r}")
     return value

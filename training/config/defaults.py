@@ -2,6 +2,7 @@
 
 DEFAULT_STEPS = 8_000_000
 DEFAULT_NETWORK = "suit-network"
+STANDARD_NETWORKS = (DEFAULT_NETWORK,)
 DEFAULT_WIDTH, DEFAULT_DEPTH = 128, 2
 
 TUNED: dict[str, dict[str, float]] = {

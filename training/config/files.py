@@ -1,6 +1,6 @@
 """Configs as TOML files, however people's editors save them."""
 
-import codecs
+import json
 import os
 import re
 import tomllib
@@ -11,18 +11,12 @@ from typing import Any, NamedTuple
 import tomli_w
 
 from ..suggestions import closest_name
-from .checks import checked_setting
-from .defaults import UNUSED, VERSION_1
-from .settings import Config
+from .checks import checked, checked_setting
+from .defaults import DEFAULT_NETWORK, UNUSED, VERSION_1
+from .settings import OWN_NETWORK, Config
 
 VERSION = 2
 MAX_BYTES = 2**20
-_ENCODINGS = [
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-]
 
 Labels = Mapping[str, str]
 """The names of a run's network, algorithm and loss. They are only ever shown and compared, never imported."""
@@ -31,6 +25,11 @@ Labels = Mapping[str, str]
 class ConfigFile(NamedTuple):
     settings: dict[str, Any]
     labels: Labels
+
+    def of_run(self) -> Config:
+        """The settings of the run that wrote the file, which gives no width for a user's network."""
+        network = self.labels.get("network", DEFAULT_NETWORK) if "width" in self.settings else OWN_NETWORK
+        return checked(Config(**{"network": network} | self.settings))
 
 
 def load_config(path: str | os.PathLike[str]) -> Config:
@@ -71,7 +70,7 @@ def parse(data: bytes) -> ConfigFile:
 def to_toml(config: Config, labels: Labels) -> bytes:
     """Every setting that the run uses except `out`, so that the file can start the same run again elsewhere."""
     built_in = labels.get("algorithm", config.algorithm) == config.algorithm
-    left_out = ("out", *(UNUSED[config.algorithm] if built_in else ()))
+    left_out = ("out", "network", *(UNUSED[config.algorithm] if built_in else ()))
     settings = {name: value for name, value in vars(config).items() if value is not None and name not in left_out}
     return tomli_w.dumps({"version": VERSION, **settings, "labels": dict(labels)}).encode()
 
@@ -101,11 +100,9 @@ def _document(data: bytes) -> dict[str, Any]:
 
 
 def decoded(data: bytes) -> str:
-    encoding = next((name for mark, name in _ENCODINGS if data.startswith(mark)), "utf-8-sig")
-    if encoding == "utf-8-sig" and b"\0" in data[:2]:
-        encoding = "utf-16-be" if data[0] == 0 else "utf-16-le"
+    """A BOM, or the zero bytes of the first letters, show the encoding."""
     try:
-        return data.decode(encoding)
+        return data.decode(json.detect_encoding(data))
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise ValueError(f"line {line} is neither UTF-8 nor UTF-16; save the file as UTF-8") from None

@@ -19,6 +19,10 @@ def rollout_options(config: Config) -> dict[str, Any]:
     return options if reads_totals(options) else options | {"num_hands": 1}
 
 
+def rollout_env(config: Config, games: int = 1) -> "glt_env.BatchEnv":
+    return glt_env.batch_env(games, **rollout_options(config))
+
+
 def steps_per_update(config: Config) -> int:
-    env = glt_env.batch_env(1, **rollout_options(config))
+    env = rollout_env(config)
     return config.games * env.num_hands * env.steps_per_hand

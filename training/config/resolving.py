@@ -3,25 +3,31 @@
 import dataclasses
 from contextlib import suppress
 from dataclasses import replace
+from importlib.util import find_spec
 from typing import Any
 
 import glt_env
 
 from ..parallel import hardware
 from ..parallel.ranks import world_size
+from ..terminal import warn
 from .agents import AgentObjects, agent_source, names_a_shipped_policy, opponent_agents, with_absolute_paths
 from .checks import checked
-from .defaults import DEFAULT_DEPTH, DEFAULT_STEPS, DEFAULT_WIDTH, UNUSED
+from .defaults import DEFAULT_DEPTH, DEFAULT_NETWORK, DEFAULT_STEPS, DEFAULT_WIDTH, STANDARD_NETWORKS, UNUSED
 from .games import reads_totals, steps_per_update
-from .settings import Config
+from .settings import OWN_NETWORK, Config
 
 MAX_STEPS_PER_UPDATE = 2**23
 
 
 def resolved(
-    config: Config, objects: AgentObjects | None = None, own_network: bool = False, own_algorithm: bool = False
+    config: Config, objects: AgentObjects | None = None, network: str | None = None, own_algorithm: bool = False
 ) -> Config:
-    """The config of a new run. Everything is checked, and nothing is left that could differ at a resume."""
+    """The config of a new run. Everything is checked, and nothing is left that could differ at a resume.
+
+    Args:
+        network: the kind of the network that `train` was given, which comes before the config's.
+    """
     config, objects = checked(config), objects or {}
     if not own_algorithm:
         _require_used(config)
@@ -40,13 +46,17 @@ def resolved(
     if config.eval_against is None:
         values["eval_against"] = _usual_yardsticks(env)
     config = replace(config, **values)
-    config = replace(config, **_network_size(config, env, own_network), **_hardware(config, own_network))
-    require_within_limits(config)
+    config = replace(config, **_network(config, env, network))
+    config = replace(config, **_hardware(config))
+    require_runnable(config)
     return with_absolute_paths(config)
 
 
-def require_within_limits(config: Config) -> None:
-    """The limits that bind several settings together."""
+def require_runnable(config: Config) -> None:
+    """What a run needs of this machine, and the limits that bind several settings together."""
+    if config.tensorboard and not find_spec("tensorboard"):
+        raise ValueError('tensorboard is not installed. In your clone of glt-env, run: pip install ".[tensorboard]"')
+    hardware.available_device(config.device)
     width, depth, workers = config.width or 1, config.depth or 1, world_size() * (config.threads or 1)
     if config.games < workers:
         raise ValueError(
@@ -89,28 +99,37 @@ def _usual_yardsticks(env: "glt_env.BatchEnv") -> tuple[str, ...]:
     return ("heuristic",)
 
 
-def _hardware(config: Config, own_network: bool) -> dict[str, Any]:
+def _hardware(config: Config) -> dict[str, Any]:
     device, precision = hardware.available_device(config.device), config.precision
     if precision == "auto":
-        precision = "bfloat16" if device == "cpu" and not own_network and hardware.has_bfloat16() else "float32"
+        gains = device == "cpu" and config.network != OWN_NETWORK and hardware.has_bfloat16()
+        precision = "bfloat16" if gains else "float32"
     return {"threads": config.threads or hardware.default_threads(), "precision": precision, "device": device}
 
 
-def _network_size(config: Config, env: "glt_env.BatchEnv", own_network: bool) -> dict[str, Any]:
-    if own_network:
+def _network(config: Config, env: "glt_env.BatchEnv", given: str | None) -> dict[str, Any]:
+    """Its kind and its size."""
+    kind = given or config.network
+    if given == OWN_NETWORK:
         if config.width or config.depth:
             raise ValueError("width and depth size the standard network; leave them out with a network of your own")
-        return {}
+        return {"network": OWN_NETWORK}
+    if kind == OWN_NETWORK:
+        warn("the config is of a run with a network of your own. None was given, so this run has the standard one")
+        kind = None
+    if kind not in (None, *STANDARD_NETWORKS):
+        raise ValueError(f"network is {kind!r}, but a config can name only {', '.join(STANDARD_NETWORKS)}")
     if config.init is None:
-        return {"width": config.width or DEFAULT_WIDTH, "depth": config.depth or DEFAULT_DEPTH}
+        width, depth = config.width or DEFAULT_WIDTH, config.depth or DEFAULT_DEPTH
+        return {"network": kind or DEFAULT_NETWORK, "width": width, "depth": depth}
     start = initial_policy(config)
     glt_env.make_agent(start, env, transfer=True)
     if "value.weight" not in start.weights:
         raise ValueError(f"{config.init} has no critic, so it can be played but not trained further")
     if reads_totals(start.game_options) and not reads_totals(env.options):
         raise ValueError(f"{config.init} reads the totals, so it can only go on with the reward win and several hands")
-    size = {name: start.architecture[name] for name in ("width", "depth")}
-    for name, value in size.items():
-        if getattr(config, name) not in (None, value):
-            raise ValueError(f"{name} is {getattr(config, name)}, but the policy {config.init} has {name} {value}")
-    return size
+    stored = {"network": start.architecture["kind"]} | {name: start.architecture[name] for name in ("width", "depth")}
+    for (name, value), wanted in zip(stored.items(), (kind, config.width, config.depth), strict=True):
+        if wanted not in (None, value):
+            raise ValueError(f"{name} is {wanted}, but the policy {config.init} has {name} {value}")
+    return stored

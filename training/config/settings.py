@@ -1,7 +1,7 @@
 """A run's settings. They are the trainer's flags, and the keys of a config file."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -12,8 +12,15 @@ from .defaults import TUNED, DefaultFloat, DefaultInt, tuned
 SELF, PAST = "self", "past"
 """The two opponents that are not agents."""
 
+OWN_NETWORK = "custom"
+"""The kind of any network that is not a standard one."""
+
 AgentObject: TypeAlias = object
 """Anything that `glt_env.make_agent` takes. Naming its type here would import Numba."""
+
+
+def _within(least: float, most: float, default: float | None) -> Any:
+    return field(default=default, metadata={"limits": (least, most)})
 
 
 @dataclass(kw_only=True, frozen=True)
@@ -29,15 +36,15 @@ class Config(glt_env.GameOptions):
 
     algorithm: str = "ppo"
     """ppo; mmd, for magnetic mirror descent; or dmc, for deep Monte Carlo."""
-    steps: int | None = None
+    steps: int | None = _within(1, 10**15, default=None)
     """The budget, in players' moves, rounded up to a whole update. By default, 8 million."""
-    minutes: float | None = None
+    minutes: float | None = _within(1e-6, 10**7, default=None)
     """The budget as time in the training loop, summed over resumes, in place of steps."""
-    seed: int = 0
+    seed: int = _within(0, 2**64 - 1, default=0)
     """Fixes the first weights, the deals and every random choice."""
     out: str | Path | None = None
     """A new or empty folder for the run. By default, a new one under runs/."""
-    save_every: int | None = None
+    save_every: int | None = _within(1, 10**15, default=None)
     """Steps between the checkpoints that are kept. By default, a tenth of the budget."""
     init: str | Path | None = None
     """Start from this policy: a file, a run folder, ppo or ppo-v2. The game options then default to its own."""
@@ -50,55 +57,57 @@ class Config(glt_env.GameOptions):
     tensorboard: bool = False
     """Write TensorBoard logs too."""
 
-    width: int | None = None
+    network: str | None = None
+    """The kind of network: suit-network, the standard one. A run that was given a network of your own has custom."""
+    width: int | None = _within(8, 4096, default=None)
     """Units in a layer of the standard network's trunk. By default 128, or the init policy's."""
-    depth: int | None = None
+    depth: int | None = _within(1, 16, default=None)
     """Layers in the standard network's trunk. By default 2, or the init policy's."""
 
-    games: int = DefaultInt(TUNED["ppo"]["games"])
+    games: int = _within(1, 2**18, default=tuned("ppo", "games"))
     """Games played for each update, over all threads and ranks. Each is one hand, unless the reward is win."""
-    minibatch_size: int = DefaultInt(TUNED["ppo"]["minibatch_size"])
+    minibatch_size: int = _within(1, 2**18, default=tuned("ppo", "minibatch_size"))
     """Decisions in each gradient step, over all threads and ranks."""
-    sample_share: float = DefaultFloat(TUNED["ppo"]["sample_share"])
+    sample_share: float = _within(0.01, 1, default=tuned("ppo", "sample_share"))
     """The share of the decisions that an epoch learns from. Below 1, those with large advantages are preferred."""
-    epochs: int = 1
+    epochs: int = _within(1, 100, default=1)
     """Passes over each update's decisions."""
     optimiser: str = "muon"
     """muon, which leaves biases and thin matrices to Adam; or adam for everything."""
-    learning_rate: float = DefaultFloat(TUNED["ppo"]["learning_rate"])
+    learning_rate: float = _within(0, 1000, default=tuned("ppo", "learning_rate"))
     """Muon's peak learning rate. Both rates warm up briefly, and then fall to zero."""
-    adam_rate: float = DefaultFloat(TUNED["ppo"]["adam_rate"])
+    adam_rate: float = _within(0, 1000, default=tuned("ppo", "adam_rate"))
     """Adam's peak learning rate."""
-    weight_decay: float = 0.0
+    weight_decay: float = _within(0, 1, default=0.0)
     """Decoupled weight decay of Muon's matrices."""
-    entropy: float = DefaultFloat(TUNED["ppo"]["entropy"])
+    entropy: float = _within(0, 1000, default=tuned("ppo", "entropy"))
     """ppo and mmd: the entropy bonus at the start."""
-    final_entropy: float = DefaultFloat(TUNED["ppo"]["final_entropy"])
+    final_entropy: float = _within(0, 1000, default=tuned("ppo", "final_entropy"))
     """ppo and mmd: the entropy bonus at the end."""
-    clip: float = 0.2
+    clip: float = _within(1e-6, 1000, default=0.2)
     """ppo and mmd: the limit on the change of a probability ratio."""
-    kl_weight: float = 0.1
+    kl_weight: float = _within(0, 1000, default=0.1)
     """mmd: the weight of the KL divergence from the new policy to the previous one."""
-    epsilon: float = 0.1
+    epsilon: float = _within(0, 1, default=0.1)
     """dmc: the chance of playing a random card at the start."""
-    final_epsilon: float = 0.02
+    final_epsilon: float = _within(0, 1, default=0.02)
     """dmc: the chance of playing a random card at the end."""
-    gamma: float = 1.0
+    gamma: float = _within(0, 1, default=1.0)
     """The discount for each decision at the table."""
-    gae_lambda: float = DefaultFloat(TUNED["ppo"]["gae_lambda"])
+    gae_lambda: float = _within(0, 1, default=tuned("ppo", "gae_lambda"))
     """The decay of advantages for each decision at the table. At 1, a return is what the rest of the game paid."""
-    value_weight: float = 1.0
+    value_weight: float = _within(0, 1000, default=1.0)
     """The weight of the critic's loss."""
-    max_grad_norm: float = 10.0
+    max_grad_norm: float = _within(1e-6, 10**9, default=10.0)
     """Larger gradients are scaled down to this norm."""
 
-    threads: int | None = None
+    threads: int | None = _within(1, 256, default=None)
     """Threads for each process. By default, its share of the cores, up to 4."""
     precision: str = "auto"
     """float32 or bfloat16. auto takes bfloat16 on a processor that has instructions for it."""
     device: str = "cpu"
     """cpu, cuda, cuda:N or mps. auto takes a GPU if there is one."""
-    rank_timeout: float = 120.0
+    rank_timeout: float = _within(1, 10**6, default=120.0)
     """Seconds to wait for another process under torchrun."""
 
     def __post_init__(self) -> None:

@@ -1,3 +1,1 @@
 """From a loss to new weights."""
-
-__all__: list[str] = []

@@ -1,3 +1,1 @@
 """Threads, ranks and hardware."""
-
-__all__: list[str] = []

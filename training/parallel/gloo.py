@@ -6,8 +6,7 @@ since torch's own way of sending objects would unpickle them.
 
 import secrets
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from datetime import timedelta
 from functools import cache
 from importlib import import_module
@@ -39,19 +38,20 @@ class GlooRanks(Ranks):
     def sum(self, tensor: Tensor) -> Tensor:
         shared, options = tensor.cpu(), distributed.AllreduceOptions()
         options.timeout = self._timeout
-        with self._talking():
+        try:
             self._group.allreduce([shared], options).wait()
+        except RuntimeError as error:
+            if (reason := self._reason()) == STOPPED:
+                raise AnotherRankStopped from None
+            cause = reason.decode() or f"rank {self.rank} lost contact with another rank ({str(error)[:200]})"
+            raise ConnectionError(cause) from error
         return shared.to(tensor.device)
 
     def broadcast(self, data: bytes) -> bytes:
-        options = distributed.BroadcastOptions()
-        options.rootRank, options.timeout = 0, self._timeout
-        with self._talking():
-            size = torch.tensor(len(data))
-            self._group.broadcast([size], options).wait()
-            buffer = _as_tensor(data if self.is_main else b"", int(size) + 1)  # torch takes no empty buffer
-            self._group.broadcast([buffer], options).wait()
-        return buffer[:-1].numpy().tobytes()
+        """The other ranks add zeros to it."""
+        own = data if self.is_main else b""
+        size = int(self.sum(torch.tensor([len(own)])))
+        return self.sum(_as_tensor(own, size + 1))[:-1].numpy().tobytes()  # torch takes no empty buffer
 
     def gather(self, data: bytes) -> list[bytes]:
         """Each rank fills its own row of a matrix of zeros, so two sums do for any number of ranks."""
@@ -72,17 +72,6 @@ class GlooRanks(Ranks):
                 if not self._store.check(["reason"]):
                     self._store.set("reason", failure if isinstance(reason, Exception) else STOPPED)
         del self._group  # which closes its connections, and so ends every other rank's wait
-
-    @contextmanager
-    def _talking(self) -> Iterator[None]:
-        try:
-            yield
-        except RuntimeError as error:
-            reason = self._reason()
-            if reason == STOPPED:
-                raise AnotherRankStopped from None
-            cause = reason.decode() or f"rank {self.rank} lost contact with another rank ({str(error)[:200]})"
-            raise ConnectionError(cause) from error
 
     def _reason(self) -> bytes:
         """Why another rank left, if it could say."""

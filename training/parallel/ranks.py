@@ -1,10 +1,13 @@
 """The processes that share a run. Without torchrun there is one, and this module needs no torch."""
 
+import json
 import os
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 if TYPE_CHECKING:
     from torch import Tensor
+
+T = TypeVar("T")
 
 
 def world_size() -> int:
@@ -37,6 +40,11 @@ class Ranks:
     def broadcast(self, data: bytes) -> bytes:
         """The main rank's bytes, on every rank."""
         return data
+
+    def share(self, value: T) -> T:
+        """As `broadcast`, for plain data."""
+        shared: T = json.loads(self.broadcast(json.dumps(value).encode()))
+        return shared
 
     def gather(self, data: bytes) -> list[bytes]:
         """Every rank's bytes, on every rank."""

@@ -4,14 +4,12 @@ import json
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor, wait
 from threading import Event
-from typing import Self, TypeVar
+from typing import Self
 
 import torch
 from torch import Tensor
 
-from .ranks import Ranks
-
-T = TypeVar("T")
+from .ranks import Ranks, T
 
 
 class WorkerGroup:

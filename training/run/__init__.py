@@ -1,3 +1,1 @@
 """A run from start to end: the loop, the folder, the log and the saves."""
-
-__all__: list[str] = []

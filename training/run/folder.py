@@ -10,17 +10,17 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
-from typing import Self
+from typing import BinaryIO, Self
 
 import glt_env
 
 from ..config.files import ConfigFile, Labels, to_toml
 from ..config.games import steps_per_update
-from ..config.resolving import require_within_limits
-from ..config.settings import Config
+from ..config.settings import OWN_NETWORK, Config
+from ..terminal import warn
 from . import saves
 from .lock import LOCK, locked
-from .method import Row, warn
+from .method import Row
 from .reading import CHECKPOINTS, CONFIG, METRICS, POLICY, STATE, Run
 from .saves import Arrays, Counters, Save
 
@@ -50,13 +50,17 @@ class RunFolder(Run):
         folders = (cls(Path("runs", f"{name}-{copy}" if copy > 1 else name)) for copy in count(1))
         return next(folder for folder in folders if not folder.path.exists() and folder._claim(text))
 
+    @property
+    def config_text(self) -> bytes:
+        """The config as the trainer writes it, however an editor has saved it since."""
+        return to_toml(self.config, self.labels)
+
     def resumable_config(self) -> Config:
         config = self.config
         if not (config.game and config.threads and (config.steps or config.minutes)) or config.precision == "auto":
             raise ValueError(
                 f"{self.path / CONFIG} was not written by the trainer; start a new run from it with --config"
             )
-        require_within_limits(config)
         return config
 
     def checked_save(self) -> Save:
@@ -80,9 +84,8 @@ class RunFolder(Run):
             )
         if save.config is None:  # version 1 gave a user's network one worker
             decisions = sum(row.get("decisions", 0) for row in rows)
-            save = save._replace(
-                counters=replace(save.counters, total_decisions=decisions, one_worker=not config.width)
-            )
+            counters = replace(save.counters, total_decisions=decisions, one_worker=config.network == OWN_NETWORK)
+            return save._replace(counters=counters)
         return save
 
     def rewind(self, counters: Counters) -> None:
@@ -92,7 +95,7 @@ class RunFolder(Run):
             leftover.unlink()
 
     def log(self, row: Row) -> None:
-        with _naming(self.path / METRICS) as path, path.open("ab") as file:
+        with self._appending() as file:
             file.write(_line(row))
 
     def keep(self, policy: "glt_env.PolicyFile") -> None:
@@ -104,15 +107,23 @@ class RunFolder(Run):
 
         Only then is the run marked as finished, since nothing writes to a finished run.
         """
-        with _naming(self.path / METRICS) as path, path.open("ab") as file:
+        with self._appending() as file:
             os.fsync(file.fileno())
         _write(self.path / STATE, saves.to_bytes(replace(counters, finished=False), arrays, config_text))
         policy.save(self.path / POLICY)
         if counters.finished:
             _write(self.path / STATE, saves.to_bytes(counters, arrays, config_text))
 
+    @contextmanager
+    def _appending(self) -> Iterator[BinaryIO]:
+        try:
+            with (self.path / METRICS).open("ab") as file:
+                yield file
+        except OSError as error:  # a failed write does not say which file it was
+            raise OSError(error.errno, error.strerror, str(self.path / METRICS)) from error
+
     def _require_unedited(self, config: Config, saved: ConfigFile) -> None:
-        before, now = vars(Config(**saved.settings)) | {"labels": saved.labels}, vars(config) | {"labels": self.labels}
+        before, now = vars(saved.of_run()) | {"labels": saved.labels}, vars(config) | {"labels": self.labels}
         for name in before:
             if name in FREE_TO_EDIT or repr(before[name]) == repr(now[name]):
                 continue
@@ -164,12 +175,3 @@ def _line(row: Row) -> bytes:
 def _write(path: Path, data: bytes) -> None:
     with glt_env.atomic_write(path) as file:
         file.write(data)
-
-
-@contextmanager
-def _naming(path: Path) -> Iterator[Path]:
-    """A failed write does not say which file it was."""
-    try:
-        yield path
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, str(path)) from error

@@ -7,22 +7,22 @@ import subprocess
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
-from importlib.util import find_spec
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..config.agents import with_named_objects
-from ..config.resolving import initial_policy, resolved
+from ..config.files import parse
+from ..config.resolving import require_runnable, resolved
 from ..config.settings import AgentObject, Config
+from ..interrupts import Interrupts
 from ..networks.files import NetworkFactory
-from ..parallel.hardware import available_device
 from ..parallel.ranks import AnotherRankStopped, Ranks, world_size
+from ..terminal import say
 from .folder import RunFolder
 from .lock import locked
 from .method import Callback, Method
-from .reporter import say
-from .signals import StopSignals
+from .saves import Save
 
 if TYPE_CHECKING:
     from ..algorithms.algorithm import Algorithm
@@ -52,22 +52,14 @@ def train(
         callback: called on the main rank with each row of metrics. If it returns True, the run is saved and stops.
         progress: show progress on standard output.
     """
-    with _joined() as (ranks, signals):
+    with _joined() as (ranks, interrupts):
         config, agents = with_named_objects(config)
         method = Method.of(network, loss, algorithm, callback, agents)
         if not ranks.is_main:
-            return _run_as_other(method, ranks)
-        config = resolved(config, agents, method.network is not None, algorithm is not None)
-        if network is None and config.init is not None:
-            method = replace(method, kind=initial_policy(config).architecture["kind"])
-        labels, thread_safe = method.labels(config), True
-        _require_extras(config)
-        if method.has_own_code:
-            from .trial import try_out
-
-            parameters, thread_safe = try_out(config, method, from_init=True)
-            labels |= {"parameters": str(parameters)} if method.network else {}
-        return _run_as_main(RunFolder.create(config, labels), method, thread_safe, ranks, signals, progress)
+            return _follow(method, ranks)
+        config = resolved(config, agents, method.network_kind, own_algorithm=algorithm is not None)
+        method = _tried(config, method, from_init=True)
+        return _lead(RunFolder.create(config, method.labels(config)), method, ranks, interrupts, progress)
 
 
 def resume(
@@ -89,76 +81,82 @@ def resume(
         agents: any agents that the config held as Python objects, in the order of `against`, `opponents` and
             `eval_against`.
     """
-    with _joined() as (ranks, signals):
-        method = Method.of(
-            network, loss, algorithm, callback, {str(place): agent for place, agent in enumerate(agents)}
-        )
+    with _joined() as (ranks, interrupts):
+        method = Method.of(network, loss, algorithm, callback, {str(i): agent for i, agent in enumerate(agents)})
         if not ranks.is_main:
-            return _run_as_other(method, ranks)
+            return _follow(method, ranks)
         run = RunFolder(folder)
-        config, thread_safe = run.resumable_config(), True
+        config = run.resumable_config()
         method = method.for_run(config, run.labels, f"the run in {run.path}")
         if run.finished:
             if progress:
                 say(f"The run in {run.path} is finished already.")
-            if ranks.size == 1:
-                return run.path
-        _require_extras(config)
-        available_device(config.device)
-        if method.has_own_code:
-            from .trial import try_out
-
-            thread_safe = try_out(config, method, from_init=False).thread_safe
-        return _run_as_main(run, method, thread_safe, ranks, signals, progress)
+            return Path(ranks.share([str(run.path), None])[0])
+        require_runnable(config)
+        return _lead(run, _tried(config, method, from_init=False), ranks, interrupts, progress)
 
 
 @contextmanager
-def _joined() -> Iterator[tuple[Ranks, StopSignals]]:
+def _joined() -> Iterator[tuple[Ranks, Interrupts]]:
     """Join the other ranks, if torchrun started any. However this rank then leaves, none of them waits for it."""
-    signals, ranks = StopSignals(), Ranks()
-    with signals.catching(signal.SIGTERM):
+    interrupts, ranks = Interrupts(), Ranks()
+    with interrupts.catching(signal.SIGTERM):
         try:
             if world_size() > 1:
                 from ..parallel.gloo import GlooRanks
 
                 ranks = GlooRanks()
-            yield ranks, signals
+            yield ranks, interrupts
         except BaseException as error:
             ranks.leave(error)
             if isinstance(error, AnotherRankStopped):
-                signals.leave()
+                interrupts.leave()
             raise
         ranks.leave(None)
 
 
-def _run_as_main(
-    folder: RunFolder, method: Method, thread_safe: bool, ranks: Ranks, signals: StopSignals, show: bool
-) -> Path:
+def _tried(config: Config, method: Method, from_init: bool) -> Method:
+    if not method.has_own_code:
+        return method
+    from .trial import try_out
+
+    return try_out(config, method, from_init)
+
+
+def _lead(folder: RunFolder, method: Method, ranks: Ranks, interrupts: Interrupts, show: bool) -> Path:
+    """The main rank holds the folder, and sends the others the settings, or None if there is nothing left to do."""
     try:
         with locked(folder.path):
             save = folder.checked_save()
-            if not thread_safe:
-                save = save._replace(counters=replace(save.counters, one_worker=True))
-            from .session import run_main_rank
+            ranks.share([str(folder.path), None if save.counters.finished else folder.config_text.decode()])
+            from .loop import run_updates
+            from .recorder import Recorder
 
-            counters = run_main_rank(folder, save, method, ranks, signals, show)
+            record = partial(Recorder, folder, interrupts, show)
+            finished = save.counters.finished or run_updates(folder.config, method, save, ranks, record).finished
     except BaseException as error:
         # A signal during an import can surface as any error.
-        if signals.received is None and not isinstance(error, KeyboardInterrupt | AnotherRankStopped):
+        if interrupts.received is None and not isinstance(error, KeyboardInterrupt | AnotherRankStopped):
             raise
         say(f"Stopped. {_how_to_continue(folder, method)}", None if show else sys.stderr)
-        if signals.received is not None:
-            signals.leave()
+        if interrupts.received is not None:
+            interrupts.leave()
         raise
-    if show and not counters.finished:
+    if show and not finished:
         say(f"The callback stopped the run. {_how_to_continue(folder, method)}")
     return folder.path
 
 
-def _run_as_other(method: Method, ranks: Ranks) -> Path:
-    from .session import run_other_rank
+def _follow(method: Method, ranks: Ranks) -> Path:
+    """Any other rank touches no file of the run, and returns the main rank's folder once that is saved."""
+    from .loop import run_updates
 
-    return run_other_rank(method, ranks)
+    path, config_text = ranks.share(["", ""])
+    if config_text is not None:
+        file = parse(config_text.encode())
+        config = file.of_run()
+        run_updates(config, method.for_run(config, file.labels, f"rank {ranks.rank}"), Save(), ranks, None)
+    return Path(path)
 
 
 def _how_to_continue(folder: RunFolder, method: Method) -> str:
@@ -171,8 +169,3 @@ def _how_to_continue(folder: RunFolder, method: Method) -> str:
     words = ["python", "-m", "training.selfplay", "--resume", str(folder.path)]
     words += ["--network", method.network_spec] if method.network_spec else []
     return f"To continue{where}:\n  {subprocess.list2cmdline(words) if os.name == 'nt' else shlex.join(words)}"
-
-
-def _require_extras(config: Config) -> None:
-    if config.tensorboard and not find_spec("tensorboard"):
-        raise ValueError('tensorboard is not installed. In your clone of glt-env, run: pip install ".[tensorboard]"')

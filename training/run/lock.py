@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from .method import warn
+from ..terminal import warn
 
 LOCK = ".lock"
 

@@ -1,69 +1,48 @@
-"""The training loop: collect, learn, log and save, until the budget is spent."""
+"""The training loop: collect, learn, log and save, until the budget is spent. Every rank runs it."""
 
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import NamedTuple
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import replace
 
+from ..config.games import steps_per_update
+from ..config.settings import Config
 from ..parallel.ranks import Ranks
-from .budget import Budget
-from .checkpointer import Checkpointer
-from .logger import Logger
 from .method import Method
-from .monitor import Monitor
-from .saves import Counters
-from .signals import StopSignals
-from .trainer import Trainer
-
-
-class MainRank(NamedTuple):
-    """What only the main rank has."""
-
-    monitor: Monitor
-    logger: Logger
-    checkpointer: Checkpointer
-    signals: StopSignals
+from .recorder import Recorder
+from .saves import Counters, Save
+from .trainer import Trainer, set_up
 
 
 def run_updates(
-    trainer: Trainer, method: Method, budget: Budget, counters: Counters, ranks: Ranks, main: MainRank | None
+    config: Config, method: Method, save: Save, ranks: Ranks, record: Callable[[Trainer, Counters], Recorder] | None
 ) -> Counters:
-    began = time.monotonic() - counters.seconds
-    while not counters.finished:
-        update, progress = counters.update, budget.progress(counters)
-        with _naming_update(update):
-            rollouts = trainer.collect(update, progress)
-            metrics = trainer.learn(rollouts, update, progress)
-            trainer.finish_update(metrics, update, progress)
+    """Train on from a save. Only the main rank needs the real one, and only it has a recorder."""
+    with ExitStack() as stack:
+        trainer, counters = stack.enter_context(set_up(config, method, save, ranks))
+        recorder = stack.enter_context(record(trainer, counters)) if record else None
+        ranks.wait_for_all()
+        ranks.set_timeout(config.rank_timeout)
 
-        # One clock for all, or the ranks would disagree about the schedules and the end.
-        seconds = float(ranks.broadcast(repr(time.monotonic() - began).encode()))
-        counters = budget.after_update(counters, int(metrics["decisions"]), seconds)
+        began, steps = time.monotonic() - counters.seconds, steps_per_update(config)
+        while not counters.finished:
+            update, progress = counters.update, counters.progress(config)
+            try:
+                rollouts = trainer.collect(update, progress)
+                metrics = trainer.learner.learn(rollouts, trainer.seeds(update), progress)
+                trainer.finish_update(metrics, update, progress)
+            except FloatingPointError as error:
+                raise FloatingPointError(f"{error} in update {update + 1}; the last save is intact") from error
 
-        stop = False
-        if main is not None:
-            row = _totals(counters) | metrics | main.monitor.measure(counters.update, counters.finished)
-            with main.signals.deferred():
-                main.logger.log(row, budget.progress(counters))
-                main.checkpointer.update(counters)
-            stop = method.wants_to_stop(row)
-        if ranks.broadcast(b"stop" if stop else b""):
-            break
+            counters = replace(
+                counters,
+                update=update + 1,
+                steps=counters.steps + steps,
+                total_decisions=counters.total_decisions + int(metrics["decisions"]),
+                seconds=ranks.share(time.monotonic() - began),  # or the ranks would disagree about the schedules
+            ).checked_against(config)
+            stop = recorder is not None and method.wants_to_stop(recorder.record(counters, metrics))
+            if ranks.share(stop):
+                break
+    ranks.wait_for_all()
     return counters
-
-
-def _totals(counters: Counters) -> dict[str, float | None]:
-    return {
-        "update": counters.update,
-        "steps": counters.steps,
-        "seconds": round(counters.seconds, 3),
-        "total_decisions": counters.total_decisions,
-    }
-
-
-@contextmanager
-def _naming_update(update: int) -> Iterator[None]:
-    try:
-        yield
-    except FloatingPointError as error:
-        raise FloatingPointError(f"{error} in update {update + 1}; the last save is intact") from error

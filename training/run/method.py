@@ -1,7 +1,6 @@
 """The code that a run trains with, as opposed to its settings."""
 
 import inspect
-import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Self, cast
@@ -11,11 +10,12 @@ import numpy as np
 import glt_env
 
 from ..config.agents import AgentObjects, object_names
-from ..config.defaults import DEFAULT_NETWORK
+from ..config.defaults import STANDARD_NETWORKS
 from ..config.files import Labels
-from ..config.settings import Config
+from ..config.settings import OWN_NETWORK, Config
 from ..hooks import label_of, naming_errors, short_name, without_module
 from ..networks.files import NetworkFactory
+from ..terminal import warn
 
 if TYPE_CHECKING:
     from ..algorithms.algorithm import Algorithm
@@ -32,14 +32,17 @@ class Method:
 
     network: NetworkFactory | None = None
     """A user's own network."""
-    kind: str = DEFAULT_NETWORK
-    """The standard network to use without one."""
+    network_kind: str | None = None
+    """The `Config.network` that the caller asked for, if any."""
     loss: "Loss | None" = None
     algorithm: "Algorithm | type[Algorithm] | None" = None
     callback: Callback | None = None
     agents: AgentObjects = field(default_factory=dict)
     network_spec: str | None = None
     """The "py:module:name" that `network` was imported from, if it was."""
+    parameters: int | None = None
+    """The size of a user's network. It is known once the code has been tried out, and so is `thread_safe`."""
+    thread_safe: bool = True
 
     @classmethod
     def of(
@@ -51,17 +54,18 @@ class Method:
         agents: AgentObjects,
     ) -> Self:
         """From the arguments of `train`, where the network may be "py:module:name" or a standard network's kind."""
-        method = cls(loss=loss, algorithm=algorithm, callback=callback, agents=agents)
+        method = cls(None, None, loss, algorithm, callback, agents)
         if not isinstance(network, str):
-            return replace(method, network=network)
+            return method if network is None else replace(method, network=network, network_kind=OWN_NETWORK)
         spec = glt_env.AgentSpec.parse(network)
-        if spec.kind == "python" and not spec.options:
-            return replace(method, network=cast(NetworkFactory, spec.load()), network_spec=network)
-        from ..networks.standard import STANDARD_MODELS
-
-        if network not in STANDARD_MODELS:
-            raise ValueError(f"network must be py:module:name or one of {', '.join(STANDARD_MODELS)}, not {network!r}")
-        return replace(method, kind=network)
+        if network in STANDARD_NETWORKS:
+            return replace(method, network_kind=network)
+        if spec.kind != "python" or spec.options:
+            raise ValueError(
+                f"network must be py:module:name or one of {', '.join(STANDARD_NETWORKS)}, not {network!r}"
+            )
+        factory = cast(NetworkFactory, spec.load())
+        return replace(method, network=factory, network_kind=OWN_NETWORK, network_spec=network)
 
     def __post_init__(self) -> None:
         for name, hook in (("network", self.network), ("loss", self.loss), ("callback", self.callback)):
@@ -84,18 +88,19 @@ class Method:
         return any(part is not None for part in (self.network, self.loss, self.algorithm))
 
     def labels(self, config: Config) -> dict[str, str]:
-        labels = {"network": self.kind, "algorithm": config.algorithm}
+        labels = {"network": str(config.network), "algorithm": config.algorithm}
         own = {"network": self.network, "algorithm": self.algorithm, "loss": self.loss}
-        return labels | {part: label_of(code) for part, code in own.items() if code is not None}
+        labels |= {part: label_of(code) for part, code in own.items() if code is not None}
+        return labels | ({"parameters": str(self.parameters)} if self.parameters else {})
 
     def for_run(self, config: Config, labels: Labels, subject: str) -> Self:
         """This method for going on with a run, or a ValueError if it lacks something that the run began with."""
-        if config.width is None and self.network is None:
+        if config.network == OWN_NETWORK and self.network is None:
             name = labels.get("network", "the one that it was trained with")
             raise ValueError(
                 f"{subject} needs its network, {name}. Pass it as network=, or as --network py:module:name."
             )
-        if config.width is not None and self.network is not None:
+        if self.network_kind not in (None, config.network):
             raise ValueError(f"{subject} has the standard network, so leave the network out, or start a new run")
         names = object_names(config)
         if len(names) != len(self.agents):
@@ -103,10 +108,8 @@ class Method:
                 f"{subject} needs {len(names)} agents as Python objects ({', '.join(names) or 'none'}), and was given "
                 f"{len(self.agents)}. From Python, pass them to resume as agents=[...]."
             )
-        kind = labels.get("network", self.kind) if self.network is None else self.kind
-        method = replace(self, kind=kind, agents=dict(zip(names, self.agents.values(), strict=True)))
-        require_same_code(config, labels, method.labels(config), subject)
-        return method
+        _require_same_code(config, labels, self.labels(config), subject)
+        return replace(self, agents=dict(zip(names, self.agents.values(), strict=True)))
 
     def wants_to_stop(self, row: Row) -> bool:
         """Show the callback a row."""
@@ -120,7 +123,7 @@ class Method:
         return bool(answer)
 
 
-def require_same_code(config: Config, before: Labels, now: Labels, subject: str) -> None:
+def _require_same_code(config: Config, before: Labels, now: Labels, subject: str) -> None:
     """Refuse an algorithm or a loss of another name. Any smaller difference may be harmless, and gets a warning."""
     for part, built_in in (("algorithm", config.algorithm), ("loss", "")):
         needed, given = before.get(part, built_in), now.get(part, built_in)
@@ -132,7 +135,3 @@ def require_same_code(config: Config, before: Labels, now: Labels, subject: str)
     for part in before.keys() & now.keys():
         if without_module(before[part]) != without_module(now[part]):
             warn(f"{subject} has the {part} {before[part]}, and was now given {now[part]}")
-
-
-def warn(message: str) -> None:
-    print(f"warning: {message}", file=sys.stderr)

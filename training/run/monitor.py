@@ -6,9 +6,9 @@ from pathlib import Path
 
 import glt_env
 
-from ..config.agents import OBJECT_PREFIX, AgentObjects, agent_source
-from ..config.games import rollout_options
-from ..config.settings import Config
+from ..config.agents import OBJECT_PREFIX, agent_source
+from ..config.games import rollout_env
+from ..config.settings import OWN_NETWORK
 from ..networks.playing import TorchPolicy
 from .trainer import Trainer
 
@@ -22,9 +22,9 @@ CHEAP_ENDINGS, MOST_ENDINGS = 100_000, 1_000_000
 class Monitor:
     """The margins are always taken on the same deals, which neither training nor `evaluate` uses."""
 
-    def __init__(self, config: Config, objects: AgentObjects, trainer: Trainer) -> None:
-        self._config, self._trainer = config, trainer
-        self._env = glt_env.batch_env(1, **rollout_options(config))
+    def __init__(self, trainer: Trainer) -> None:
+        config, objects = trainer.config, trainer.method.agents
+        self._config, self._trainer, self._env = config, trainer, rollout_env(config)
         self._seed = glt_env.derive_seed(config.seed, "monitor")
         specs = [str(spec) for spec in config.eval_against or ()]
         names = [_short_name(spec) for spec in specs]
@@ -65,10 +65,9 @@ class Monitor:
 
     def _policy(self, sample: bool) -> glt_env.Agent:
         model = self._trainer.model
-        if model.architecture["kind"] == "custom":
+        if model.architecture["kind"] == OWN_NETWORK:
             return TorchPolicy(self._env, model, sample)
-        file = glt_env.PolicyFile(self._trainer.policy_weights(), self._config.game_options(), model.architecture)
-        return glt_env.make_agent(file, self._env, self._seed, sample=sample)
+        return glt_env.make_agent(self._trainer.policy_file(), self._env, self._seed, sample=sample)
 
 
 def _is_due(update: int, interval: int) -> bool:

@@ -5,10 +5,9 @@ import os
 from pathlib import Path
 from typing import Any
 
-from ..config.checks import checked
 from ..config.files import ConfigFile, decoded, read_config_file
 from ..config.settings import Config
-from .saves import Counters, Save, read_save
+from .saves import Save, read_save
 
 CONFIG = "config.toml"
 POLICY = "policy.safetensors"
@@ -37,7 +36,7 @@ class Run:
     @property
     def config(self) -> Config:
         """The run's settings, with every default filled in."""
-        return checked(Config(**self._config_file().settings))
+        return self._config_file().of_run()
 
     @property
     def labels(self) -> dict[str, str]:
@@ -68,8 +67,7 @@ class Run:
         return read_config_file(self.path / CONFIG)
 
     def _last_save(self) -> Save:
-        """The start of a run, with no arrays, if there has been no save."""
-        return read_save(self.path / STATE) if (self.path / STATE).exists() else Save(Counters(), {}, None)
+        return read_save(self.path / STATE) if (self.path / STATE).exists() else Save()
 
     def _rows(self, most: int | None = None) -> list[dict[str, Any]]:
         """The log's first rows, whatever encoding and line endings an editor has given it."""

@@ -1,21 +1,20 @@
 """Progress: a live bar on a terminal, and a plain line now and then anywhere else."""
 
 import math
-from contextlib import suppress
+from contextlib import ExitStack
 from pathlib import Path
-from typing import TextIO
 
 from rich import progress as bars
 
 from ..config.settings import Config
-from ..terminal import console, printable
+from ..terminal import console, printable, say
 from .method import Row
 
 SECONDS_A_LINE = 10
 
 
 class Reporter:
-    def __init__(self, config: Config, folder: Path, steps: int) -> None:
+    def __init__(self, config: Config, folder: Path, steps: int, stack: ExitStack) -> None:
         budget = f"{config.steps:,} steps" if config.steps else f"{config.minutes:g} min"
         start = f"Resuming from step {steps:,}" if steps else "Training"
         say(
@@ -27,9 +26,8 @@ class Reporter:
         self._bar: bars.Progress | None = None
         if console().is_terminal:
             columns = bars.BarColumn(8), bars.TextColumn("{task.description}", markup=False)
-            self._bar = bars.Progress(*columns, console=console())
+            self._bar = stack.enter_context(bars.Progress(*columns, console=console()))
             self._task = self._bar.add_task("starting", total=1)
-            self._bar.start()
 
     def update(self, row: Row, progress: float) -> None:
         for name, value in row.items():
@@ -48,13 +46,3 @@ class Reporter:
         elif progress == 1 or seconds >= self._last_line + SECONDS_A_LINE:
             self._last_line = seconds
             say(line)
-
-    def close(self) -> None:
-        if self._bar:
-            self._bar.stop()
-
-
-def say(text: str, stream: TextIO | None = None) -> None:
-    """Print, unless nobody is reading any more: a closed pipe must not cost a run."""
-    with suppress(BrokenPipeError):
-        print(printable(text), file=stream, flush=True)

@@ -5,9 +5,10 @@ Deals and random streams follow from the seed and the number of the update, so t
 
 import hashlib
 import json
-from dataclasses import asdict, dataclass
+import math
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 import safetensors
@@ -15,6 +16,7 @@ import safetensors.numpy
 from numpy.typing import NDArray
 
 from ..config.files import ConfigFile, parse
+from ..config.settings import Config
 
 VERSION = 2
 
@@ -35,12 +37,26 @@ class Counters:
     one_worker: bool = False
     """Whether each rank keeps to one worker, because the run's code cannot be shared among threads."""
 
+    def progress(self, config: Config) -> float:
+        """The share of the budget that is spent, from 0 to 1. A budget of steps is rounded up to a whole update."""
+        if config.minutes:
+            return min(self.seconds / (60 * config.minutes), 1.0)
+        if not self.update:
+            return 0.0
+        return min(self.update / math.ceil((config.steps or 1) / (self.steps // self.update)), 1.0)
+
+    def checked_against(self, config: Config) -> Self:
+        """The same counters, marked as finished if the budget is spent."""
+        return replace(self, finished=self.progress(config) == 1)
+
 
 class Save(NamedTuple):
-    counters: Counters
-    arrays: Arrays
+    """By default, the start of a run."""
+
+    counters: Counters = Counters()
+    arrays: Arrays = {}  # noqa: RUF012
     """The weights and the optimiser, the algorithm's own state, and the past policies."""
-    config: ConfigFile | None
+    config: ConfigFile | None = None
     """The settings that it was trained with. Version 1 has none, and lacks `total_decisions` and `one_worker`."""
 
 

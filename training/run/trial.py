@@ -1,11 +1,9 @@
 """Trying out a user's network, loss and algorithm before a run begins."""
 
 import copy
-import inspect
 import random
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -15,18 +13,12 @@ from ..config.settings import Config
 from ..parallel.ranks import Ranks
 from ..parallel.workers import WorkerGroup
 from .method import Method
-from .setup import make_model
-from .trainer import Trainer
+from .trainer import Trainer, make_model
 
 TRIAL_GAMES = 8
 
 
-class Trial(NamedTuple):
-    parameters: int
-    thread_safe: bool
-
-
-def try_out(config: Config, method: Method, from_init: bool) -> Trial:
+def try_out(config: Config, method: Method, from_init: bool) -> Method:
     """Make one tiny update that changes nothing, so that a mistake in a user's code leaves no folder behind.
 
     It also shows whether threads can share that code: they cannot if it draws random numbers, as dropout does, or
@@ -34,22 +26,22 @@ def try_out(config: Config, method: Method, from_init: bool) -> Trial:
     """
     config = replace(config, games=TRIAL_GAMES, epochs=1, learning_rate=0.0, adam_rate=0.0, precision="float32")
     config = replace(config, against=None, opponents=None)
-    if not inspect.isclass(method.algorithm):
-        method = replace(method, algorithm=copy.copy(method.algorithm))
+    stand_in = replace(method, algorithm=copy.copy(method.algorithm))
     with torch.random.fork_rng(devices=[]), WorkerGroup(Ranks(), 1) as workers:
         model = make_model(config, method, from_init)
         untouched = copy.deepcopy(model.state_dict())  # a factory may hand out the same module again
-        trainer = Trainer(config, method, model, {}, workers)
+        trainer = Trainer(config, stand_in, model, {}, workers)
         parts: list[object] = [*model.modules(), trainer.algorithm, method.loss]
         trainer.seed_torch(0)  # as collecting will
         before = list(_traces(parts))
-        trainer.learn(trainer.collect(0, 0.0), 0, 0.0)
+        trainer.learner.learn(trainer.collect(0, 0.0), trainer.seeds(0), 0.0)
         left_no_trace = before == list(_traces(parts))
         trainer.state()
         model.load_state_dict(untouched)
     has_hooks = any(module._forward_hooks for module in model.modules())  # they are for keeping an output aside
     opted_out = not all(getattr(part, "thread_safe", True) for part in parts)
-    return Trial(sum(weight.numel() for weight in model.parameters()), left_no_trace and not (has_hooks or opted_out))
+    parameters = sum(weight.numel() for weight in model.parameters()) if method.network else None
+    return replace(method, parameters=parameters, thread_safe=left_no_trace and not (has_hooks or opted_out))
 
 
 class _Same:

@@ -1,0 +1,91 @@
+"""The main rank's part after each update: measure the policy, log a row, and save when that is due."""
+
+import signal
+import time
+from contextlib import ExitStack
+from typing import NamedTuple
+
+import glt_env
+
+from ..interrupts import Interrupts
+from .folder import RunFolder
+from .method import Row
+from .monitor import Monitor
+from .reporter import Reporter
+from .saves import Arrays, Counters
+from .trainer import Trainer
+
+SECONDS_BETWEEN_SAVES = 15
+CHECKPOINTS_IN_A_RUN = 10
+X_AXES = ("update", "steps", "seconds")
+
+
+class Snapshot(NamedTuple):
+    counters: Counters
+    state: Arrays
+    policy: glt_env.PolicyFile
+
+
+class Recorder(ExitStack):
+    """Holds a copy of the last finished update, and saves that however the run ends, even halfway through the next."""
+
+    def __init__(
+        self, folder: RunFolder, interrupts: Interrupts, show: bool, trainer: Trainer, counters: Counters
+    ) -> None:
+        super().__init__()
+        self._folder, self._interrupts, self._trainer, self._config = folder, interrupts, trainer, trainer.config
+        self._monitor, self._labels, self._config_text = Monitor(trainer), folder.labels, folder.config_text
+        self._counters, self._saved_at = counters, time.monotonic()
+        # A kill can come between the last update's save and the mark that the run is finished.
+        self._unsaved = self._snapshot(counters) if counters.finished else None
+        folder.rewind(counters)
+        self._tensorboard = None
+        if self._config.tensorboard:
+            from torch.utils.tensorboard import SummaryWriter
+
+            writer = SummaryWriter(str(folder.path / "tensorboard"), purge_step=counters.steps + 1)
+            self._tensorboard = self.enter_context(writer)
+        self._reporter = Reporter(self._config, folder.path, counters.steps, self) if show else None
+        self.enter_context(interrupts.catching(signal.SIGINT))
+        self.callback(self._save)
+
+    def record(self, counters: Counters, metrics: dict[str, float]) -> Row:
+        """Returns the update's row of the log."""
+        totals = {"update": counters.update, "steps": counters.steps, "seconds": round(counters.seconds, 3)}
+        readings = self._monitor.measure(counters.update, counters.finished)
+        row = {**totals, "total_decisions": counters.total_decisions, **metrics, **readings}
+        with self._interrupts.deferred():
+            self._log(row, counters.progress(self._config))
+            snapshot, keep = self._snapshot(counters), self._period(counters) > self._period(self._counters)
+            if keep:
+                self._folder.keep(snapshot.policy)
+            self._counters, self._unsaved = counters, snapshot
+            if keep or counters.finished or time.monotonic() - self._saved_at > SECONDS_BETWEEN_SAVES:
+                self._save()
+        return row
+
+    def _log(self, row: Row, progress: float) -> None:
+        self._folder.log(row)
+        if self._reporter:
+            self._reporter.update(row, progress)
+        for name, value in row.items():
+            if self._tensorboard and name not in X_AXES and value is not None:
+                self._tensorboard.add_scalar(name, value, row["steps"])
+
+    def _period(self, counters: Counters) -> int:
+        """A checkpoint is kept whenever this number rises."""
+        if self._config.save_every:
+            return counters.steps // self._config.save_every
+        return int(counters.progress(self._config) * CHECKPOINTS_IN_A_RUN)
+
+    def _snapshot(self, counters: Counters) -> Snapshot:
+        labels = {name: label for name, label in self._labels.items() if name != "parameters"}
+        policy = self._trainer.policy_file(steps=counters.steps, labels=labels)
+        return Snapshot(counters, self._trainer.state(), policy)
+
+    def _save(self) -> None:
+        with self._interrupts.deferred():
+            snapshot, self._unsaved = self._unsaved, None
+            if snapshot is not None:
+                self._folder.save(snapshot.counters, snapshot.state, self._config_text, snapshot.policy)
+            self._saved_at = time.monotonic()
