@@ -32,7 +32,7 @@ def test_each_game_draws_one_entry_in_proportion():
     past.offer(model, 0, seed=0)
     pool = OpponentPool(POOL, {"random": glt_env.make_agent("random", glt_env.env())}, past, model)
     lineup = pool.draw(20_000, seed=0)
-    drawn = np.array([lineup.self_play, lineup.past, lineup.agents[0][1]])
+    drawn = np.array([lineup[name] for name in POOL])
     assert (drawn.sum(axis=0) == 1).all()
     assert drawn.mean(axis=1) == pytest.approx(list(POOL.values()), abs=0.015)
 
@@ -44,8 +44,8 @@ def test_the_past_is_an_even_sample_of_a_fixed_size():
         for number in range(200):
             model.weight.data.fill_(number)
             past.offer(model, number, seed=200 * trial + number)
-        assert len(past.state()) == opponents.PAST_POLICIES
-        kept += [array.item() for array in past.state().values()]
+        assert len(past.weights) == opponents.PAST_POLICIES
+        kept += [array.item() for array in past.weights.values()]
     assert np.histogram(kept, 4, (0, 200))[0] / len(kept) == pytest.approx([0.25] * 4, abs=0.06)
 
 

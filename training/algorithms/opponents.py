@@ -2,7 +2,6 @@
 
 import copy
 from collections.abc import Mapping
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,38 +19,20 @@ class PastPolicies:
     """A uniform sample of the run's policies so far, of a fixed size (reservoir sampling: Vitter, 1985)."""
 
     def __init__(self) -> None:
-        self._weights: list[Arrays] = []
+        self.weights: Arrays = {}
+        """Those of every policy, each named as "slot.name"."""
 
     def offer(self, model: Model, number: int, seed: int) -> None:
         """Consider keeping the run's policy number `number`, counted from 0."""
-        if len(self._weights) < PAST_POLICIES:
-            self._weights.append(to_arrays(model.state_dict()))
-        elif (slot := np.random.default_rng(seed).integers(number + 1)) < PAST_POLICIES:
-            self._weights[slot] = to_arrays(model.state_dict())
+        slot = number if number < PAST_POLICIES else np.random.default_rng(seed).integers(number + 1)
+        if slot < PAST_POLICIES:
+            self.weights |= to_arrays(model.state_dict(prefix=f"{slot}."))
 
     def draw(self, model: Model, random: np.random.Generator) -> None:
         """Load one of the policies into `model`."""
-        model.load_state_dict(to_tensors(self._weights[random.integers(len(self._weights))]))
-
-    def state(self) -> Arrays:
-        return {
-            f"{slot}.{name}": array for slot, weights in enumerate(self._weights) for name, array in weights.items()
-        }
-
-    def load_state(self, state: Arrays) -> None:
-        slots: dict[int, Arrays] = {}
-        for key, array in state.items():
-            slot, _, name = key.partition(".")
-            slots.setdefault(int(slot), {})[name] = array
-        self._weights = [slots[slot] for slot in sorted(slots)]
-
-
-class Lineup(NamedTuple):
-    """Who sits beside the learner in each game of one rollout. Each mask has an entry for each game."""
-
-    self_play: NDArray[np.bool_]
-    past: NDArray[np.bool_]
-    agents: list[tuple[glt_env.Agent, NDArray[np.bool_]]]
+        names = list(model.state_dict())
+        slot = random.integers(len(self.weights) // len(names))
+        model.load_state_dict(to_tensors({name: self.weights[f"{slot}.{name}"] for name in names}))
 
 
 class OpponentPool:
@@ -60,16 +41,17 @@ class OpponentPool:
     def __init__(
         self, shares: Mapping[str, float], agents: Mapping[str, glt_env.Agent], past: PastPolicies, model: Model
     ) -> None:
-        self._names, self._agents, self._past = np.array(list(shares)), agents, past
+        self._names, self.agents, self._past = np.array(list(shares)), agents, past
         self._chances = np.array(list(shares.values())) / sum(shares.values())
         self.past_model = copy.deepcopy(model).eval() if PAST in shares else None
         """One past policy serves all of a rollout's games that drew "past", so that it moves for them in one call."""
 
-    def draw(self, games: int, seed: int) -> Lineup:
+    def draw(self, games: int, seed: int) -> dict[str, NDArray[np.bool_]]:
+        """For each entry, the games of one rollout in which it sits beside the learner."""
         random = np.random.default_rng(glt_env.derive_seed(seed, "pool"))
         drawn = random.choice(self._names, size=games, p=self._chances)
         if self.past_model is not None:
             self._past.draw(self.past_model, random)
-        for index, agent in enumerate(self._agents.values()):
+        for index, agent in enumerate(self.agents.values()):
             agent.reseed(glt_env.derive_seed(seed, "opponent", index))
-        return Lineup(drawn == SELF, drawn == PAST, [(agent, drawn == name) for name, agent in self._agents.items()])
+        return {name: drawn == name for name in (SELF, PAST, *self.agents)}

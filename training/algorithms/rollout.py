@@ -14,6 +14,7 @@ from torch import Tensor
 import glt_env
 
 from ..config.games import reads_totals
+from ..config.settings import PAST, SELF
 from ..networks.model import Model, Output, padded
 from .batch import Rollout
 from .opponents import OpponentPool
@@ -66,12 +67,12 @@ class Collector:
                 raise CancelledError
             movers, cards = step.player.copy(), step.action_mask.argmax(axis=1).astype(np.int64)
             has_choice = np.count_nonzero(step.action_mask, axis=1) > 1
-            learners = has_choice & (lineup.self_play | (movers == seats))
+            learners = has_choice & (lineup[SELF] | (movers == seats))
             opponents = has_choice & ~learners
-            for agent, its_games in lineup.agents:
-                if (games := opponents & its_games).any():
+            for name, agent in self._pool.agents.items():
+                if (games := opponents & lineup[name]).any():
                     cards[games] = agent.act_batch(step.observation[games], step.action_mask[games])
-            if self._pool.past_model is not None and (games := opponents & lineup.past).any():
+            if self._pool.past_model is not None and (games := opponents & lineup[PAST]).any():
                 cards[games] = self._choose(self._pool.past_model, behaviour, step, games, random).cards.numpy()
             if learners.any():
                 choices.append(self._choose(model, behaviour, step, learners, random))

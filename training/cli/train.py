@@ -10,7 +10,7 @@ import glt_env
 
 from ..config.agents import with_absolute_paths
 from ..config.checks import checked
-from ..config.files import OWN_NETWORK, ConfigFile, read_config_file
+from ..config.files import ConfigFile, read_config_file
 from ..config.settings import OWN_NETWORK, Config
 from ..parallel.ranks import own_rank
 from ..plots.curves import plot_runs

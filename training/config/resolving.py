@@ -21,13 +21,9 @@ MAX_STEPS_PER_UPDATE = 2**23
 
 
 def resolved(
-    config: Config, objects: AgentObjects | None = None, network: str | None = None, own_algorithm: bool = False
+    config: Config, objects: AgentObjects | None = None, own_network: bool = False, own_algorithm: bool = False
 ) -> Config:
-    """The config of a new run. Everything is checked, and nothing is left that could differ at a resume.
-
-    Args:
-        network: the kind of the network that `train` was given, which comes before the config's.
-    """
+    """The config of a new run. Everything is checked, and nothing is left that could differ at a resume."""
     config, objects = checked(config), objects or {}
     if not own_algorithm:
         _require_used(config)
@@ -46,7 +42,7 @@ def resolved(
     if config.eval_against is None:
         values["eval_against"] = _usual_yardsticks(env)
     config = replace(config, **values)
-    config = replace(config, **_network(config, env, network))
+    config = replace(config, **_network(config, env, own_network))
     config = replace(config, **_hardware(config))
     require_runnable(config)
     return with_absolute_paths(config)
@@ -107,10 +103,10 @@ def _hardware(config: Config) -> dict[str, Any]:
     return {"threads": config.threads or hardware.default_threads(), "precision": precision, "device": device}
 
 
-def _network(config: Config, env: "glt_env.BatchEnv", given: str | None) -> dict[str, Any]:
+def _network(config: Config, env: "glt_env.BatchEnv", own_network: bool) -> dict[str, Any]:
     """Its kind and its size."""
-    kind = given or config.network
-    if given == OWN_NETWORK:
+    kind = config.network
+    if own_network:
         if config.width or config.depth:
             raise ValueError("width and depth size the standard network; leave them out with a network of your own")
         return {"network": OWN_NETWORK}
@@ -118,7 +114,7 @@ def _network(config: Config, env: "glt_env.BatchEnv", given: str | None) -> dict
         warn("the config is of a run with a network of your own. None was given, so this run has the standard one")
         kind = None
     if kind not in (None, *STANDARD_NETWORKS):
-        raise ValueError(f"network is {kind!r}, but a config can name only {', '.join(STANDARD_NETWORKS)}")
+        raise ValueError(f"network must be py:module:name or one of {', '.join(STANDARD_NETWORKS)}, not {kind!r}")
     if config.init is None:
         width, depth = config.width or DEFAULT_WIDTH, config.depth or DEFAULT_DEPTH
         return {"network": kind or DEFAULT_NETWORK, "width": width, "depth": depth}

@@ -23,11 +23,6 @@ WARM_UP = 0.02
 LEAST_VARIANCE = 1e-12
 
 
-class Gradient(NamedTuple):
-    flat: Tensor
-    metrics: dict[str, float]
-
-
 class Moments(NamedTuple):
     """Of the decisions of all workers."""
 
@@ -64,18 +59,19 @@ class Learner:
         for step in range(config.epochs * plan.steps):
             jobs = [partial(self._gradient, rollout, minibatches[step], progress) for rollout, minibatches in shares]
             gradients = workers.run(jobs)
-            parts = [gradient.flat for gradient in gradients] or [self.optimiser.zero_gradient()]
+            parts = [flat for flat, _ in gradients] or [self.optimiser.zero_gradient()]
             norm = self._step(workers.sum(parts) / workers.size, rate_scale)
-            history += [gradient.metrics | {"grad_norm": norm} for gradient in gradients]
+            history += [metrics | {"grad_norm": norm} for _, metrics in gradients]
 
         return {
             "decisions": moments.decisions,
-            **_means(workers.gather(history)),
+            **_means([metrics for of_rank in workers.ranks.gather(history) for metrics in of_rank]),
             "rate_scale": rate_scale,
             "explained_variance": 1 - moments.advantage_variance / moments.return_variance,
         }
 
-    def _gradient(self, rollout: Rollout, minibatch: Minibatch, progress: float) -> Gradient:
+    def _gradient(self, rollout: Rollout, minibatch: Minibatch, progress: float) -> tuple[Tensor, dict[str, float]]:
+        """The gradient of all weights as one vector, and the metrics."""
         batch = Batch(rollout, minibatch.rows, progress)
         output = batch.output_of(self._model)
         if minibatch.weights is not None:
@@ -83,7 +79,7 @@ class Learner:
         loss, metrics = self._objective(batch, output)
         gradients = torch.autograd.grad(loss, self.optimiser.parameters, materialize_grads=True)
         flat = torch.cat([gradient.flatten() for gradient in gradients])
-        return Gradient(flat.detach().float(), metrics)  # in torch 2.2 the zeros of an unused weight have a gradient
+        return flat.detach().float(), metrics  # in torch 2.2 the zeros of an unused weight have a gradient
 
     def _step(self, gradient: Tensor, rate_scale: float) -> float:
         """Clip the gradient and apply it. Returns its norm before clipping."""

@@ -17,7 +17,6 @@ from torch import Tensor
 
 from ..algorithms.batch import Rollout
 from ..config.settings import Config
-from ..networks.model import Output
 
 T = TypeVar("T")
 
@@ -66,23 +65,19 @@ def _systematic_sample(priorities: Tensor, plan: Plan, random: np.random.Generat
     return random.permutation(np.searchsorted(cumulative, points)).reshape(plan)
 
 
-def reweighted(output: Output, weights: Tensor) -> Output:
-    """The same numbers, but a gradient that flows back through a row is multiplied by its weight.
+def reweighted(part: T, weights: Tensor) -> T:
+    """A network's output, or a part of it, such that a gradient through a row is multiplied by the row's weight.
 
     So any loss that is a mean over the decisions is corrected, and none has to know that they were sampled.
     """
-    return _reweighted(output, weights)
-
-
-def _reweighted(part: T, weights: Tensor) -> T:
     if isinstance(part, Tensor) and part.requires_grad and part.shape[:1] == weights.shape:
         alias = part.view_as(part)  # the network's own later use of the tensor must not be weighted twice
         factors = weights.reshape(-1, *[1] * (part.ndim - 1)).to(part.dtype)
         alias.register_hook(lambda gradient: gradient * factors)
         return cast(T, alias)
     if isinstance(part, Mapping):
-        return cast(T, {key: _reweighted(entry, weights) for key, entry in part.items()})
+        return cast(T, {key: reweighted(entry, weights) for key, entry in part.items()})
     if isinstance(part, tuple | list):
-        entries = [_reweighted(entry, weights) for entry in part]
+        entries = [reweighted(entry, weights) for entry in part]
         return cast(T, getattr(part, "_make", type(part))(entries))  # a named tuple stays one
     return part

@@ -4,6 +4,7 @@ A caller's default group is left alone: it may be NCCL, which takes no CPU tenso
 since torch's own way of sending objects would unpickle them.
 """
 
+import json
 import secrets
 import time
 from contextlib import suppress
@@ -15,7 +16,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from .ranks import AnotherRankStopped, Ranks, own_rank, world_size
+from .ranks import AnotherRankStopped, Ranks, T, own_rank, world_size
 
 distributed: Any = import_module("torch.distributed")  # its type hints lack the stores and the groups' methods
 
@@ -53,14 +54,14 @@ class GlooRanks(Ranks):
         size = int(self.sum(torch.tensor([len(own)])))
         return self.sum(_as_tensor(own, size + 1))[:-1].numpy().tobytes()  # torch takes no empty buffer
 
-    def gather(self, data: bytes) -> list[bytes]:
+    def gather(self, value: T) -> list[T]:
         """Each rank fills its own row of a matrix of zeros, so two sums do for any number of ranks."""
-        lengths = torch.zeros(self.size, dtype=torch.int64)
+        data, lengths = json.dumps(value).encode(), torch.zeros(self.size, dtype=torch.int64)
         lengths[self.rank] = len(data)
         sizes = self.sum(lengths).tolist()
         rows = torch.zeros(self.size, max(sizes) + 1, dtype=torch.uint8)
         rows[self.rank] = _as_tensor(data, rows.shape[1])
-        return [row[:size].numpy().tobytes() for row, size in zip(self.sum(rows), sizes, strict=True)]
+        return [json.loads(row[:size].numpy().tobytes()) for row, size in zip(self.sum(rows), sizes, strict=True)]
 
     def set_timeout(self, seconds: float) -> None:
         self._timeout = timedelta(seconds=seconds)

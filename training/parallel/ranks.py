@@ -1,6 +1,5 @@
 """The processes that share a run. Without torchrun there is one, and this module needs no torch."""
 
-import json
 import os
 from typing import TYPE_CHECKING, TypeVar
 
@@ -41,17 +40,13 @@ class Ranks:
         """The main rank's bytes, on every rank."""
         return data
 
+    def gather(self, value: T) -> list[T]:
+        """Every rank's plain data, on every rank. So none goes on until all have come this far."""
+        return [value]
+
     def share(self, value: T) -> T:
-        """As `broadcast`, for plain data."""
-        shared: T = json.loads(self.broadcast(json.dumps(value).encode()))
-        return shared
-
-    def gather(self, data: bytes) -> list[bytes]:
-        """Every rank's bytes, on every rank."""
-        return [data]
-
-    def wait_for_all(self) -> None:
-        self.gather(b"")
+        """The main rank's plain data, on every rank."""
+        return self.gather(value)[0]
 
     def set_timeout(self, seconds: float) -> None:
         """How long to wait for another rank from now on."""

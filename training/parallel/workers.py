@@ -1,6 +1,5 @@
 """The threads and processes that share an update. Results never depend on which of them is quicker."""
 
-import json
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor, wait
 from threading import Event
@@ -61,7 +60,3 @@ class WorkerGroup:
     def sum(self, parts: list[Tensor]) -> Tensor:
         """The sum of one tensor from every worker of every rank."""
         return self.ranks.sum(sum(parts[1:], start=parts[0]))
-
-    def gather(self, items: list[T]) -> list[T]:
-        """The items of every rank, in order. They must be plain data."""
-        return [item for data in self.ranks.gather(json.dumps(items).encode()) for item in json.loads(data)]

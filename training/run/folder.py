@@ -4,6 +4,7 @@ import json
 import os
 import secrets
 import shutil
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -19,12 +20,11 @@ from ..config.games import steps_per_update
 from ..config.settings import OWN_NETWORK, Config
 from ..terminal import warn
 from . import saves
-from .lock import LOCK, locked
 from .method import Row
 from .reading import CHECKPOINTS, CONFIG, METRICS, POLICY, STATE, Run
 from .saves import Arrays, Counters, Save
 
-_PARTIAL = ".*.partial"
+LOCK, _PARTIAL = ".lock", ".*.partial"
 SECONDS_FOR_A_DRAFT = 3600
 FREE_TO_EDIT = ("out", "save_every", "tensorboard", "rank_timeout", "eval_against", "init")
 """The settings that the weights to come do not depend on, once there is a save."""
@@ -54,6 +54,22 @@ class RunFolder(Run):
     def config_text(self) -> bytes:
         """The config as the trainer writes it, however an editor has saved it since."""
         return to_toml(self.config, self.labels)
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Keep other trainers out with the system's own lock, which it frees however the process ends.
+
+        A file system without locks gets a warning. A marker file, which is what libraries fall back on, would outlive a
+        kill, and then keep a requeued job from ever resuming.
+        """
+        with open(self.path / LOCK, "ab") as file:
+            try:
+                _lock(file)
+            except (BlockingIOError, PermissionError):
+                raise ValueError(f"another trainer is using {self.path}; stop it, or choose another folder") from None
+            except OSError:
+                warn(f"{self.path} is on a file system without locks, so make sure that no other trainer is using it")
+            yield
 
     def resumable_config(self) -> Config:
         config = self.config
@@ -136,7 +152,7 @@ class RunFolder(Run):
         if os.path.lexists(self.path):
             if not self._is_empty():
                 return False
-            with locked(self.path):
+            with self.locked():
                 if not self._is_empty():  # another trainer was quicker
                     return False
                 _write(self.path / CONFIG, config_text)
@@ -157,6 +173,17 @@ class RunFolder(Run):
 
     def _is_empty(self) -> bool:
         return self.path.is_dir() and all(file.name == LOCK or file.match(_PARTIAL) for file in self.path.iterdir())
+
+
+def _lock(file: BinaryIO) -> None:
+    if sys.platform == "win32":
+        import msvcrt
+
+        msvcrt.locking(file.fileno(), msvcrt.LK_NBLCK, 1)
+    else:
+        import fcntl
+
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
 
 
 def _remove_old_drafts(parent: Path) -> None:

@@ -7,6 +7,7 @@ import subprocess
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -20,7 +21,6 @@ from ..networks.files import NetworkFactory
 from ..parallel.ranks import AnotherRankStopped, Ranks, world_size
 from ..terminal import say
 from .folder import RunFolder
-from .lock import locked
 from .method import Callback, Method
 from .saves import Save
 
@@ -57,7 +57,9 @@ def train(
         method = Method.of(network, loss, algorithm, callback, agents)
         if not ranks.is_main:
             return _follow(method, ranks)
-        config = resolved(config, agents, method.network_kind, own_algorithm=algorithm is not None)
+        if isinstance(network, str) and method.network is None:
+            config = replace(config, network=network)
+        config = resolved(config, agents, method.network is not None, algorithm is not None)
         method = _tried(config, method, from_init=True)
         return _lead(RunFolder.create(config, method.labels(config)), method, ranks, interrupts, progress)
 
@@ -126,7 +128,7 @@ def _tried(config: Config, method: Method, from_init: bool) -> Method:
 def _lead(folder: RunFolder, method: Method, ranks: Ranks, interrupts: Interrupts, show: bool) -> Path:
     """The main rank holds the folder, and sends the others the settings, or None if there is nothing left to do."""
     try:
-        with locked(folder.path):
+        with folder.locked():
             save = folder.checked_save()
             ranks.share([str(folder.path), None if save.counters.finished else folder.config_text.decode()])
             from .loop import run_updates

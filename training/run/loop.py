@@ -21,7 +21,7 @@ def run_updates(
     with ExitStack() as stack:
         trainer, counters = stack.enter_context(set_up(config, method, save, ranks))
         recorder = stack.enter_context(record(trainer, counters)) if record else None
-        ranks.wait_for_all()
+        ranks.gather("ready")
         ranks.set_timeout(config.rank_timeout)
 
         began, steps = time.monotonic() - counters.seconds, steps_per_update(config)
@@ -44,5 +44,5 @@ def run_updates(
             stop = recorder is not None and method.wants_to_stop(recorder.record(counters, metrics))
             if ranks.share(stop):
                 break
-    ranks.wait_for_all()
+    ranks.gather("saved")
     return counters

@@ -10,7 +10,6 @@ import numpy as np
 import glt_env
 
 from ..config.agents import AgentObjects, object_names
-from ..config.defaults import STANDARD_NETWORKS
 from ..config.files import Labels
 from ..config.settings import OWN_NETWORK, Config
 from ..hooks import label_of, naming_errors, short_name, without_module
@@ -32,8 +31,6 @@ class Method:
 
     network: NetworkFactory | None = None
     """A user's own network."""
-    network_kind: str | None = None
-    """The `Config.network` that the caller asked for, if any."""
     loss: "Loss | None" = None
     algorithm: "Algorithm | type[Algorithm] | None" = None
     callback: Callback | None = None
@@ -54,18 +51,13 @@ class Method:
         agents: AgentObjects,
     ) -> Self:
         """From the arguments of `train`, where the network may be "py:module:name" or a standard network's kind."""
-        method = cls(None, None, loss, algorithm, callback, agents)
+        method = cls(None, loss, algorithm, callback, agents)
         if not isinstance(network, str):
-            return method if network is None else replace(method, network=network, network_kind=OWN_NETWORK)
+            return replace(method, network=network)
         spec = glt_env.AgentSpec.parse(network)
-        if network in STANDARD_NETWORKS:
-            return replace(method, network_kind=network)
         if spec.kind != "python" or spec.options:
-            raise ValueError(
-                f"network must be py:module:name or one of {', '.join(STANDARD_NETWORKS)}, not {network!r}"
-            )
-        factory = cast(NetworkFactory, spec.load())
-        return replace(method, network=factory, network_kind=OWN_NETWORK, network_spec=network)
+            return method  # a standard network is a setting
+        return replace(method, network=cast(NetworkFactory, spec.load()), network_spec=network)
 
     def __post_init__(self) -> None:
         for name, hook in (("network", self.network), ("loss", self.loss), ("callback", self.callback)):
@@ -100,7 +92,7 @@ class Method:
             raise ValueError(
                 f"{subject} needs its network, {name}. Pass it as network=, or as --network py:module:name."
             )
-        if self.network_kind not in (None, config.network):
+        if config.network != OWN_NETWORK and self.network is not None:
             raise ValueError(f"{subject} has the standard network, so leave the network out, or start a new run")
         names = object_names(config)
         if len(names) != len(self.agents):

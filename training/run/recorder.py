@@ -2,28 +2,21 @@
 
 import signal
 import time
+from collections.abc import Callable
 from contextlib import ExitStack
-from typing import NamedTuple
-
-import glt_env
+from functools import partial
 
 from ..interrupts import Interrupts
 from .folder import RunFolder
 from .method import Row
 from .monitor import Monitor
 from .reporter import Reporter
-from .saves import Arrays, Counters
+from .saves import Counters
 from .trainer import Trainer
 
 SECONDS_BETWEEN_SAVES = 15
 CHECKPOINTS_IN_A_RUN = 10
 X_AXES = ("update", "steps", "seconds")
-
-
-class Snapshot(NamedTuple):
-    counters: Counters
-    state: Arrays
-    policy: glt_env.PolicyFile
 
 
 class Recorder(ExitStack):
@@ -37,7 +30,7 @@ class Recorder(ExitStack):
         self._monitor, self._labels, self._config_text = Monitor(trainer), folder.labels, folder.config_text
         self._counters, self._saved_at = counters, time.monotonic()
         # A kill can come between the last update's save and the mark that the run is finished.
-        self._unsaved = self._snapshot(counters) if counters.finished else None
+        self._unsaved = self._snapshot(counters, keep=False) if counters.finished else None
         folder.rewind(counters)
         self._tensorboard = None
         if self._config.tensorboard:
@@ -56,10 +49,8 @@ class Recorder(ExitStack):
         row = {**totals, "total_decisions": counters.total_decisions, **metrics, **readings}
         with self._interrupts.deferred():
             self._log(row, counters.progress(self._config))
-            snapshot, keep = self._snapshot(counters), self._period(counters) > self._period(self._counters)
-            if keep:
-                self._folder.keep(snapshot.policy)
-            self._counters, self._unsaved = counters, snapshot
+            keep = self._period(counters) > self._period(self._counters)
+            self._counters, self._unsaved = counters, self._snapshot(counters, keep)
             if keep or counters.finished or time.monotonic() - self._saved_at > SECONDS_BETWEEN_SAVES:
                 self._save()
         return row
@@ -78,14 +69,17 @@ class Recorder(ExitStack):
             return counters.steps // self._config.save_every
         return int(counters.progress(self._config) * CHECKPOINTS_IN_A_RUN)
 
-    def _snapshot(self, counters: Counters) -> Snapshot:
+    def _snapshot(self, counters: Counters, keep: bool) -> Callable[[], None]:
+        """Returns a function that saves the run as it is now."""
         labels = {name: label for name, label in self._labels.items() if name != "parameters"}
-        policy = self._trainer.policy_file(steps=counters.steps, labels=labels)
-        return Snapshot(counters, self._trainer.state(), policy)
+        policy, state = self._trainer.policy_file(steps=counters.steps, labels=labels), self._trainer.state()
+        if keep:
+            self._folder.keep(policy)
+        return partial(self._folder.save, counters, state, self._config_text, policy)
 
     def _save(self) -> None:
         with self._interrupts.deferred():
-            snapshot, self._unsaved = self._unsaved, None
-            if snapshot is not None:
-                self._folder.save(snapshot.counters, snapshot.state, self._config_text, snapshot.policy)
+            save, self._unsaved = self._unsaved, None
+            if save is not None:
+                save()
             self._saved_at = time.monotonic()

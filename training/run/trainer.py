@@ -150,7 +150,7 @@ class Trainer:
         return (
             to_arrays(self._tensors())
             | {ALGORITHM_PREFIX + name: array for name, array in to_arrays(own_state).items()}
-            | {PAST_PREFIX + name: array for name, array in self._past.state().items()}
+            | {PAST_PREFIX + name: array for name, array in self._past.weights.items()}
         )
 
     def load_state(self, state: Arrays) -> None:
@@ -161,7 +161,7 @@ class Trainer:
         for name, tensor in to_tensors(saved).items():
             tensors[name].copy_(tensor)
         self.learner.optimiser.publish()
-        self._past.load_state(_with_prefix(state, PAST_PREFIX))
+        self._past.weights = _with_prefix(state, PAST_PREFIX)
         with naming_errors(self._algorithm_name):
             self.algorithm.load_state_dict(to_tensors(_with_prefix(state, ALGORITHM_PREFIX)))
 

@@ -34,6 +34,7 @@ def try_out(config: Config, method: Method, from_init: bool) -> Method:
         parts: list[object] = [*model.modules(), trainer.algorithm, method.loss]
         trainer.seed_torch(0)  # as collecting will
         before = list(_traces(parts))
+        _alive = [dict(getattr(part, "__dict__", {})) for part in parts]  # so that no new value takes an old one's id
         trainer.learner.learn(trainer.collect(0, 0.0), trainer.seeds(0), 0.0)
         left_no_trace = before == list(_traces(parts))
         trainer.state()
@@ -44,16 +45,6 @@ def try_out(config: Config, method: Method, from_init: bool) -> Method:
     return replace(method, parameters=parameters, thread_safe=left_no_trace and not (has_hooks or opted_out))
 
 
-class _Same:
-    """Equal only for the very same object, which it keeps alive so that no other can take its address."""
-
-    def __init__(self, value: object) -> None:
-        self._value = value
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, _Same) and other._value is self._value
-
-
 def _traces(parts: list[object]) -> Iterator[object]:
     """All that code which is safe to share among threads leaves as it was."""
     yield torch.get_rng_state().numpy().tobytes()
@@ -61,6 +52,6 @@ def _traces(parts: list[object]) -> Iterator[object]:
     for part in parts:
         for name, value in getattr(part, "__dict__", {}).items():
             if name != "training":
-                yield name, _Same(value), len(value) if isinstance(value, list | dict | set) else None
+                yield name, id(value), len(value) if isinstance(value, list | dict | set) else None
         if isinstance(part, nn.Module):
             yield [buffer.detach().cpu().double().numpy().tobytes() for buffer in part.buffers(recurse=False)]
