@@ -5,6 +5,7 @@ import os
 import re
 import tomllib
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -29,7 +30,7 @@ class ConfigFile(NamedTuple):
     def of_run(self) -> Config:
         """The settings of the run that wrote the file, which gives no width for a user's network."""
         network = self.labels.get("network", DEFAULT_NETWORK) if "width" in self.settings else OWN_NETWORK
-        return checked(Config(**{"network": network} | self.settings))
+        return checked(replace(Config(**self.settings), network=network))
 
 
 def load_config(path: str | os.PathLike[str]) -> Config:

@@ -90,10 +90,13 @@ def resume(
         run = RunFolder(folder)
         config = run.resumable_config()
         method = method.for_run(config, run.labels, f"the run in {run.path}")
+        if method.network is None and network not in (None, config.network):
+            raise ValueError(f"the run in {run.path} has the network {config.network}, not {network}")
         if run.finished:
             if progress:
                 say(f"The run in {run.path} is finished already.")
-            return Path(ranks.share([str(run.path), None])[0])
+            ranks.share([str(run.path), None])
+            return run.path
         require_runnable(config)
         return _lead(run, _tried(config, method, from_init=False), ranks, interrupts, progress)
 
@@ -111,7 +114,7 @@ def _joined() -> Iterator[tuple[Ranks, Interrupts]]:
             yield ranks, interrupts
         except BaseException as error:
             ranks.leave(error)
-            if isinstance(error, AnotherRankStopped):
+            if isinstance(error, AnotherRankStopped) or interrupts.received is not None:
                 interrupts.leave()
             raise
         ranks.leave(None)
