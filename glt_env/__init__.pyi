@@ -46,10 +46,10 @@ from .envs.factories import raw_env as raw_env
 from .envs.illegal import IllegalActionError as IllegalActionError
 from .envs.step import Step as Step
 from .games.options import GameOptions as GameOptions
-from .networks.compiled_network import CompiledNetwork as CompiledNetwork
 from .networks.file import PolicyFile as PolicyFile
 from .networks.shipped import NoPolicyError as NoPolicyError
 from .networks.shipped import newest_policy as newest_policy
+from .networks.standard import CompiledNetwork as CompiledNetwork
 from .records.analysis.games import analyse as analyse
 from .records.analysis.results import Analysis as Analysis
 from .records.analysis.results import Decision as Decision

@@ -1,4 +1,4 @@
-"""What a stored policy's network must provide. Each kind of network is a file beside this one."""
+"""What a stored policy's network must provide."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable

@@ -26,6 +26,7 @@ _PART = ir.VectorType(ir.FloatType(), _PART_LANES)
 _PARTS = ir.ArrayType(_PART, LANES // _PART_LANES)
 _ZEROS = ir.Constant(_PART, None)
 _INT32, _INT64 = ir.IntType(32), ir.IntType(64)
+_EIGHT, _EIGHT_BYTES = ir.VectorType(_INT32, 8), ir.VectorType(ir.IntType(8), 8)
 
 Typed = tuple[Any, Callable[..., ir.Value]]
 Values = Sequence[ir.Value]
@@ -49,8 +50,23 @@ def _parts(builder: ir.IRBuilder, vector: ir.Value) -> Values:
     return [builder.extract_value(vector, index) for index in range(len(_PARTS))]
 
 
+def _lanes(builder: ir.IRBuilder, part: ir.Value) -> Values:
+    return [builder.extract_element(part, _INT32(lane)) for lane in range(part.type.count)]
+
+
+def _vector_of(builder: ir.IRBuilder, lanes: Values) -> ir.Value:
+    part = ir.VectorType(lanes[0].type, len(lanes))(ir.Undefined)
+    for lane, number in enumerate(lanes):
+        part = builder.insert_element(part, number, _INT32(lane))
+    return part
+
+
+def _address(context: Any, builder: ir.IRBuilder, array_type: types.Type, array: ir.Value, at: ir.Value) -> ir.Value:
+    return builder.gep(context.make_array(array_type)(context, builder, array).data, [at])
+
+
 def _addresses(context: Any, builder: ir.IRBuilder, array_type: types.Type, array: ir.Value, at: ir.Value) -> Values:
-    start = builder.gep(context.make_array(array_type)(context, builder, array).data, [at])
+    start = _address(context, builder, array_type, array, at)
     starts = [builder.gep(start, [_INT64(lane)]) for lane in range(0, LANES, _PART_LANES)]
     return [builder.bitcast(start, _PART.as_pointer()) for start in starts]
 
@@ -134,17 +150,35 @@ def where_positive(typing: object, gate: types.Type, vector: types.Type) -> Type
 
 
 @intrinsic
-def nonzero_lanes(typing: object, vector: types.Type) -> Typed:
-    """An integer with bit i set if lane i is not zero."""
+def store_nonzero(
+    typing: object, values: types.Type, units: types.Type, at: types.Type, vector: types.Type, first: types.Type
+) -> Typed:
+    """Write the lanes that are not zero from `values[at]` on, and `first` plus their numbers to `units`.
 
-    def generate(context: object, builder: ir.IRBuilder, signature: object, values: Values) -> ir.Value:
-        bits = _INT64(0)
-        for index, part in enumerate(_parts(builder, values[0])):
-            flags = builder.bitcast(builder.fcmp_unordered("!=", part, _ZEROS), ir.IntType(_PART_LANES))
-            bits = builder.or_(bits, builder.shl(builder.zext(flags, _INT64), _INT64(index * _PART_LANES)))
-        return bits
+    It returns where they end, and may scribble on the next eight entries. A loop over the lanes would be mispredicted,
+    so it looks up each group of eight in a table.
+    """
 
-    return types.int64(Vector), generate
+    def generate(context: Any, builder: ir.IRBuilder, signature: Any, arguments: Values) -> ir.Value:
+        end, vector, first = arguments[2:]
+        orders = bytearray(lane for flags in range(256) for lane in sorted(range(8), key=lambda bit: ~flags >> bit & 1))
+        table = cgutils.global_constant(builder, "nonzero_lanes_first", cgutils.make_bytearray(orders))
+        table = builder.bitcast(table, _EIGHT_BYTES.as_pointer())
+        for start in range(0, LANES, 8):
+            part, lanes = _parts(builder, vector)[start // _PART_LANES], range(start, start + 8)
+            group = builder.shuffle_vector(part, part, _EIGHT([lane % _PART_LANES for lane in lanes]))
+            flags = builder.bitcast(builder.fcmp_unordered("!=", group, group.type(None)), ir.IntType(8))
+            flags = builder.zext(flags, _INT64)
+            order = builder.zext(builder.load(builder.gep(table, [flags]), align=1), _EIGHT)
+            moved = _vector_of(builder, [builder.extract_element(group, lane) for lane in _lanes(builder, order)])
+            offset = builder.trunc(builder.add(first, _INT64(start)), _INT32)
+            for index, stored in enumerate((moved, builder.add(order, _vector_of(builder, [offset] * 8)))):
+                address = _address(context, builder, signature.args[index], arguments[index], end)
+                builder.store(stored, builder.bitcast(address, stored.type.as_pointer()), align=4)
+            end = builder.add(end, builder.ctpop(flags))
+        return end
+
+    return types.int64(values, units, types.int64, Vector, types.int64), generate
 
 
 @intrinsic
@@ -153,6 +187,6 @@ def total(typing: object, vector: types.Type) -> Typed:
 
     def generate(context: object, builder: ir.IRBuilder, signature: object, values: Values) -> ir.Value:
         summed = reduce(builder.fadd, _parts(builder, values[0]))
-        return reduce(builder.fadd, [builder.extract_element(summed, _INT32(lane)) for lane in range(_PART_LANES)])
+        return reduce(builder.fadd, _lanes(builder, summed))
 
     return types.float32(Vector), generate

@@ -14,8 +14,7 @@ from training.algorithms.opponents import OpponentPool, PastPolicies
 from training.algorithms.returns import WinShaping, lambda_returns
 from training.algorithms.rollout import Collector, sample_cards
 from training.networks.playing import TorchPolicy
-from training.networks.pooling import PoolSuits
-from training.networks.suit_network import SuitModel
+from training.networks.suit_network import PoolSuits, SuitModel
 from training.optimisation.minibatches import Plan, draw_minibatches, reweighted
 from training.optimisation.optimiser import Optimiser, orthogonalised
 

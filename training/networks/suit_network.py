@@ -1,6 +1,6 @@
-"""The standard network. `glt_env/agents/policies/suit_network.py` plays its policy without torch."""
+"""The standard network in torch. `glt_env/networks` has the same arithmetic, compiled."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -10,9 +10,7 @@ from torch.nn import functional
 import glt_env
 
 from ..config.games import reads_totals
-from .compiled import CompiledPass
 from .model import Model
-from .pooling import PoolSuits
 
 # oneDNN builds a kernel for every shape that it meets, so lists of varying length are padded to a multiple of this.
 CARDS_A_BLOCK = 256
@@ -148,3 +146,50 @@ class SuitModel(Model):
             "table_inputs": torch.cat([weights["table_inputs"], gained]),
             "trunk.0.weight": functional.pad(weights["trunk.0.weight"], (0, len(gained))),
         }
+
+
+class CompiledPass(torch.autograd.Function):
+    """What `SuitModel.in_torch` computes, for float32 on the CPU. `names` and `tensors` are the model's whole state."""
+
+    @staticmethod
+    def forward(
+        context: Any, model: SuitModel, states: Tensor, masks: Tensor, names: list[str], *tensors: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        context.model, context.names = model, names
+        context.weights = {name: tensor.numpy() for name, tensor in zip(names, tensors, strict=True)}
+        context.save_for_backward(states, masks, *tensors)
+        logits, values = model.compiled.outputs(context.weights, states.numpy(), masks.numpy())
+        return torch.from_numpy(logits), torch.from_numpy(values)
+
+    @staticmethod
+    def backward(context: Any, of_logits: Tensor, of_values: Tensor) -> tuple[Tensor | None, ...]:
+        model, (states, masks, *tensors) = context.model, context.saved_tensors
+        trained = {name: tensor for name, tensor in zip(context.names, tensors, strict=True) if tensor.requires_grad}
+        if torch.is_grad_enabled():  # someone wants a second derivative, which only torch can give
+            outputs, of_outputs = model.in_torch(states, masks), (of_logits, of_values)
+            found = torch.autograd.grad(outputs, list(trained.values()), of_outputs, create_graph=True)
+            gradients = dict(zip(trained, found, strict=True))
+        else:
+            arguments = (tensor.numpy() for tensor in (states, masks, of_logits, of_values))
+            arrays = model.compiled.gradients(context.weights, *arguments)
+            gradients = {name: torch.from_numpy(arrays[name]) for name in trained}
+        return None, None, None, None, *map(gradients.get, context.names)
+
+
+class PoolSuits(torch.autograd.Function):
+    """ReLU in place, then each game's sum over its suits, and some chosen rows.
+
+    These are the network's largest tensors, and autograd's own backward makes twice as many passes over them.
+    """
+
+    @staticmethod
+    def forward(context: Any, rows: Tensor, num_suits: int, chosen: Tensor) -> tuple[Tensor, Tensor]:
+        by_game = rows.relu_().unflatten(0, (-1, num_suits))
+        context.save_for_backward(by_game, chosen)
+        return by_game.sum(dim=1), rows.index_select(0, chosen)
+
+    @staticmethod
+    def backward(context: Any, of_sums: Tensor, of_chosen: Tensor) -> tuple[Tensor, None, None]:
+        by_game, chosen = context.saved_tensors
+        gradient = of_sums[:, None].expand_as(by_game).contiguous().flatten(0, 1).index_add_(0, chosen, of_chosen)
+        return torch.ops.aten.threshold_backward(gradient, by_game.flatten(0, 1), 0), None, None

@@ -9,7 +9,7 @@ from ...games.table import Table
 from ...networks.file import PolicyFile
 from ...networks.network import Logits, Network
 from ...networks.shipped import same_layout
-from ...networks.suit_network import SuitNetwork
+from ...networks.standard import SuitNetwork
 from .policy import Policy
 from .tabular import TabularNetwork
 from .torch_network import NetworkFactory, TorchNetwork

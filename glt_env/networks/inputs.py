@@ -1,11 +1,9 @@
 """Which entries of the state each part of the standard network reads."""
 
 import numpy as np
-from numpy.typing import NDArray
 
+from ..engine.arrays import Integers
 from ..envs.base import TableEnv
-
-Integers = NDArray[np.int64]
 
 
 def suit_inputs(env: TableEnv, totals: bool) -> dict[str, Integers]:
