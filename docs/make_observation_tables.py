@@ -5,9 +5,9 @@ from pathlib import Path
 
 from glt_env import atomic_write
 from glt_env.engine.layout import Layout
-from glt_env.games.catalog import GAMES
+from glt_env.games.registry import GAMES
 from glt_env.games.table import Table
-from glt_env.games.views import OBSERVATION_VERSION, state_specs
+from glt_env.games.views import OBSERVATION_VERSION
 
 PAGE = Path(__file__).with_name("observation.md")
 MARKER = "<!-- docs/make_observation_tables.py writes the rest of this page. -->\n"
@@ -15,14 +15,15 @@ MARKER = "<!-- docs/make_observation_tables.py writes the rest of this page. -->
 
 def current_page() -> str:
     prose, _ = PAGE.read_text(encoding="utf-8").split(MARKER)
-    return prose + MARKER + "".join(_section([Table(game.name, n) for n in game.table_sizes]) for game in GAMES)
+    sections = [_section([Table(name, players) for players in game.table_sizes]) for name, game in GAMES.items()]
+    return prose + MARKER + "".join(sections)
 
 
 def _section(tables: Sequence[Table]) -> str:
     first = tables[0]
     seen: list[list[str]] = []
     hidden: list[list[str]] = []
-    for name, _, group, meaning in state_specs(first.description, first.setup):
+    for name, _, group, meaning in first.state.specs:
         shapes = [_shape(table.state, name) for table in tables]
         if set(shapes) != {"-"}:
             is_seen = any(name in table.observation.fields for table in tables)

@@ -38,11 +38,11 @@ from .arena.tournaments import Tournament as Tournament
 from .arena.tournaments import tournament as tournament
 from .engine.layout import Field as Field
 from .envs.aec import Env as Env
+from .envs.aec import env as env
+from .envs.aec import raw_env as raw_env
 from .envs.base import TableEnv as TableEnv
 from .envs.batch import BatchEnv as BatchEnv
-from .envs.factories import batch_env as batch_env
-from .envs.factories import env as env
-from .envs.factories import raw_env as raw_env
+from .envs.batch import batch_env as batch_env
 from .envs.illegal import IllegalActionError as IllegalActionError
 from .envs.step import Step as Step
 from .games.options import GameOptions as GameOptions

@@ -1,6 +1,7 @@
 """What importing costs, and which code may import which."""
 
 import ast
+import graphlib
 import re
 import subprocess
 import sys
@@ -15,8 +16,8 @@ import training
 ROOT = Path(__file__).parents[1]
 LAYERS = {
     "glt_env": [
-        "results",
         "engine",
+        "results",
         "games",
         "display",
         "envs",
@@ -133,3 +134,17 @@ def test_the_examples_use_only_the_trainers_public_names():
     named = {name for path in sources("examples") for name in re.findall(r"\btraining\.\w+", path.read_text("utf-8"))}
     assert named
     assert (imported | named) - {f"training.{name}" for name in training.__all__} == set()
+
+
+def test_no_import_goes_in_a_circle():
+    modules = {".".join(path.relative_to(ROOT).with_suffix("").parts): path for path in sources("glt_env", "training")}
+    graph = {
+        module: {part for name in imports_of(path) for part in (name, name.rpartition(".")[0])} & modules.keys()
+        for module, path in modules.items()
+    }
+    assert "glt_env.engine.bits" in graph["glt_env.engine.cards"]
+    graphlib.TopologicalSorter(graph).prepare()  # raises CycleError, with the circle
+
+
+def test_few_helpers_lie_loose():
+    assert len(list((ROOT / "glt_env").glob("_[!_]*.py"))) <= 4

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._checks import as_integer
-from ..envs import factories, spaces
+from ..envs import aec
 from ..envs.aec import Env, Observation
 from ..envs.base import simulator_of
 from ..envs.illegal import refusal
@@ -24,7 +24,7 @@ class SeatEnv(AecAdapter, OneSeat, gymnasium.Env[ObsType, ActType]):
     """The learner takes one seat, and its opponents move as soon as it is their turn."""
 
     # `gymnasium.make` reads the render modes from the class.
-    metadata = factories.env().metadata
+    metadata = aec.env().metadata
 
     def __init__(self, env: Env, opponent: Opponents, seat: int | None) -> None:
         AecAdapter.__init__(self, env)
@@ -106,10 +106,10 @@ class GymEnv(SeatEnv[dict[str, Any], Card]):
         render_mode: str | None = None,
         **game_options: Any,
     ) -> None:
-        env = factories.env(game, on_illegal=on_illegal, render_mode=render_mode, **game_options)
+        env = aec.env(game, on_illegal=on_illegal, render_mode=render_mode, **game_options)
         super().__init__(env, opponent, seat)
-        self.observation_space = spaces.observation_space(self._table, self.features)
-        self.action_space = spaces.action_space(self._table)
+        self.observation_space = self._observation_space()
+        self.action_space = self._action_space()
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Observation, Info]:
         """Start a game, and play up to the learner's first turn. `options` are those of `glt_env.env`."""

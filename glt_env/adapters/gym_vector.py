@@ -10,13 +10,12 @@ from numpy.typing import ArrayLike, NDArray
 
 from .._checks import MAX_BATCH_SIZE, integer_array, is_list, whole_number
 from ..agents.scripted import HeuristicAgent
+from ..engine.arrays import Flags, Integers
 from ..engine.bits import Bits
-from ..envs import spaces
 from ..envs.aec import Observation
 from ..envs.base import TableEnv, simulator_of
 from ..envs.fixed import fixed
 from ..envs.illegal import refusal
-from ..envs.kernels import Flags, Integers
 from ..envs.simulator import Simulator
 from ..envs.starts import unseeded_rows
 from ..games.table import Table
@@ -69,8 +68,8 @@ class GymVectorEnv(OneSeat, VectorEnv[Observation, Any, Any]):
         TableEnv.__init__(self, Table(game, on_illegal=on_illegal, **game_options), features)
         self._indices = np.arange(whole_number("num_envs", num_envs, 1, MAX_BATCH_SIZE))
         self.metadata = {"autoreset_mode": AutoresetMode.NEXT_STEP, "render_modes": []}
-        self.single_observation_space = spaces.observation_space(self._table, self.features)
-        self.single_action_space = spaces.action_space(self._table)
+        self.single_observation_space = self._observation_space()
+        self.single_action_space = self._action_space()
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         self._time_limit = _checked_time_limit(max_episode_steps)

@@ -1,12 +1,12 @@
 """The adapters' calls into compiled code."""
 
+from ..engine.arrays import Integers
 from ..engine.cards import lowest
 from ..engine.chance import scaled, stream_for
 from ..engine.history import place_flag
 from ..engine.jit import kernel
 from ..engine.row import Rows
 from ..engine.tricks import hand_is_over
-from ..envs.kernels import Integers
 from ..games.catalog import heuristic_card
 from ..games.flow import Deals, PerPlayer, play, settle_hand, start_hand
 from ..games.views import next_card_seen

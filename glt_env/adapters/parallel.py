@@ -8,7 +8,7 @@ from gymnasium import spaces
 from pettingzoo import ParallelEnv
 
 from .._checks import one_of
-from ..envs import factories
+from ..envs import aec
 from ..envs.aec import Env, Observation
 from ..envs.base import simulator_of
 from ..envs.fixed import fixed
@@ -28,7 +28,7 @@ def parallel_env(*args: Any, pad_masks: bool = False, mask_in_info: bool = False
         pad_masks: allow card 0 in a mask that would be empty, for trainers that sample an action for every agent.
         mask_in_info: copy `"action_mask"` into each info, where AgileRL looks for it. TorchRL rejects the copy.
     """
-    return TurnByTurn(factories.env(*args, **options), pad_masks, mask_in_info)
+    return TurnByTurn(aec.env(*args, **options), pad_masks, mask_in_info)
 
 
 class TurnByTurn(AecAdapter, ParallelEnv):  # type: ignore[misc]

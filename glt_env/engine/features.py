@@ -4,12 +4,12 @@ import numpy as np
 
 from .bits import Bits, ones, write
 from .cards import NO_CARDS, Cards, count, just, outranked_by, outranking
-from .description import FieldSpec, Setup
 from .history import place_flag, seat_at
 from .jit import inlined
 from .knowledge import sure_winners, unseen_by
+from .layout import FieldSpec
 from .ranks import depths_and_heights, lengths
-from .row import Row
+from .row import Row, Setup
 from .tricks import cards_that_take_the_lead, current_trick
 
 RIVALS_COUNTED = 3

@@ -2,11 +2,11 @@
 
 from .bits import Bits, write
 from .cards import NO_CARDS, Cards, count, just
-from .description import FieldSpec, Setup
 from .history import seat_at
 from .jit import inlined
+from .layout import FieldSpec
 from .ranks import depths_and_heights, lengths
-from .row import Row
+from .row import Row, Setup
 from .tricks import stock_card, stock_size
 
 STOCK_AHEAD = 3

@@ -2,9 +2,9 @@
 
 from .bits import Bits, assume, ones, read, write
 from .cards import NO_CARDS, count, just, lowest, without_lowest
-from .description import FieldSpec, Setup
 from .jit import compiled, inlined
-from .row import Row
+from .layout import FieldSpec
+from .row import Row, Setup
 from .tricks import stock_card, stock_size
 
 TOTAL_BITS = 18

@@ -4,7 +4,12 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from .description import FieldSpec
+
+class FieldSpec(NamedTuple):
+    name: str
+    shape: tuple[int, ...]
+    group: str
+    meaning: str
 
 
 class Field(NamedTuple):

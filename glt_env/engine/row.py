@@ -1,6 +1,6 @@
 """A game is one fixed-size row of integers, so a copy of the row is a copy of the game."""
 
-from typing import Annotated, Any, Protocol, get_type_hints, overload
+from typing import Annotated, Any, NamedTuple, Protocol, get_type_hints, overload
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +11,33 @@ MAX_CARDS = 52
 
 REWARDS = ("margin", "points", "win")
 MARGIN, POINTS, WIN = range(3)
+
+
+class Setup(NamedTuple):
+    """How one table of a game is laid out. Each field is copied into every row."""
+
+    game_id: int
+    players: int
+    seats: int
+    cards: int
+    hand_size: int
+    opening: int
+    """Stock cards that start face up, in no order. The rules turn up the others one at a time."""
+    num_hands: int
+    score_sign: int
+    """What to multiply a score by, so that higher is better."""
+    score_unit: int
+    """Scores are kept as whole numbers of 1 / score_unit points, so that totals compare exactly."""
+    worst_score: int
+    """A lower bound on one hand's `points` reward."""
+    worst_margin: int
+    """A lower bound on one hand's `margin` reward."""
+    switches: int
+    """A bit for each optional rule that is in force. The game's own rules give the bits their meanings."""
+
+    @property
+    def face_down(self) -> int:
+        return self.cards - self.players * self.hand_size - self.opening
 
 
 class Entries(Protocol):
@@ -47,7 +74,7 @@ class Row(Protocol):
     best_seat: _Int8
     tricks_done: _Int8
 
-    # The table, which never changes.
+    # The table, which never changes. `Setup` describes most of these.
     game_id: _Int8
     players: _Int8
     seats: _Int8
@@ -57,7 +84,8 @@ class Row(Protocol):
     num_hands: _Int8
     reward: _Int8
     switches: _Int8  # a bit for each of the game's optional rules that is in force
-    score_unit: _Int8  # scores are whole numbers of 1 / score_unit points
+    score_sign: _Int8
+    score_unit: _Int8
     suits: _Cards  # the highest card of each suit
     worst_score: _Int32  # bounds on one hand's reward, in points
     worst_margin: _Int32

@@ -16,7 +16,6 @@ from .base import TableEnv, simulator_of
 from .batch import BatchEnv, batch_holding
 from .illegal import IllegalActionError
 from .simulator import OneGame, Payout, Simulator
-from .spaces import action_space, observation_space
 from .starts import unseeded_rows
 from .watching import Watcher, narration
 
@@ -40,8 +39,8 @@ class Env(TableEnv, AECEnv):  # type: ignore[misc]
         self.render_mode = render_mode
         self._names = tuple(f"player_{player}" for player in range(self.num_players))
         self.possible_agents = list(self._names)
-        self.observation_spaces = {agent: observation_space(table, features) for agent in self._names}
-        self.action_spaces = {agent: action_space(table) for agent in self._names}
+        self.observation_spaces = {agent: self._observation_space() for agent in self._names}
+        self.action_spaces = {agent: self._action_space() for agent in self._names}
         self.agents: list[str] = []
         self._forfeits = self.on_illegal == "forfeit"
         self._on_turn: str | None = None  # unlike `agent_selection`, no wrapper changes this
@@ -222,3 +221,34 @@ class Env(TableEnv, AECEnv):  # type: ignore[misc]
     def _no_agents(self) -> RuntimeError:
         simulator_of(self)
         return RuntimeError("the game is over and every agent has left; call reset()")
+
+
+def env(
+    game: str = "glt",
+    num_players: int | None = None,
+    num_hands: int | None = None,
+    reward: str = "margin",
+    *,
+    on_illegal: str = "raise",
+    render_mode: str | None = None,
+    features: bool = True,
+    **variant: object,
+) -> Env:
+    """One game as a PettingZoo AEC environment.
+
+    Args:
+        game: "glt" for Good Little Tricks, or "greem".
+        num_players: 2 to 5, and 3 by default; in GREEM 3 or 4, and 4 by default.
+        num_hands: 1 to 100; by default, the game's own length.
+        reward: "margin", "points" or "win".
+        on_illegal: "raise" an `IllegalActionError` for an illegal card, or "forfeit" the game.
+        render_mode: None, "ansi", "human" or "rgb_array".
+        features: with False, an observation holds only its history fields, which is faster and loses no information.
+        **variant: the game's own options, which `GameOptions` describes: `suits`, `sweeps` and `lead_trump` in Good
+            Little Tricks; `reveal_trump` and `tie_rule` in GREEM.
+    """
+    return Env(Table(game, num_players, num_hands, reward, on_illegal, **variant), render_mode, features)
+
+
+# PettingZoo's name for an environment without wrappers. Ours needs none.
+raw_env = env

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import Any, Protocol
 
+import numpy as np
+from gymnasium import spaces
 from numpy.typing import ArrayLike
 
 from .._checks import one_of
@@ -11,13 +13,12 @@ from ..display import words
 from ..display.names import CardParser
 from ..engine.bits import Bits
 from ..engine.layout import Field
-from ..engine.options import OptionValue
-from ..games.catalog import GAMES
+from ..games.description import OptionValue
+from ..games.registry import GAMES
 from ..games.table import Table
 from ..games.views import OBSERVATION_VERSION, Detail
 from .fixed import fixed
 from .simulator import Simulator
-from .spaces import state_space
 
 
 class TableEnv:
@@ -34,7 +35,13 @@ class TableEnv:
         self._table = table
         self._detail = Detail.FULL if one_of("features", features, (True, False)) else Detail.HISTORY
         self._layout = table.observation if features else table.history
-        self.state_space = state_space(table)
+        self.state_space = _flags(table.state.size)
+
+    def _observation_space(self) -> spaces.Dict:
+        return spaces.Dict(observation=_flags(self._layout.size), action_mask=_flags(self._table.setup.cards))
+
+    def _action_space(self) -> "spaces.Discrete[np.int64]":
+        return spaces.Discrete(self._table.setup.cards)
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {', '.join(self._summary())}>"
@@ -143,6 +150,10 @@ class TableEnv:
         return CardParser(self._table)
 
 
+def _flags(size: int) -> spaces.Box:
+    return spaces.Box(0, 1, (size,), np.int8)
+
+
 def _add_option_attribute(name: str) -> None:
     def value(env: TableEnv) -> OptionValue:
         table = table_of(env)
@@ -155,8 +166,8 @@ def _add_option_attribute(name: str) -> None:
     setattr(TableEnv, name, attribute)
 
 
-for _game in GAMES:
-    for _name in _game.variant:
+for _game in GAMES.values():
+    for _name in _game.options:
         _add_option_attribute(_name)
 
 

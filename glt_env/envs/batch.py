@@ -12,7 +12,6 @@ from ..games.table import Table
 from .base import TableEnv, simulator_of
 from .fixed import fixed
 from .simulator import Simulator
-from .spaces import action_space, observation_space
 from .starts import unseeded_rows
 from .step import Step as Step
 from .watching import Watcher
@@ -29,8 +28,8 @@ class BatchEnv(TableEnv):
         super().__init__(table, features)
         self._num_games = whole_number("num_games", num_games, 1, MAX_BATCH_SIZE)
         self.autoreset, self.copy = autoreset, copy
-        self.observation_space = observation_space(table, features)
-        self.action_space = action_space(table)
+        self.observation_space = self._observation_space()
+        self.action_space = self._action_space()
 
     @fixed
     def num_games(self) -> int:
@@ -151,3 +150,24 @@ def batch_holding(simulator: Simulator, autoreset: bool = False, copy: bool = Tr
     batch = BatchEnv(simulator.table, len(simulator), autoreset, copy, features)
     batch._simulator = simulator
     return batch
+
+
+def batch_env(
+    num_games: int,
+    game: str = "glt",
+    num_players: int | None = None,
+    *,
+    autoreset: bool = True,
+    copy: bool = True,
+    features: bool = True,
+    **game_options: Any,
+) -> BatchEnv:
+    """Many games that step in one call. It takes the game options of `env`.
+
+    Args:
+        num_games: the number of games in the batch.
+        autoreset: restart a finished game in the same step. Otherwise it stays finished, and pays zero.
+        copy: return new arrays from each step. Otherwise the next step overwrites them, which is faster.
+        features: with False, an observation holds only its history fields, which is faster and loses no information.
+    """
+    return BatchEnv(Table(game, num_players, **game_options), num_games, autoreset, copy, features)

@@ -1,8 +1,6 @@
 """The environments' calls into compiled code: one a step."""
 
-import numpy as np
-from numpy.typing import NDArray
-
+from ..engine.arrays import Flags, Integers
 from ..engine.bits import Bits, write
 from ..engine.cards import count, holds, lowest
 from ..engine.chance import stream_for
@@ -12,9 +10,6 @@ from ..engine.row import Row, Rows
 from ..engine.tricks import hand_is_over
 from ..games.flow import Deals, PerPlayer, determinise, forfeit, play, settle_hand, start_game, start_next_game
 from ..games.views import write_state, write_view
-
-Integers = NDArray[np.int64]
-Flags = NDArray[np.bool_]
 
 # What `step_one` returns, and the card that makes it only write the view.
 MOVED, PAID, REFUSED = range(3)

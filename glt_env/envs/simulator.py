@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .._checks import as_integer
+from ..engine.arrays import Flags, Integers
 from ..engine.bits import Bits, flag_buffer
 from ..engine.row import ROW, Row, Rows
 from ..games.flow import Deals
@@ -15,7 +16,7 @@ from ..games.table import Table
 from ..games.views import Detail
 from . import kernels
 from .illegal import refusal
-from .kernels import MOVED, NO_MOVE, REFUSED, Flags, Integers
+from .kernels import MOVED, NO_MOVE, REFUSED
 from .starts import next_seeds, no_deals, start_games
 from .step import Step, empty_step, view_of
 

@@ -71,7 +71,7 @@ def margin(game: Row, player: int) -> float:
     lead = 0
     for other in range(game.players):
         lead += catalog.hand_score(game, other) * (game.players - 1 if other == player else -1)
-    return float(catalog.score_sign(game) * lead / ((game.players - 1) * game.score_unit))
+    return float(game.score_sign * lead / ((game.players - 1) * game.score_unit))
 
 
 @compiled
@@ -83,7 +83,7 @@ def settle_hand(game: Row, deals: Deals, scores: PerPlayer, rewards: PerPlayer) 
         if seat < game.players:
             scores[seat] = score / game.score_unit
             if game.reward == POINTS:
-                rewards[seat] = catalog.score_sign(game) * score / game.score_unit
+                rewards[seat] = game.score_sign * score / game.score_unit
             elif game.reward == MARGIN:
                 rewards[seat] = margin(game, seat)
     game.hands_done += 1
@@ -101,7 +101,7 @@ def settle_hand(game: Row, deals: Deals, scores: PerPlayer, rewards: PerPlayer) 
 def _pay_winners(game: Row, rewards: PerPlayer) -> None:
     best, winners = 0, 0
     for player in range(game.players):
-        if catalog.score_sign(game) * (game.totals[player] - game.totals[best]) > 0:
+        if game.score_sign * (game.totals[player] - game.totals[best]) > 0:
             best, winners = player, 0
         winners += game.totals[player] == game.totals[best]
     for player in range(game.players):

@@ -10,16 +10,15 @@ from numpy.typing import ArrayLike
 from .._checks import did_you_mean, flag_array, one_of, whole_number
 from ..engine.bits import Bits, flag_buffer
 from ..engine.cards import suits_of
-from ..engine.description import Description, Setup
+from ..engine.features import race_fields
 from ..engine.history import history_fields
 from ..engine.layout import Layout
-from ..engine.options import OptionValue, declared
 from ..engine.redealing import MAX_ROOM
-from ..engine.row import MAX_CARDS, MAX_SEATS, MAX_TRICKS, REWARDS, ROW, Rows
-from . import kernels
-from .catalog import GAMES
+from ..engine.row import MAX_CARDS, MAX_SEATS, MAX_TRICKS, REWARDS, ROW, Rows, Setup
+from .description import OptionValue
 from .options import GameOptions
-from .views import Detail, observation_specs, state_specs
+from .registry import GAMES
+from .views import Detail, rebuild_all
 
 MAX_HANDS = 100
 ON_ILLEGAL = ("raise", "forfeit")
@@ -40,20 +39,13 @@ class Table:
         on_illegal: str = "raise",
         **variant: object,
     ) -> None:
-        names = [description.name for description in GAMES]
-        self.game = one_of("game", game, names)
-        self.game_id = names.index(self.game)
-        standard = GAMES[self.game_id]
-        self.num_players = whole_number(
-            f"num_players for {standard.title}",
-            standard.default_players if num_players is None else num_players,
-            min(standard.table_sizes),
-            max(standard.table_sizes),
-        )
-        self.description = description = type(standard)(_checked_variant(standard, variant))
-        self.variant = dict(description.variant)
-        self.changed_variant = {name: value for name, value in self.variant.items() if value != standard.variant[name]}
-        self.setup = description.setup(self.num_players)
+        self.game = one_of("game", game, list(GAMES))
+        self.variant = _checked_variant(self.game, variant)
+        defaults = _checked_variant(self.game, {})
+        self.changed_variant = {name: value for name, value in self.variant.items() if value != defaults[name]}
+        self.description = description = GAMES[self.game](num_players, self.variant)
+        self.setup = description.setup
+        self.num_players = self.setup.players
         check_fits_a_row(self.setup)
         self.num_hands = (
             self.setup.num_hands if num_hands is None else whole_number("num_hands", num_hands, 1, MAX_HANDS)
@@ -61,8 +53,8 @@ class Table:
         self.reward = one_of("reward", reward, REWARDS)
         self.on_illegal = one_of("on_illegal", on_illegal, ON_ILLEGAL)
         self.history = Layout(history_fields(self.setup))
-        self.observation = Layout(observation_specs(description, self.setup))
-        self.state = Layout(state_specs(description, self.setup))
+        self.observation = Layout([*self.history.specs, *description.feature_fields(), *race_fields(self.setup)])
+        self.state = Layout([*self.observation.specs, *description.hidden_fields()])
         self._blank = self._blank_row()
 
     def __reduce__(self) -> tuple[object, ...]:
@@ -137,7 +129,7 @@ class Table:
     def _rebuild(self, observations: Bits, detail: Detail, rewritten: Bits) -> Rows:
         games = self.rows(len(observations))
         stride = rewritten.shape[1] if len(rewritten) > 1 else 0
-        stray = kernels.rebuild_all(observations, games, self.rows(1), int(detail), rewritten.reshape(-1), stride)
+        stray = rebuild_all(observations, games, self.rows(1), int(detail), rewritten.reshape(-1), stride)
         if stray >= 0:
             raise ValueError(
                 f"observation {stray} cannot occur in {self}. Check that it comes, unchanged, from an environment"
@@ -150,9 +142,7 @@ class Table:
         for name, value in self.setup._asdict().items():
             row[name] = value
         row["num_hands"] = self.num_hands
-        row["game_id"] = self.game_id
         row["suits"] = suits_of(self.description.suits)
-        row["score_unit"] = self.description.score_unit
         row["reward"] = REWARDS.index(self.reward)
         return row
 
@@ -170,10 +160,10 @@ def check_fits_a_row(setup: Setup) -> None:
             raise ValueError(f"this table has {number} {name}, but the engine has room for only {limit}")
 
 
-def _checked_variant(game: Description, given: Mapping[str, object]) -> dict[str, OptionValue]:
-    own = declared(game.options)
+def _checked_variant(game: str, given: Mapping[str, object]) -> dict[str, OptionValue]:
+    own = GAMES[game].options
     of_any_game = {field.name for field in fields(GameOptions)}
-    variant = {}
+    variant = {name: option.default for name, option in own.items()}
     for name, value in given.items():
         if value is None and name in of_any_game:
             continue  # None leaves an option unset, so that one set of flags can serve every game
@@ -183,11 +173,11 @@ def _checked_variant(game: Description, given: Mapping[str, object]) -> dict[str
     return variant
 
 
-def _unknown_option(game: Description, name: str) -> ValueError:
-    allowed = ["game", "num_players", "num_hands", "reward", "on_illegal", *game.variant]
-    owners = [f"game={other.name!r}" for other in GAMES if name in other.variant]
+def _unknown_option(game: str, name: str) -> ValueError:
+    allowed = ["game", "num_players", "num_hands", "reward", "on_illegal", *GAMES[game].options]
+    owners = [f"game={other.name!r}" for other in GAMES.values() if name in other.options]
     hint = f" It belongs to {' and '.join(owners)}." if owners else did_you_mean(name, allowed)
-    return ValueError(f"{game.title} has no option {name!r}; its options are {', '.join(allowed)}.{hint}")
+    return ValueError(f"{GAMES[game].title} has no option {name!r}; its options are {', '.join(allowed)}.{hint}")
 
 
 def _table_with(options: dict[str, Any]) -> Table:

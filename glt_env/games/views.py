@@ -2,18 +2,19 @@
 
 from enum import IntEnum
 
-from ..engine.bits import Bits, assume
-from ..engine.cards import NO_CARDS, Cards, count, lowest, suits_of
-from ..engine.description import Description, FieldSpec, Setup
-from ..engine.features import race_fields, write_race
-from ..engine.history import history_fields, read_history, write_history
-from ..engine.jit import compiled, inlined, unaliased
-from ..engine.row import Row
+from ..engine.bits import LANES, Bits, assume, read
+from ..engine.cards import NO_CARDS, Cards, count, lowest, suits_of, whole_suits
+from ..engine.features import write_race
+from ..engine.history import read_history, write_history
+from ..engine.jit import compiled, inlined, kernel, unaliased
+from ..engine.row import Row, Rows
 from ..engine.tricks import hand_is_over
 from . import catalog
 from .flow import end_game, play, start_hand
+from .glt import rules as glt
 
 OBSERVATION_VERSION = 1
+NO_CHOICE = NOBODY = -1
 
 
 class Detail(IntEnum):
@@ -27,19 +28,13 @@ class Detail(IntEnum):
 _HISTORY, _FULL = int(Detail.HISTORY), int(Detail.FULL)
 
 # The table that `glt_env.env()` makes.
-_DEFAULT = catalog.GAMES[0].setup(catalog.GAMES[0].default_players)
-_DEFAULT_SUITS = suits_of(catalog.GAMES[0].suits)
-_DEFAULT_UNIT = catalog.GAMES[0].score_unit
-
-
-def observation_specs(description: Description, setup: Setup) -> list[FieldSpec]:
-    return history_fields(setup) + description.feature_fields(setup) + race_fields(setup)
+_USUAL_PLAYERS, _USUAL_CARDS, _USUAL_SUITS = 3, sum(glt.SUIT_SIZES), suits_of(whole_suits(glt.SUIT_SIZES))
 
 
 @inlined
 def write_view(game: Row, observer: int, detail: int, out: Bits, at: int) -> int:
     """Write an observation at `out[at:]`, and return where it ends. `detail` is the value of a `Detail`."""
-    if game.game_id == 0 and game.players == _DEFAULT.players and game.suits == _DEFAULT_SUITS:
+    if game.game_id == glt.GAME_ID and game.players == _USUAL_PLAYERS and game.suits == _USUAL_SUITS:
         return _write_at_default_table(game, observer, detail, out, at)
     return _write_at_any_table(game, observer, detail, out, at)
 
@@ -47,13 +42,13 @@ def write_view(game: Row, observer: int, detail: int, out: Bits, at: int) -> int
 @unaliased
 def _write_at_default_table(game: Row, observer: int, detail: int, out: Bits, at: int) -> int:
     """The same code again, with the table's sizes known to the compiler, which then unrolls its loops."""
-    assume(game.game_id == 0)
-    assume(game.suits == _DEFAULT_SUITS)
-    assume(game.score_unit == _DEFAULT_UNIT)
-    assume(game.players == _DEFAULT.players)
-    assume(game.seats == _DEFAULT.seats)
-    assume(game.cards == _DEFAULT.cards)
-    assume(game.hand_size == _DEFAULT.hand_size)
+    assume(game.game_id == glt.GAME_ID)
+    assume(game.suits == _USUAL_SUITS)
+    assume(game.score_unit == 1)
+    assume(game.players == _USUAL_PLAYERS)
+    assume(game.seats == _USUAL_PLAYERS)
+    assume(game.cards == _USUAL_CARDS)
+    assume(game.hand_size == _USUAL_CARDS // _USUAL_PLAYERS)
     return _write_fields(game, observer, detail, out, at)
 
 
@@ -79,10 +74,6 @@ def write_observation(game: Row, observer: int, out: Bits, at: int) -> int:
     return write_view(game, observer, _FULL, out, at)
 
 
-def state_specs(description: Description, setup: Setup) -> list[FieldSpec]:
-    return observation_specs(description, setup) + description.hidden_fields(setup)
-
-
 @compiled
 def write_state(game: Row, out: Bits, at: int) -> int:
     return catalog.write_hidden(game, game.turn, out, write_observation(game, game.turn, out, at))
@@ -100,15 +91,34 @@ def rebuild(observation: Bits, game: Row, seen: Row) -> None:
         game.totals[seat] = seen.totals[seat]
     for place in range(game.cards):
         game.deal[place] = seen.deal[place]
-    start_hand(game)
-    for player in range(game.players):
-        game.hands[player] = NO_CARDS
-    game.hands[0] = seen.hands[0] | seen.played_by[0]
-    game.legal = catalog.legal_cards(game)
-    while next_card_seen(game, seen):
-        play(game, lowest(next_card_seen(game, seen)))
+    restart_hand(game, 0, seen.hands[0] | seen.played_by[0])
+    follow(game, seen, NOBODY, game.hand_size)
     if not game.hands_left:
         end_game(game)
+
+
+@compiled
+def restart_hand(game: Row, player: int, cards: Cards) -> None:
+    """Go back to the start of the hand, as `player` sees it if they were dealt `cards`."""
+    start_hand(game)
+    for other in range(game.players):
+        game.hands[other] = NO_CARDS
+    game.hands[player] = cards
+    game.legal = catalog.legal_cards(game)
+
+
+@compiled
+def follow(game: Row, later: Row, chooser: int, tricks: int) -> int:
+    """Make the moves that a later position of the same hand shows, until `chooser` has a choice.
+
+    Returns what they chose there; or NO_CHOICE if the moves run out first, or `tricks` tricks are done.
+    """
+    while game.tricks_done < tricks and next_card_seen(game, later):
+        card = lowest(next_card_seen(game, later))
+        if game.turn == chooser and count(game.legal) > 1:
+            return card
+        play(game, card)
+    return NO_CHOICE
 
 
 @inlined
@@ -128,3 +138,23 @@ def next_card_seen(game: Row, later: Row) -> Cards:
     if hand_is_over(game) or game.turn >= game.players:
         return NO_CARDS
     return later.tricks[game.tricks_done] & later.played_by[game.turn] & ~game.played
+
+
+@kernel
+def rebuild_all(observations: Bits, games: Rows, scratch: Rows, detail: int, rewritten: Bits, stride: int) -> int:
+    """Rebuild each position, and write its observation again at `rewritten[index * stride:]`.
+
+    Returns -1, or the index of an observation that no game could give.
+    """
+    width = observations.shape[1]
+    for index in range(len(games)):
+        observation, start = observations[index], index * stride
+        rebuild(observation, games[index], scratch[0])
+        if not cards_add_up(games[index]):
+            return index
+        write_view(games[index], 0, detail, rewritten, start)
+        for at in range(0, width, LANES):
+            entries = min(LANES, width - at)
+            if read(observation, at, entries) != read(rewritten, start + at, entries):
+                return index
+    return -1

@@ -12,7 +12,7 @@ import tomli_w
 
 import glt_env
 from glt_env.envs import kernels
-from glt_env.games.catalog import GAMES
+from glt_env.games.registry import GAMES
 from glt_env.games.table import Table, check_fits_a_row
 from tests.games.test_fields import assert_fields
 from tests.games.test_rules import assert_agreement
@@ -133,7 +133,7 @@ def test_a_new_deck_compiles_nothing():
 
 def test_game_options_has_every_games_options_and_needs_no_numba():
     names = {field.name for field in dataclasses.fields(glt_env.GameOptions)}
-    assert names == {"game", "num_players", "num_hands"}.union(*(game.variant for game in GAMES))
+    assert names == {"game", "num_players", "num_hands"}.union(*(game.options for game in GAMES.values()))
     assert glt_env.GameOptions(sweeps=False).given_game_options() == {"sweeps": False}
     script = "import sys, glt_env; glt_env.GameOptions(); print('numba' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "False"
@@ -141,4 +141,4 @@ def test_game_options_has_every_games_options_and_needs_no_numba():
 
 def test_the_shared_tests_cover_every_table_of_every_game():
     tested = {(table["game"], table["num_players"]) for table in TABLES}
-    assert tested == {(game.name, players) for game in GAMES for players in game.table_sizes}
+    assert tested == {(game.name, players) for game in GAMES.values() for players in game.table_sizes}

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from ...agents.base import Agent
 from ...agents.factory import AgentLike, make_agent
 from ...envs.base import TableEnv
-from ...games.catalog import GAMES
+from ...games.registry import game_names
 from ...games.table import Table
 from .observer import Observer
 from .players import AgentAsPolicy, Bot, BotAgent, PolicyAsAgent, SpielPolicy
@@ -163,6 +163,6 @@ def game_info(table: Table) -> pyspiel.GameInfo:
 
 
 # OpenSpiel frees its registry after Python has shut down, which is safe for a class but not for a closure.
-for _game in GAMES:
-    _class = type(SpielGame.__name__, (SpielGame,), {"_game_name": _game.name})
-    pyspiel.register_game(game_type(Table(_game.name)), _class)
+for _game in game_names():
+    _class = type(SpielGame.__name__, (SpielGame,), {"_game_name": _game})
+    pyspiel.register_game(game_type(Table(_game)), _class)

@@ -7,7 +7,7 @@ from typing import Any
 from gymnasium import spaces
 
 from ..._checks import one_of
-from ...envs import factories
+from ...envs import aec
 from ...envs.aec import Env
 from ...envs.fixed import fixed
 from ...envs.illegal import IllegalActionError
@@ -47,7 +47,7 @@ def text_env(
         on_illegal: whether running out of tries should "forfeit" the game or "raise" an `IllegalActionError`.
         **game_options: the other options of `glt_env.env`.
     """
-    env = factories.env(game, on_illegal=on_illegal, **game_options)
+    env = aec.env(game, on_illegal=on_illegal, **game_options)
     return TextEnv(env, opponent, seat, retries, repeat_rules)
 
 

@@ -1,76 +1,84 @@
-"""The declaration of Good Little Tricks: its options, tables, rules, fields and look."""
+"""The declaration of Good Little Tricks: its options and its tables."""
 
-from typing import cast
+from typing import ClassVar, cast
 
-from ...engine.appearance import Appearance
-from ...engine.description import Description, FieldSpec, Rules, Setup
+from ..._checks import as_integer, is_list, whole_number
 from ...engine.hidden import hidden_card_fields
-from . import heuristic, observation, rules
+from ...engine.layout import FieldSpec
+from ...engine.row import Setup
+from ..description import Description, Option, Variant, choice
+from . import observation, rules
 from .appearance import appearance_of
-from .options import GltOptions
+from .rules import SUIT_SIZES
 
 HANDS_IN_A_GAME = {2: 4, 3: 6, 4: 4, 5: 5}
 DUMMY_LINE = 3
 
 
+def _checked_suits(name: str, value: object) -> tuple[int, ...]:
+    """The sizes in ascending order, which is the order of the card ids."""
+    if not is_list(value):
+        raise ValueError(f"{name} must be a list of suit sizes, such as (2, 3, 4), not {value!r}")
+    sizes: list[int] = []
+    for entry in value:
+        size = as_integer(entry)
+        if size is None or size not in SUIT_SIZES:
+            raise ValueError(f"{name} names each suit by its size, a whole number from 2 to 7, so {entry!r} is no suit")
+        if size in sizes:
+            raise ValueError(f"{name} lists {size} twice, but the deck has only one suit of each size")
+        sizes.append(size)
+    if len(sizes) < 2:
+        raise ValueError(f"{name} must keep at least two suits, such as (3, 4), not {tuple(sizes)}")
+    return tuple(sorted(sizes))
+
+
 class GoodLittleTricks(Description):
     name = "glt"
     title = "Good Little Tricks"
-    options = GltOptions
-    rules = Rules(
-        begin_hand=rules.begin_hand,
-        legal_cards=rules.legal_cards,
-        play_card=rules.play_card,
-        hand_score=rules.hand_score,
-        write_features=observation.write_features,
-        write_hidden=observation.write_hidden,
-        heuristic_card=heuristic.heuristic_card,
-    )
+    options: ClassVar = {
+        "suits": Option(SUIT_SIZES, _checked_suits),
+        "sweeps": choice(True, False),
+        "lead_trump": choice(False, True),
+    }
     table_sizes = tuple(HANDS_IN_A_GAME)
-    default_players = 3
     low_score_wins = True
     lead_rule = "a trump may be led only from a hand that holds nothing else"
 
-    @property
-    def suit_sizes(self) -> tuple[int, ...]:
-        return cast(tuple[int, ...], self.variant["suits"])
-
-    @property
-    def sweep_score(self) -> int | None:
-        return sum(self.suit_sizes) if self.variant["sweeps"] else None
-
-    def make_appearance(self) -> Appearance:
-        return appearance_of(self.suit_sizes)
-
-    def card_name(self, suit: str, rank: int) -> str:
-        return f"{suit[0]}{rank + 1}"
-
-    def setup(self, players: int) -> Setup:
+    def __init__(self, num_players: int | None, variant: Variant) -> None:
+        players = whole_number(f"num_players for {self.title}", 3 if num_players is None else num_players, 2, 5)
+        sizes = cast(tuple[int, ...], variant["suits"])
         # Every deck has at least five cards, so each seat gets one.
-        cards, has_dummy = sum(self.suit_sizes), players == 2
+        cards, has_dummy = sum(sizes), players == 2
         seats = players + has_dummy
         hand_size, spares = divmod(cards, seats)
         if has_dummy and spares:
             raise ValueError(
-                f"suits={self.suit_sizes} makes {cards} cards, which two players and the Dummy cannot share equally."
+                f"suits={sizes} makes {cards} cards, which two players and the Dummy cannot share equally."
                 " With two players, choose suits whose sizes add up to a multiple of 3, such as (2, 3, 4) or (3, 4, 5)."
             )
-        sweeps = rules.SWEEPS if self.variant["sweeps"] else 0
-        lead_trump = rules.LEAD_TRUMP if self.variant["lead_trump"] else 0
-        return Setup(
+        sweeps = rules.SWEEPS if variant["sweeps"] else 0
+        lead_trump = rules.LEAD_TRUMP if variant["lead_trump"] else 0
+        setup = Setup(
+            game_id=rules.GAME_ID,
             players=players,
             seats=seats,
             cards=cards,
             hand_size=hand_size,
             opening=min(DUMMY_LINE, hand_size) if has_dummy else spares,
             num_hands=HANDS_IN_A_GAME[players],
+            score_sign=-1,
+            score_unit=1,
             worst_score=-cards,
             worst_margin=-cards,
             switches=sweeps | lead_trump,
         )
+        appearance = appearance_of(sizes)
+        names = [f"{suit.name[0]}{rank + 1}" for suit in appearance.suits for rank in range(suit.cards.bit_count())]
+        super().__init__(setup, appearance, tuple(names))
+        self.sweep_score = cards if sweeps else None
 
-    def feature_fields(self, setup: Setup) -> list[FieldSpec]:
-        return observation.feature_fields(setup)
+    def feature_fields(self) -> list[FieldSpec]:
+        return observation.feature_fields(self.setup)
 
-    def hidden_fields(self, setup: Setup) -> list[FieldSpec]:
-        return hidden_card_fields(setup)
+    def hidden_fields(self) -> list[FieldSpec]:
+        return hidden_card_fields(self.setup)

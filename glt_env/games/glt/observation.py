@@ -3,16 +3,15 @@
 from ...engine import features
 from ...engine.bits import Bits, ones, write
 from ...engine.cards import NO_CARDS, Cards, Suits, count, highest, lowest, outranked_by, suit_of
-from ...engine.description import FieldSpec, Setup
 from ...engine.features import write_cards, write_progress, write_ranks, write_suits
 from ...engine.hidden import write_hidden_cards
 from ...engine.history import seat_at
 from ...engine.jit import compiled, inlined
+from ...engine.layout import FieldSpec
 from ...engine.ranks import depths_and_heights, lengths
-from ...engine.row import Row
+from ...engine.row import Row, Setup
 from ...engine.tricks import left_of
-from .options import SUIT_SIZES
-from .rules import DUMMY, claimed, completed_suits, has_dummy, unplayed
+from .rules import DUMMY, SUIT_SIZES, claimed, completed_suits, has_dummy, unplayed
 
 STAKE_COUNTED = 13
 MOST_CARDS = sum(SUIT_SIZES)

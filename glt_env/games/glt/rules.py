@@ -15,6 +15,8 @@ from ...engine.tricks import (
     whole_deck,
 )
 
+GAME_ID = 0
+SUIT_SIZES = (2, 3, 4, 5, 6, 7)
 DUMMY = 2
 SWEEPS, LEAD_TRUMP = 1, 2  # the bits of `game.switches`
 

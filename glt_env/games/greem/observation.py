@@ -3,14 +3,14 @@
 from ...engine import features
 from ...engine.bits import Bits, ones, write
 from ...engine.cards import NO_CARDS, just, lowest
-from ...engine.description import FieldSpec, Setup
 from ...engine.features import write_cards, write_progress, write_ranks, write_suits
 from ...engine.hidden import hidden_card_fields, write_hidden_cards
 from ...engine.history import seat_at
 from ...engine.jit import compiled, inlined
 from ...engine.knowledge import unseen_by
+from ...engine.layout import FieldSpec
 from ...engine.ranks import lengths
-from ...engine.row import Row
+from ...engine.row import Row, Setup
 from ...engine.tricks import current_trick, stock_card, stock_size
 from .forecast import likely_worths, pile_worth
 from .rules import CARDS, PLACE_POINTS, SUITS, TWELFTHS, assume_the_deck, suit_worth

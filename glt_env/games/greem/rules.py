@@ -17,6 +17,7 @@ from ...engine.tricks import (
     turn_up,
 )
 
+GAME_ID = 1
 RANKS = 13
 SUITS = whole_suits([RANKS] * 4)
 CARDS = 4 * RANKS
