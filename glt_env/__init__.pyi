@@ -20,12 +20,13 @@ from .agents.policies.tabular_cfr import solve as solve
 from .agents.search.base import SearchAgent as SearchAgent
 from .agents.spec import AGENT_NAMES as AGENT_NAMES
 from .agents.spec import AgentSpec as AgentSpec
+from .agents.user_code import UserCode as UserCode
 from .arena.comparison import Comparison as Comparison
 from .arena.comparison import compare as compare
 from .arena.evaluations import Evaluations as Evaluations
 from .arena.evaluations import evaluate_many as evaluate_many
-from .arena.exploitability.beliefs import beliefs as beliefs
 from .arena.exploitability.endgame import EndgameGain as EndgameGain
+from .arena.exploitability.endgame import beliefs as beliefs
 from .arena.exploitability.endgame import endgame_gain as endgame_gain
 from .arena.exploitability.whole_hand import NashConv as NashConv
 from .arena.exploitability.whole_hand import game_size as game_size

@@ -9,6 +9,7 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike, NDArray
 
 from .._checks import MAX_BATCH_SIZE, integer_array, is_list, whole_number
+from ..agents.base import ask_for_actions
 from ..agents.scripted import HeuristicAgent
 from ..engine.arrays import Flags, Integers
 from ..engine.bits import Bits
@@ -240,7 +241,7 @@ class VectorOpponents:
 def _cards_of(lineup: Lineup, place: int, simulator: Simulator, waiting: NDArray[np.intp]) -> Integers:
     agent, games = lineup.by_place[place], simulator.take(waiting)
     observations, masks = games.observe(detail=Detail.FULL if agent.needs_features else Detail.HISTORY)
-    cards = integer_array("an opponent's cards", agent.act_batch(observations, masks), len(waiting))
+    cards = ask_for_actions(agent, observations, masks)
     legal = (games.rows["legal"] >> cards) & 1  # NumPy shifts by any other number to zero
     if not legal.all():
         first = legal.argmin()

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._checks import as_integer, checked_seed, whole_number
+from ..agents.base import plays_as_built, users_code
 from ..agents.factory import AgentLike, make_agent
 from ..engine.row import Rows
 from ..envs.aec import Observation
@@ -57,24 +58,24 @@ class Lineup:
         self._agents = list(agents.values())
         self.by_place = {place: agents[id(spec)] for place, spec in enumerate(specs, start=1)}
         # Agents whose public methods no user has replaced. They need not check the arrays that we write ourselves.
-        self.plain_places = {
-            place for place, agent in self.by_place.items() if not (agent.has_own("act") or agent.has_own("act_batch"))
-        }
+        self.plain_places = {place for place, agent in self.by_place.items() if plays_as_built(agent)}
 
     def __str__(self) -> str:
         return "against " + " and ".join(agent.name for agent in self._agents)
 
     def reseed(self, generator: np.random.Generator) -> None:
         for agent in self._agents:
-            agent.reseed(int(generator.integers(2**63)))
+            with users_code(agent):
+                agent.reseed(int(generator.integers(2**63)))
 
     def card(self, place: int, observation: Observation) -> int:
         """What the opponent in this place plays."""
         agent = self.by_place[place]
         if place not in self.plain_places:
-            return agent.act(observation)
-        observations = agent.as_it_reads(observation["observation"][np.newaxis])
-        return int(agent.choose_cards(observations, observation["action_mask"][np.newaxis])[0])
+            with users_code(agent):
+                return agent.act(observation)
+        observations = agent._in_own_layout(observation["observation"][np.newaxis])
+        return int(agent._act_on_turns(observations, observation["action_mask"][np.newaxis])[0])
 
     def illegal_card(self, place: int, refusal: IllegalActionError) -> IllegalActionError:
         """An opponent never forfeits, because its mistakes would reach the learner as rewards."""

@@ -2,25 +2,25 @@
 
 import functools
 import inspect
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from typing import Any
 
+from .._checks import integer_array
+from ..engine.arrays import Integers
 from ..engine.bits import Bits
 from ..envs.aec import Env
 from ..envs.base import EnvLike, table_of
-from .base import Actions, Agent, act_on_each, batch_answers, has_features
+from .base import BatchAgent, act_on_each, has_features, users_code
 from .options import parameters_of
-from .user_code import UserCode
+from .user_code import UserCode, name_of
 
 
 def is_factory(candidate: object) -> bool:
     """A class is a factory. So is a function that takes nothing, or whose first parameter is `env` or `seed`."""
-    if isinstance(candidate, type):
+    if isinstance(getattr(candidate, "func", candidate), type):
         return True
     if not (inspect.isfunction(candidate) or inspect.ismethod(candidate) or isinstance(candidate, functools.partial)):
         return False
-    if isinstance(getattr(candidate, "func", None), type):
-        return True
     return next(iter(parameters_of(candidate)), "env") in ("env", "seed")
 
 
@@ -38,39 +38,38 @@ def call_factory(factory: Callable[..., Any], env: EnvLike, seed: int | None, op
         return factory(**arguments)
 
 
-def name_of(player: object) -> str:
-    return str(getattr(getattr(player, "func", player), "__name__", type(player).__name__))
-
-
-class CustomAgent(Agent):
+class CustomAgent(BatchAgent):
     """A user's function or object, with the whole interface of an agent."""
 
-    _runs_users_code = True
+    _player: Any = None  # until the agent is made, so that making it leaves the user's own seeding alone
 
-    def __init__(self, env: EnvLike, seed: int | None, player: Any) -> None:
-        if not (callable(player) or hasattr(player, "act") or hasattr(player, "act_batch")):
+    def __init__(self, env: EnvLike, seed: int | None, player: Any, name: str) -> None:
+        if not _can_play(player):
             raise ValueError(f"an agent is a name, a path, a function or an object with act(), not {player!r}")
-        self._player: Any = None  # making an agent leaves the user's own seeding alone
         super().__init__(env, seed)
-        self._player, self.name = player, name_of(player)
+        self._player, self.name = player, name
 
     def reseed(self, seed: int | None) -> None:
         super().reseed(seed)
         if hasattr(self._player, "reseed"):
-            with UserCode(f"the agent {self.name}"):
+            with users_code(self):
                 self._player.reseed(seed)
 
-    def choose_cards(self, observations: Bits, masks: Bits) -> Actions:
-        answers: Sequence[object]
+    def _choose_actions(self, observations: Bits, masks: Bits) -> Integers:
         if hasattr(self._player, "act_batch"):
-            with UserCode(f"the agent {self.name}"):
-                result = self._player.act_batch(observations.copy(), masks.copy())
-            answers = batch_answers(self.name, result, len(masks))
-        else:
-            answers = act_on_each(getattr(self._player, "act", self._player), observations, masks, self.name)
-        if callable(answers[0]) or hasattr(answers[0], "act") or hasattr(answers[0], "act_batch"):
+            with users_code(self):
+                batch = self._player.act_batch(observations.copy(), masks.copy())
+            return self._checked_actions(
+                integer_array(f"the result of {self.name}.act_batch", batch, len(masks)), masks
+            )
+        answers = act_on_each(self, getattr(self._player, "act", self._player), observations, masks)
+        if _can_play(answers[0]):
             raise ValueError(
                 f"{self.name} was called with an observation, and returned an agent instead of a card. "
                 "To use it as a factory of agents, name its first parameter env."
             )
-        return self.checked_cards(answers, masks)
+        return self._checked_actions(answers, masks)
+
+
+def _can_play(player: object) -> bool:
+    return callable(player) or hasattr(player, "act") or hasattr(player, "act_batch")

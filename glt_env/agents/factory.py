@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any, Protocol, TypeAlias
 
 from numpy.typing import ArrayLike
@@ -12,15 +13,17 @@ from ..games.table import Table
 from ..networks.file import PolicyFile
 from ..networks.shipped import VERSIONS, newest_policy, shipped_path
 from .base import Agent
-from .custom import CustomAgent, call_factory, is_factory, name_of
+from .custom import CustomAgent, call_factory, is_factory
 from .options import parameters_of, typed_options
+from .policies.policy import Policy
 from .policies.resolve import Resolve
-from .policies.stored import NetworkFactory, StoredPolicy
+from .policies.stored import StoredPolicy
 from .policies.tabular_cfr import cfr
 from .scripted import HeuristicAgent, RandomAgent
 from .search.expert import DEFAULT_WORLDS, Expert
 from .search.monte_carlo import Ismcts, Pimc
 from .spec import AGENT_NAMES, AgentSpec
+from .user_code import name_of
 
 
 class _Acts(Protocol):
@@ -57,7 +60,7 @@ def make_agent(spec: AgentLike, env: EnvLike, seed: int | None = None, **options
     if isinstance(spec, Agent):
         return _existing(spec, env, seed, options)
     if isinstance(spec, PolicyFile):
-        return _built_in("a policy", _stored_policy(spec), env, seed, {}, options)
+        return _built_in("a policy", partial(StoredPolicy, file=spec), env, seed, {}, options)
     if isinstance(spec, str | os.PathLike | AgentSpec):
         agent = _from_spec(AgentSpec.parse(spec), env, seed, options)
         agent.name = os.fspath(spec) if isinstance(spec, os.PathLike) else str(spec)
@@ -105,7 +108,7 @@ def _existing(agent: Agent, env: EnvLike, seed: int | None, options: Mapping[str
         raise ValueError(f"{agent.name} was made for {own}, not for {table}")
     if seed is None:
         return agent
-    twin = agent.with_seed(seed)
+    twin = agent._with_seed(seed)
     twin.game_table = table
     return twin
 
@@ -124,12 +127,14 @@ def _from_spec(spec: AgentSpec, env: EnvLike, seed: int | None, options: dict[st
     if spec.kind == "name":
         return _built_in(spec.target, _BUILT_IN[spec.target], env, seed, spec.options, options)
     if spec.kind == "path":
-        return _built_in("a policy", _stored_policy(_load_policy(spec.target)), env, seed, spec.options, options)
+        return _built_in(
+            "a policy", partial(StoredPolicy, file=_load_policy(spec.target)), env, seed, spec.options, options
+        )
     found: Any = spec.load()
     if isinstance(found, str):
         raise ValueError(f"{spec.target} is a string, not a function or an object with act()")
     if isinstance(found, Agent) and seed is None:
-        found = found.with_seed(None)  # the module's own agent keeps its name
+        found = found._with_seed(None)  # the module's own agent keeps its name
     return make_agent(found, env, seed, **typed_options(spec.options, found) | options)
 
 
@@ -139,15 +144,13 @@ def _users_own(player: Any, env: EnvLike, seed: int | None, options: Mapping[str
             raise ValueError(
                 f"{name_of(player)} was given {', '.join(options)}, but only a class or a factory takes options"
             )
-        return CustomAgent(env, seed, player)
+        return CustomAgent(env, seed, player, name_of(player))
     made = call_factory(player, env, seed, options)
     if isinstance(made, Agent):
         return _existing(made, env, None, {})
     if isinstance(made, str | os.PathLike | AgentSpec | PolicyFile):
         return make_agent(made, env, seed)
-    agent = CustomAgent(env, seed, made)
-    agent.name = name_of(player)
-    return agent
+    return CustomAgent(env, seed, made, name_of(player))
 
 
 def _built_in(
@@ -159,7 +162,7 @@ def _built_in(
     given: Mapping[str, object],
 ) -> Agent:
     """Call `make` with the options written in a spec and those given as arguments, which take precedence."""
-    allowed = [option for option in parameters_of(make) if option not in ("env", "seed")]
+    allowed = [option for option in parameters_of(make) if option not in ("env", "seed", "file")]
     if unknown := [option for option in (*written, *given) if option not in allowed]:
         known = f"its options are {', '.join(allowed)}" if allowed else "it has none"
         raise ValueError(f"{name} has no option {unknown[0]!r}; {known}.{did_you_mean(unknown[0], allowed)}")
@@ -175,31 +178,20 @@ def _load_policy(path: str) -> PolicyFile:
     return PolicyFile.load(path)
 
 
-def _stored_policy(file: PolicyFile) -> Callable[..., Agent]:
-    def make(
-        env: EnvLike,
-        seed: int | None,
-        sample: bool | None = None,
-        transfer: bool = False,
-        network: "str | NetworkFactory | None" = None,
-    ) -> Agent:
-        return StoredPolicy(env, seed, file, sample, transfer, network)
-
-    return make
+def _shipped(version: int, env: EnvLike, seed: int | None, sample: bool = False, transfer: bool = False) -> Agent:
+    return StoredPolicy(env, seed, PolicyFile.load(shipped_path(table_of(env), version, transfer)), sample, transfer)
 
 
-def _shipped_policy(name: str) -> Callable[..., Agent]:
-    def make(env: EnvLike, seed: int | None, sample: bool = False, transfer: bool = False) -> Agent:
-        file = PolicyFile.load(shipped_path(table_of(env), VERSIONS[name], transfer))
-        return StoredPolicy(env, seed, file, sample, transfer)
-
-    return make
-
-
-def _base_policy(policy: "AgentLike | None", env: EnvLike, seed: int | None, transfer: bool) -> Agent:
+def _base_policy(searcher: str, spec: "AgentLike | None", env: EnvLike, seed: int | None, transfer: bool) -> Policy:
     """The policy that an agent searches with: by default, the newest one that is shipped."""
-    spec = newest_policy(env, transfer=transfer) if policy is None else policy
-    return make_agent(spec, env, seed, transfer=transfer) if transfer else make_agent(spec, env, seed)
+    spec = newest_policy(env, transfer=transfer) if spec is None else spec
+    policy = make_agent(spec, env, seed, transfer=transfer) if transfer else make_agent(spec, env, seed)
+    if not isinstance(policy, Policy):
+        raise ValueError(
+            f"{searcher} needs a policy, and {policy.name} is not one. It searches on top of a policy, "
+            "such as ppo, a run folder, a policy file or a subclass of glt_env.Policy."
+        )
+    return policy
 
 
 def _expert(
@@ -211,7 +203,7 @@ def _expert(
     transfer: bool = False,
 ) -> Agent:
     known = None if opponents is None else make_agent(opponents, env, seed)
-    return Expert(env, seed, _base_policy(policy, env, seed, transfer), known, worlds)
+    return Expert(env, seed, _base_policy("expert", policy, env, seed, transfer), known, worlds)
 
 
 def _resolve(
@@ -223,7 +215,7 @@ def _resolve(
     sample: bool | None = None,
     transfer: bool = False,
 ) -> Agent:
-    return Resolve(env, seed, _base_policy(policy, env, seed, transfer), tricks, iterations, sample)
+    return Resolve(env, seed, _base_policy("resolve", policy, env, seed, transfer), tricks, iterations, sample)
 
 
 _BUILT_IN: dict[str, Callable[..., Agent]] = {
@@ -231,10 +223,8 @@ _BUILT_IN: dict[str, Callable[..., Agent]] = {
     "heuristic": HeuristicAgent,
     "pimc": Pimc,
     "ismcts": Ismcts,
-    "ppo": _shipped_policy("ppo"),
     "expert": _expert,
-    "ppo-v1": _shipped_policy("ppo-v1"),
     "resolve": _resolve,
     "cfr": cfr,
-    "ppo-v2": _shipped_policy("ppo-v2"),
+    **{name: partial(_shipped, version) for name, version in VERSIONS.items()},
 }

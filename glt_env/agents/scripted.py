@@ -3,37 +3,37 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..engine.arrays import Integers
 from ..engine.bits import Bits
 from ..games.views import Detail
 from . import kernels
-from .base import Actions, Agent, Probabilities, require_legal_cards
+from .base import BatchAgent, Probabilities
 
 
-class RandomAgent(Agent):
+class RandomAgent(BatchAgent):
     """Plays each legal card with the same chance."""
 
     thread_safe = True
     needs_features = False
     _least_detail = Detail.NONE
 
-    def choose_cards(self, observations: Bits, masks: Bits) -> Actions:
+    def _choose_actions(self, observations: Bits, masks: Bits) -> Integers:
         actions = np.empty(len(masks), np.int64)
-        kernels.random_cards(masks.reshape(-1), masks.shape[1], self.kernel_key(), actions)
+        kernels.random_cards(masks.reshape(-1), masks.shape[1], self._kernel_key(), actions)
         return actions
 
     def action_probabilities(self, observations: ArrayLike, masks: ArrayLike) -> Probabilities:
-        legal = self.checked_arrays(observations, masks)[1]
-        require_legal_cards(legal)
+        legal = self._checked_turns(observations, masks)[1]
         return np.asarray(legal / legal.sum(axis=1, keepdims=True), np.float32)
 
 
-class HeuristicAgent(Agent):
+class HeuristicAgent(BatchAgent):
     """Plays by the game's rules of thumb."""
 
     thread_safe = True
     needs_features = False
 
-    def choose_cards(self, observations: Bits, masks: Bits) -> Actions:
+    def _choose_actions(self, observations: Bits, masks: Bits) -> Integers:
         actions = np.empty(len(masks), np.int64)
         mismatch = kernels.heuristic_cards(observations, masks.reshape(-1), self.game_table.rows(2), actions)
         if mismatch >= 0:

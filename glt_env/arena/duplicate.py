@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from .._checks import checked_seed, whole_number
 from .._jobs import map_in_threads, thread_count
 from .._seeds import derive_seed
-from ..agents.base import Agent
+from ..agents.base import Agent, ask_for_actions
 from ..agents.factory import AgentLike, make_agent
 from ..agents.policies.stored import StoredPolicy
 from ..engine.arrays import Floats, Integers
@@ -77,7 +77,7 @@ class Duplicate:
         players, hands = self.table.num_players, self.table.num_hands
         seeds = np.uint64(derive_seed(self._seed, "match")) + np.arange(span.start, span.stop, dtype=np.uint64)
         agents = self._copies_of_agents(span.start)
-        features = any(agent.observation_detail == Detail.FULL for agent in agents)
+        features = any(agent._detail == Detail.FULL for agent in agents)
         batch = BatchEnv(self.table, len(span) * players, autoreset=False, copy=False, features=features)
         rows = np.arange(len(batch))
         rotation = rows % players
@@ -108,7 +108,7 @@ class Duplicate:
     def _copies_of_agents(self, first_game: int) -> list[Agent]:
         copies = []
         for index, agent in enumerate(self._agents):
-            copies.append(agent.with_seed(derive_seed(self._seed, f"agent {index} in a match", first_game)))
+            copies.append(agent._with_seed(derive_seed(self._seed, f"agent {index} in a match", first_game)))
             copies[-1].abandoned = self._abandoned
         return copies
 
@@ -119,7 +119,7 @@ def _choose_cards(agents: Sequence[Agent], on_turn: Integers, step: Step) -> Int
     for index, agent in enumerate(agents):
         rows = np.flatnonzero((on_turn == index) & ~step.done)
         if rows.size:
-            cards[rows] = agent.act_batch(step.observation[rows], step.action_mask[rows])
+            cards[rows] = ask_for_actions(agent, step.observation[rows], step.action_mask[rows])
     return cards
 
 

@@ -3,12 +3,10 @@
 from ..engine.arrays import Flags, Integers
 from ..engine.bits import Bits, write
 from ..engine.cards import count, holds, lowest
-from ..engine.chance import stream_for
 from ..engine.jit import brief_kernel, inlined, kernel
-from ..engine.redealing import DealCounts, count_deals, record_deal
 from ..engine.row import Row, Rows
 from ..engine.tricks import hand_is_over
-from ..games.flow import Deals, PerPlayer, determinise, forfeit, play, settle_hand, start_game, start_next_game
+from ..games.flow import Deals, PerPlayer, forfeit, play, settle_hand, start_game, start_next_game
 from ..games.views import write_state, write_view
 
 # What `step_one` returns, and the card that makes it only write the view.
@@ -126,16 +124,3 @@ def step_many(
         at = write_view(game, game.turn, detail, observations, at)
         write(masks, index * game.cards, game.legal, game.cards)
     return -1
-
-
-@kernel
-def redeal_all(worlds: Rows, copies: int, counts: DealCounts) -> bool:
-    """Redeal rows that come in runs of `copies` of one public position. Returns False if no deal fits one."""
-    for index in range(len(worlds)):
-        world = worlds[index]
-        if index % copies == 0 and not count_deals(world, counts):
-            return False
-        world.stream = stream_for(world.seed, -1)
-        determinise(world, counts)
-        record_deal(world)
-    return True

@@ -1,7 +1,7 @@
 """The policies that come with the package.
 
 Version 1 of a table's policy is `ppo`, in a file such as glt-3p.safetensors. A later one is glt-3p-v2.safetensors.
-The small ones that `expert` takes its opponents to be have names such as strangers/glt-3p-novice.safetensors.
+The small ones with which `expert` models strangers have names such as opponent-models/glt-3p-novice.safetensors.
 """
 
 from pathlib import Path
@@ -64,10 +64,9 @@ def shipped_path(table: Table, version: int = 1, transfer: bool = False) -> Path
     raise NoPolicyError(f"No {wanted} is shipped for {table}.", table.identity, command, can_transfer)
 
 
-def stranger_paths(table: Table) -> dict[str, Path]:
-    """By their levels. Only the default rules have any."""
-    paths = {level: _file(f"strangers/{table.game}-{table.num_players}p-{level}") for level in ("skilled", "novice")}
-    return {level: path for level, path in paths.items() if path and not table.changed_variant}
+def opponent_model_path(table: Table, level: str) -> Path | None:
+    """Only the default rules have any."""
+    return None if table.changed_variant else _file(f"opponent-models/{table.game}-{table.num_players}p-{level}")
 
 
 def same_layout(first: Table, second: Table) -> bool:

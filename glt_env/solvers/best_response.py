@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..engine.arrays import Floats
 from ..worlds.listing import Worlds
-from ..worlds.models import Floats, Model
+from ..worlds.strategies import Strategy
 from . import sequence_kernels as passes
 from .tree import GameTree, build_tree
 
@@ -45,13 +46,13 @@ def most_pruned(tree: GameTree) -> Floats:
     return tree.at_roots(lost)[:, 0]
 
 
-def card_values(worlds: Worlds, weights: Floats, model: Model, prune: float = 0.0) -> Floats:
+def card_values(worlds: Worlds, weights: Floats, others: Strategy, prune: float = 0.0) -> Floats:
     """[positions, cards]: player 0's expected margin for each card, with their best play after it. NaN if illegal.
 
-    Player 0 must be on turn with a choice in every position. The others play as `model`. The weights sum to 1 in each
-    position, and `prune` is as for `build_tree`.
+    Player 0 must be on turn with a choice in every position. The weights sum to 1 in each position,
+    and `prune` is as for `build_tree`.
     """
-    tree = build_tree(worlds, weights, model, prune)
+    tree = build_tree(worlds, weights, others, prune)
     best = _payoffs_by_sequence(tree, 0)
     passes.back_up_best(tree.states, 0, best)
     at_root = (tree.states.players == 0) & (tree.states.parents < tree.positions * tree.players)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ..worlds.models import Floats, Integers
+from ..engine.arrays import Flags, Floats, Integers
 from . import sequence_kernels as passes
 from .best_response import realisation_plan
 from .tree import GameTree
@@ -51,7 +51,7 @@ class StrategyTable:
         order = tree.keys.argsort()
         return cls(tree.keys[order], probabilities.take(order, axis=0))
 
-    def look_up(self, keys: Integers, legal: NDArray[np.bool_]) -> tuple[NDArray[np.float32], NDArray[np.bool_]]:
+    def look_up(self, keys: Integers, legal: Flags) -> tuple[NDArray[np.float32], Flags]:
         """Each card's probability, [keys, cards], and whether the table has each key. A missing key gets zeros."""
         by_card = np.zeros(legal.shape, np.float32)
         if not len(self.keys):

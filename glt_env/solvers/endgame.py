@@ -1,19 +1,20 @@
-"""What a best response gains in the last tricks of a hand, for hands that a model has played against itself."""
+"""What a best response gains in the last tricks of a hand, for hands that a strategy has played against itself."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ..engine.arrays import Floats
 from ..engine.row import Rows
 from ..envs.simulator import Simulator
 from ..games.table import Table
 from ..games.views import Detail
-from ..worlds.listing import arrangements, list_worlds, posterior
-from ..worlds.models import Floats, Model, ask
+from ..worlds.listing import list_worlds
+from ..worlds.strategies import Strategy, ask
+from ..worlds.weighing import OpponentModel, posterior
 from .best_response import best_response, most_pruned
-from .size import GameTooLargeError, rounded
+from .size import GameTooLargeError, most_lines, most_tricks, rounded
 from .tree import build_tree
 
 MAX_LINES = 3_000_000
@@ -32,57 +33,34 @@ class Gains(NamedTuple):
     """The largest probability with which the responder could reach a line that was pruned."""
 
 
-def face_down_with(table: Table, tricks: int) -> int:
-    """How many stock cards are still face down when `tricks` tricks are left."""
-    simulator = Simulator.start(table, np.zeros(1, np.uint64))
-    masks = simulator.current(Detail.NONE).action_mask
-    for _ in range(table.num_players * (table.setup.hand_size - tricks)):
-        masks = simulator.step(masks.argmax(axis=1), detail=Detail.NONE).action_mask
-    return table.setup.opening + table.setup.face_down - int(simulator.rows["face_up"][0]).bit_count()
-
-
-def most_lines(table: Table, tricks: int) -> int:
-    """The most worlds that a player can face, times the orders in which they can play their cards."""
-    worlds = arrangements([tricks] * (table.num_players - 1), face_down_with(table, tricks))
-    return worlds * math.factorial(tricks)
-
-
-def most_tricks(table: Table, lines: int) -> int:
-    """The longest endgame that has at most this many lines."""
-    tricks = 1
-    while tricks < table.setup.hand_size and most_lines(table, tricks + 1) <= lines:
-        tricks += 1
-    return tricks
-
-
 def require_small_endgame(table: Table, tricks: int) -> None:
-    lines = most_lines(table, tricks)
+    lines = most_lines(table, tricks, table.num_players - 1)
     if lines > MAX_LINES:
         raise GameTooLargeError(
             f"the last {tricks} tricks of {table} are too many to solve: the worlds times the orders of one's own cards"
             f" come to {rounded(lines)}, and the limit is {MAX_LINES:,}."
-            f" Ask for {most_tricks(table, MAX_LINES)} tricks or fewer."
+            f" Ask for {most_tricks(table, MAX_LINES, table.num_players - 1)} tricks or fewer."
         )
 
 
 def endgame_gains(
-    table: Table, model: Model, tricks: int, seeds: NDArray[np.uint64], prune: float, check_repeats: bool
+    table: Table, strategy: Strategy, tricks: int, seeds: NDArray[np.uint64], prune: float, check_repeats: bool
 ) -> Gains:
     """Play each seed's first hand to its last `tricks` tricks, and solve the rest for each player in turn.
 
-    `check_repeats` asks about every move of those hands twice, to find a model that is no function of what it sees.
+    `check_repeats` asks about every move of those hands twice, to find a strategy that is no function of what it sees.
     """
-    positions = _positions(table, model, tricks, seeds, check_repeats)
+    positions = _positions(table, strategy, tricks, seeds, check_repeats)
     worlds = list_worlds(table, positions)
-    weights = posterior(worlds, model)
+    weights = posterior(worlds, OpponentModel(strategy))
     if not np.bincount(worlds.owners, weights).all():
         raise _not_repeatable()
-    tree = build_tree(worlds, weights, model, prune)
+    tree = build_tree(worlds, weights, strategy, prune)
     shape = (len(seeds), table.num_players)
     return Gains(best_response(tree, 0).gain.reshape(shape), most_pruned(tree).reshape(shape))
 
 
-def _positions(table: Table, model: Model, tricks: int, seeds: NDArray[np.uint64], check_repeats: bool) -> Rows:
+def _positions(table: Table, strategy: Strategy, tricks: int, seeds: NDArray[np.uint64], check_repeats: bool) -> Rows:
     """[hands * players]: what each player knows when the endgame begins.
 
     A hand's positions are adjacent, so that an agent which keeps work for a hand, as `resolve` does, can reuse it.
@@ -91,8 +69,8 @@ def _positions(table: Table, model: Model, tricks: int, seeds: NDArray[np.uint64
     moves = table.num_players * (table.setup.hand_size - tricks)
     draws = np.stack([np.random.default_rng(seed).random(moves) for seed in seeds.tolist()], axis=1)
     for draw in draws:
-        probabilities, _ = ask(model, table, simulator.rows)
-        if check_repeats and not np.allclose(ask(model, table, simulator.rows)[0], probabilities, atol=1e-4):
+        probabilities, _ = ask(strategy, table, simulator.rows)
+        if check_repeats and not np.allclose(ask(strategy, table, simulator.rows)[0], probabilities, atol=1e-4):
             raise _not_repeatable()
         cumulative = probabilities.cumsum(axis=1)
         cards = (cumulative <= draw[:, None] * cumulative[:, -1:]).sum(axis=1)

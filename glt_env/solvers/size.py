@@ -9,7 +9,6 @@ import numpy as np
 from ..envs.simulator import Simulator
 from ..games.table import Table
 from ..games.views import Detail
-from ..worlds.listing import arrangements
 
 MAX_ENDINGS = 30_000_000
 """The largest tree that is built. It takes about 3 GB."""
@@ -48,7 +47,7 @@ def _size_of(identity: tuple[tuple[str, object], ...]) -> GameSize:
     """Knuth's estimate (1975): the mean, over random playouts, of the product of the numbers of legal cards."""
     table = Table(**dict(identity))  # type: ignore[arg-type]
     setup, random = table.setup, np.random.default_rng(0)
-    deals = math.comb(setup.cards, setup.opening) * arrangements([setup.hand_size] * setup.players, setup.face_down)
+    deals = math.comb(setup.cards, setup.opening) * _arrangements([setup.hand_size] * setup.players, setup.face_down)
     simulator = Simulator.start(table, np.arange(PLAYOUTS, dtype=np.uint64))
     masks, lines = simulator.current(Detail.NONE).action_mask, np.ones(PLAYOUTS)
     for _ in range(setup.players * setup.hand_size):
@@ -67,6 +66,34 @@ def require_solvable(table: Table) -> GameSize:
             " endgame_gain measures the last tricks exactly, and the agent resolve solves them."
         )
     return size
+
+
+def most_worlds(table: Table, tricks: int, hidden_hands: int) -> int:
+    """The ways that the cards can lie at the start of the last `tricks` tricks, if the play has shown nothing."""
+    game = Simulator.start(table, np.zeros(1, np.uint64))
+    masks = game.current(Detail.NONE).action_mask
+    for _ in range(table.num_players * (table.setup.hand_size - tricks)):
+        masks = game.step(masks.argmax(axis=1), detail=Detail.NONE).action_mask
+    face_down = table.setup.opening + table.setup.face_down - int(game.rows["face_up"][0]).bit_count()
+    return _arrangements([tricks] * hidden_hands, face_down)
+
+
+def most_lines(table: Table, tricks: int, hidden_hands: int) -> int:
+    """`most_worlds`, times the orders in which one player can play their cards."""
+    return most_worlds(table, tricks, hidden_hands) * math.factorial(tricks)
+
+
+def most_tricks(table: Table, lines: int, hidden_hands: int) -> int:
+    """The longest endgame that has at most this many lines."""
+    tricks = 1
+    while tricks < table.setup.hand_size and most_lines(table, tricks + 1, hidden_hands) <= lines:
+        tricks += 1
+    return tricks
+
+
+def _arrangements(hand_sizes: list[int], face_down: int) -> int:
+    """The ways to deal hands of these sizes and an ordered stock, when any card can lie anywhere."""
+    return math.factorial(sum(hand_sizes) + face_down) // math.prod(map(math.factorial, hand_sizes))
 
 
 def require_margin(table: Table) -> None:

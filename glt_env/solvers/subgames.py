@@ -4,23 +4,21 @@ This is unsafe subgame solving (Ganzfried and Sandholm, 2015, "Endgame solving i
 it takes the earlier play as given, so it proves nothing about a player who deviates before the endgame.
 """
 
-import math
-import threading
 from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ..engine.arrays import Flags
 from ..engine.row import Rows
 from ..games.table import Table
 from ..worlds import kernels as world_kernels
 from ..worlds.grouping_kernels import distinct, views
 from ..worlds.kernels import NO_PLAY, NOBODY
-from ..worlds.listing import arrangements, likelihoods, list_worlds
-from ..worlds.models import Model
+from ..worlds.listing import list_worlds
+from ..worlds.weighing import OpponentModel, weigh
 from .cfr import StrategyTable, discounted_cfr
-from .endgame import face_down_with
-from .size import GameTooLargeError, rounded
+from .size import GameTooLargeError, most_lines, most_tricks, most_worlds, rounded
 from .tree import build_tree
 
 MAX_DEALS = 40_000
@@ -32,21 +30,13 @@ LIKELIEST_DEALS = 250
 CACHE_BYTES = 2**29
 
 
-def most_deals(table: Table, tricks: int) -> int:
-    """The ways that the cards can lie at the start of the last `tricks` tricks, if the play has shown nothing."""
-    return arrangements([tricks] * table.num_players, face_down_with(table, tricks))
-
-
 def is_solved_whole(table: Table, tricks: int) -> bool:
-    return most_deals(table, tricks) * math.factorial(tricks) <= MOST_LINES
+    return most_lines(table, tricks, table.num_players) <= MOST_LINES
 
 
 def longest_whole_endgame(table: Table) -> int:
     """The most tricks that are solved without leaving out a deal, and at least two."""
-    tricks = min(2, table.setup.hand_size)
-    while tricks < table.setup.hand_size and is_solved_whole(table, tricks + 1):
-        tricks += 1
-    return tricks
+    return max(most_tricks(table, MOST_LINES, table.num_players), min(2, table.setup.hand_size))
 
 
 class SubgameSolver:
@@ -54,30 +44,30 @@ class SubgameSolver:
 
     Args:
         model: how the earlier tricks are taken to have been played.
-        noise: the share of those choices that are taken to be uniformly random.
     """
 
-    def __init__(self, table: Table, model: Model, tricks: int, iterations: int, noise: float) -> None:
-        deals = most_deals(table, tricks)
+    def __init__(self, table: Table, model: OpponentModel, tricks: int, iterations: int) -> None:
+        deals = most_worlds(table, tricks, table.num_players)
         if deals > MAX_DEALS:
-            possible = [fewer for fewer in range(2, tricks) if most_deals(table, fewer) <= MAX_DEALS]
+            possible = [
+                fewer for fewer in range(2, tricks) if most_worlds(table, fewer, table.num_players) <= MAX_DEALS
+            ]
             advice = f"Use tricks={possible[-1]} or fewer." if possible else "No endgame is that small at this table."
             raise GameTooLargeError(
                 f"the last {tricks} tricks of {table} can be dealt in {rounded(deals)} ways,"
                 f" and resolve's limit is {MAX_DEALS:,}. {advice}"
             )
-        self._table, self._model = table, model
-        self._tricks, self._iterations, self._noise = tricks, iterations, noise
+        self._table, self._model, self._tricks, self._iterations = table, model, tricks, iterations
         self._deals_kept = deals if is_solved_whole(table, tricks) else LIKELIEST_DEALS
         self._solutions: dict[tuple[int, ...], StrategyTable] = {}
 
     def probabilities(
-        self, positions: Rows, legal: NDArray[np.bool_], abandoned: threading.Event | None
-    ) -> tuple[NDArray[np.float32], NDArray[np.bool_]]:
+        self, positions: Rows, legal: Flags, advance: Callable[[int], None]
+    ) -> tuple[NDArray[np.float32], Flags]:
         """[positions, cards] for player 0, who is on turn in the endgame; and which positions have a solution.
 
         A position has none if only deals that were left out lead to it.
-        Ctrl-C reaches only the main thread, so other threads stop when `abandoned` is set.
+        `advance` is called as the work goes on, and may raise to stop it.
         """
         probabilities, solved = np.zeros(legal.shape, np.float32), np.zeros(len(positions), np.bool_)
         keys, _ = views(positions)
@@ -87,13 +77,8 @@ class SubgameSolver:
         numbers = firsts = np.zeros(len(roots), np.int64)
         for column in names.T:
             numbers, firsts = distinct(numbers, column)
-
-        def stop_if_abandoned(work_done: int) -> None:
-            if abandoned is not None and abandoned.is_set():
-                raise InterruptedError("the solving was abandoned")
-
         for number, first in enumerate(firsts):
-            solution = self._solution(tuple(names[first].tolist()), roots[first : first + 1], stop_if_abandoned)
+            solution = self._solution(tuple(names[first].tolist()), roots[first : first + 1], advance)
             rows = np.flatnonzero(numbers == number)
             probabilities[rows], solved[rows] = solution.look_up(keys[rows], legal[rows])
         return probabilities, solved
@@ -122,7 +107,7 @@ class SubgameSolver:
 
     def _solve(self, root: Rows, advance: Callable[[int], None]) -> StrategyTable:
         deals = list_worlds(self._table, root)
-        weights = likelihoods(deals, self._model, range(self._table.num_players), self._noise)
+        weights = weigh(deals, [self._model], range(self._table.num_players))[:, 0]
         kept = np.sort(np.argsort(-weights, kind="stable")[: self._deals_kept])
         kept = kept[weights[kept] > 0]
         tree = build_tree(deals[kept], weights[kept] / weights[kept].sum(), advance=advance)

@@ -13,13 +13,16 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from .._jobs import progress_bar
+from ..engine.arrays import Floats, Integers
 from ..engine.row import Rows
+from ..games.table import Table
 from ..worlds.grouping_kernels import distinct, views
-from ..worlds.listing import Worlds
-from ..worlds.models import Floats, Integers, Model, ask
+from ..worlds.listing import Worlds, list_deals
+from ..worlds.strategies import Strategy, ask
 from . import tree_kernels
 from .sequence_kernels import Endings, InformationStates, Sequences
-from .size import MAX_ENDINGS, GameTooLargeError
+from .size import MAX_ENDINGS, GameTooLargeError, require_solvable
 
 Scalar = TypeVar("Scalar", bound=np.generic)
 ROWS_AT_ONCE = 4096
@@ -38,7 +41,7 @@ class GameTree:
     keys: Integers
     """[states]: the key of each information state's view."""
     strategy: Floats
-    """[sequences]: the model's probability of each card. It is uniform if the tree was built with no model."""
+    """[sequences]: each action's probability. It is uniform if the tree was built with no strategy."""
     pruned: Floats | None
     """[sequences]: the probability of the lines that were dropped after each of player 0's sequences."""
 
@@ -47,24 +50,31 @@ class GameTree:
         return by_sequence[: self.positions * self.players].reshape(self.positions, self.players)
 
 
+def whole_tree(table: Table, strategy: Strategy | None, task: str, progress: bool) -> GameTree:
+    """The tree of a game's first hand, over every deal. `task` labels the progress bar."""
+    with progress_bar(task, require_solvable(table).endings, progress) as advance:
+        deals = list_deals(table)
+        return build_tree(deals, np.full(len(deals), 1 / len(deals)), strategy, advance=advance)
+
+
 def build_tree(
     worlds: Worlds,
     weights: Floats,
-    model: Model | None = None,
+    strategy: Strategy | None = None,
     prune: float | None = None,
     advance: Callable[[int], None] | None = None,
 ) -> GameTree:
-    """Play every world out in every way. The model is asked once for each information state that has a choice.
+    """Play every world out in every way. The strategy is asked once for each information state that has a choice.
 
     Args:
         weights: each world's probability.
-        prune: makes a tree that serves only player 0's response to the model. It drops a line once its world and the
+        prune: makes a tree that serves only player 0's response to the strategy. It drops a line once its world and the
             other players' cards are at most `prune` times as likely as they would be with uniform beliefs and play.
             Whatever player 0 does, the dropped lines therefore have a probability of at most `prune` in all.
             It also ends a line early once player 0's margin is settled, which loses nothing.
         advance: is told of the endings as they are found, for a progress bar.
     """
-    builder = _Builder(worlds, model, prune, advance)
+    builder = _Builder(worlds, strategy, prune, advance)
     empty_sequences = worlds.owners[:, None] * builder.players + np.arange(builder.players)
     uniform = 1 / np.bincount(worlds.owners)[worlds.owners]
     lines = _Lines(worlds.owners, empty_sequences.astype(np.int32), weights, np.stack([weights, uniform], axis=1))
@@ -86,7 +96,7 @@ class _Lines(NamedTuple):
     weights: Floats
     """[lines]: the probability of the line's world."""
     reach: Floats
-    """[lines, 2]: for pruning, the probability of the world and the others' cards; by the model, and if uniform."""
+    """[lines, 2]: for pruning, the probability of the world and the others' cards; as played, and if uniform."""
 
     def take(self, indices: Integers) -> "_Lines":
         return _Lines._make(field.take(indices, axis=0) for field in self)
@@ -96,14 +106,14 @@ class _Lines(NamedTuple):
 
 
 class _Builder:
-    """Breadth first within a few thousand rows, so that the model gets batches, and depth first beyond that."""
+    """Breadth first within a few thousand rows, so that the strategy gets batches, and depth first beyond that."""
 
     def __init__(
-        self, worlds: Worlds, model: Model | None, prune: float | None, advance: Callable[[int], None] | None
+        self, worlds: Worlds, strategy: Strategy | None, prune: float | None, advance: Callable[[int], None] | None
     ) -> None:
         self.players = worlds.table.num_players
         self._table, self._positions = worlds.table, len(worlds.positions)
-        self._model, self._prune, self._advance = model, prune, advance
+        self._asked, self._prune, self._advance = strategy, prune, advance
         self._num_sequences = self._positions * self.players
         self._num_endings = 0
         # Each list holds the pieces of one array of the finished tree.
@@ -146,11 +156,11 @@ class _Builder:
 
     def unpruned(self, lines: _Lines, prune: float) -> Integers:
         """The lines to keep. The probability of the others is noted."""
-        by_model, if_uniform = lines.reach.T
-        keep = by_model > prune * if_uniform
-        lost = ~keep & (by_model > 0)
+        as_played, if_uniform = lines.reach.T
+        keep = as_played > prune * if_uniform
+        lost = ~keep & (as_played > 0)
         self._pruned_sequences.append(lines.sequences[lost, 0])
-        self._pruned_reach.append(by_model[lost])
+        self._pruned_reach.append(as_played[lost])
         return np.flatnonzero(keep)
 
     def finish(self) -> GameTree:
@@ -176,10 +186,10 @@ class _Builder:
         examples = choosers[firsts]
         widths, turns = choices[examples], games["turn"][examples]
         starts = self._num_sequences + widths.cumsum() - widths
-        if self._model is None:
+        if self._asked is None:
             strategy = np.repeat(1 / widths, widths)
         else:
-            probabilities, legal = ask(self._model, self._table, games.take(examples))
+            probabilities, legal = ask(self._asked, self._table, games.take(examples))
             strategy = probabilities[legal]
         self._num_sequences += len(strategy)
         self._keys.append(keys[examples])

@@ -18,10 +18,15 @@ from ..display.scene import Scene, scene_of
 from ..display.words import rules_text
 from ..envs.simulator import OneGame
 from ..records.analysis.games import analyse, search_agent
-from ..records.analysis.locations import card_locations
 from ..records.analysis.results import Decision
 from ..records.record import GameRecord, Positions, checked_record, positions_of, table_for
+from ..worlds.listing import count_worlds
+from ..worlds.weighing import OpponentModel, card_locations
 
+MAX_WORLDS = 1000
+"""Up to this many worlds are all listed. Of more, this many are drawn."""
+NOISE = 0.15
+"""The share of a player's cards that are taken to be random, since a person or another agent may be playing."""
 _PAGES = files(__package__) / "pages"
 Frame: TypeAlias = dict[str, object]
 """A JSON object, which replay.js draws."""
@@ -149,12 +154,13 @@ def _beliefs(positions: Positions, move: int, policies: Sequence[GivesProbabilit
     table, mover = positions.before.table, int(positions.players[move])
     others = [(mover + step) % table.num_players for step in range(1, table.num_players)]
     observations, _ = positions.before.take(np.array([move])).observe()
-    models = [policy.probabilities if (policy := policies[seat]) else None for seat in others]
-    found = card_locations(table, observations[0], models, seed=move)
+    models = [OpponentModel(policy.probabilities, NOISE) if (policy := policies[seat]) else None for seat in others]
+    position = table.rebuild(observations)
+    locations = card_locations(table, position, models, MAX_WORLDS, seed=move)
     return {
-        "exact": found.exact,
+        "exact": bool(count_worlds(position)[0] <= MAX_WORLDS),
         "seats": {
             seat: {int(card): round(float(chances[card]), 3) for card in np.flatnonzero(chances)}
-            for seat, chances in zip(others, found.chances, strict=True)
+            for seat, chances in zip(others, locations, strict=True)
         },
     }

@@ -1,18 +1,21 @@
-"""Listing the ways that hidden cards can lie, and replaying a hand from one player's seat.
+"""Listing and drawing the ways that hidden cards can lie, and replaying a hand from one player's seat.
 
 A position is a row with its hidden cards left out. Its holders are the players, and then each face-down place of the
 stock from the top. A world is a set of cards for each holder.
 """
 
+import numpy as np
+
 from ..engine.arrays import Floats, Integers
 from ..engine.bits import ones
 from ..engine.cards import NO_CARDS, Cards, count, lowest, without_lowest
+from ..engine.chance import stream_for
 from ..engine.jit import inlined, kernel
-from ..engine.redealing import DealCounts, count_deals, record_deal
+from ..engine.redealing import DealCounts, count_deals, record_deal, redeal
 from ..engine.row import Row, Rows
 from ..engine.tricks import stock_size
 from ..games import catalog
-from ..games.flow import play, start_hand
+from ..games.flow import determinise, play, start_hand
 from ..games.views import next_card_seen
 
 NO_SUBSET = NO_PLAY = NOBODY = -1
@@ -141,3 +144,41 @@ def replay(games: Rows, later: Rows, owners: Integers, player: int, tricks: int,
             if card == NO_PLAY or (game.turn == player and count(game.legal) > 1):
                 break
         cards[index] = card
+
+
+@kernel
+def redeal_all(worlds: Rows, copies: int, counts: DealCounts) -> bool:
+    """Redeal rows that come in runs of `copies` of one public position. Returns False if no deal fits one."""
+    for index in range(len(worlds)):
+        world = worlds[index]
+        if index % copies == 0 and not count_deals(world, counts):
+            return False
+        world.stream = stream_for(world.seed, -1)
+        determinise(world, counts)
+        record_deal(world)
+    return True
+
+
+@kernel
+def redeal_after(worlds: Rows, last_kept: int, key: np.uint64, counts: DealCounts, scratch: Rows) -> None:
+    """Keep the hands of the players up to `last_kept`, and deal the other unseen cards again, uniformly.
+
+    The worlds are all of one position.
+    """
+    counted_for = -1
+    for index in range(len(worlds)):
+        scratch[0] = worlds[index]
+        world, rest = worlds[index], scratch[0]
+        for player in range(1, last_kept + 1):  # a hand that counts as played out takes no part in the deal
+            rest.played |= rest.hands[player]
+            rest.played_by[player] |= rest.hands[player]
+        rest.stream = stream_for(key, index)
+        if rest.played != counted_for:  # resampling leaves runs of one world, which can share the count
+            counted_for = rest.played
+            count_deals(rest, counts)
+        redeal(rest, counts)
+        for player in range(last_kept + 1, world.players):
+            world.hands[player] = rest.hands[player]
+        for place in range(world.cards):
+            world.deal[place] = rest.deal[place]
+        record_deal(world)

@@ -9,10 +9,10 @@ from .._checks import MAX_BATCH_SIZE, whole_number
 from .._seeds import derive_seed
 from ..engine.redealing import new_deal_counts
 from ..engine.row import Rows
-from ..envs import kernels
 from ..envs.base import EnvLike, table_of
 from ..envs.batch import BatchEnv, batch_holding
 from ..envs.simulator import Simulator
+from . import kernels
 
 NO_DEAL_FITS = "no deal of the unseen cards fits this observation"
 

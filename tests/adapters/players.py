@@ -2,7 +2,7 @@
 
 import numpy as np
 
-import glt_env
+from glt_env.agents.base import BatchAgent
 
 
 def lowest_card(observation):
@@ -13,8 +13,8 @@ def highest_card(observation):
     return int(np.flatnonzero(observation["action_mask"])[-1])
 
 
-class Cheat(glt_env.Agent):
+class Cheat(BatchAgent):
     """Always plays an illegal card, without the checks that a plain function would get."""
 
-    def choose_cards(self, observations, masks):
+    def _choose_actions(self, observations, masks):
         return masks.argmin(axis=1)

@@ -8,11 +8,13 @@ import numpy as np
 import pytest
 
 import glt_env
-from glt_env.agents.search import beliefs, monte_carlo
-from glt_env.agents.search.opponents import BASE, KNOWN, LIKE_THE_POLICY, LOOSELY_LIKE_IT, STRANGERS, Opponents
+from glt_env.agents.search import monte_carlo
+from glt_env.agents.search.opponents import LEVELS, unknown
 from glt_env.envs.base import table_of
-from glt_env.networks.shipped import stranger_paths
+from glt_env.networks.shipped import opponent_model_path
+from glt_env.worlds.listing import Worlds
 from glt_env.worlds.sampling import sample_worlds
+from glt_env.worlds.weighing import OpponentModel, believe, weigh
 from tests.agents.helpers import Uniform, first_observation, positions
 from tests.tables import TABLES, table_id
 
@@ -102,57 +104,57 @@ def test_drawn_beliefs_are_uniform_redeals_weighed_by_how_the_others_have_played
     table, random = table_of(env), np.random.default_rng(0)
     position = table.rebuild(seen["observation"][None])
     model = glt_env.make_agent("heuristic", env).action_probabilities
-    opponents = Opponents({BASE: model}, (KNOWN._replace(surprise=0.15),))
+    models = [OpponentModel(model, noise=0.15)]
 
     def held(worlds):
         return worlds["hands"][:, 1 : env.num_players, None] >> np.arange(len(env.card_names)) & 1
 
     uniform = sample_worlds(position, 40_000, seed=0)
-    weights = beliefs.exact_beliefs(table, position, uniform, opponents).weights[:, 0]
+    weights = weigh(Worlds.of(table, position, uniform), models, range(1, env.num_players))[:, 0]
     weighed = np.average(held(uniform), axis=0, weights=weights)
-    drawn = beliefs.believe(table, position, opponents, 8000, random).draw(4000, random)[0]
-    assert np.abs(held(drawn).mean(axis=0) - weighed).max() < 0.1
+    drawn, weights = believe(table, position, models, 8000, random)
+    assert np.abs(np.average(held(drawn), axis=0, weights=weights[:, 0]) - weighed).max() < 0.1
     truth = env.state()[env.state_fields["other_hands"].slice]
     assert (weighed - held(uniform).mean(axis=0)).ravel() @ truth > 0.3  # nearer to the true hands
 
 
 def assumed_opponents(spec="expert:policy=ppo", **options):
-    return glt_env.make_agent(spec, glt_env.env(**options))._models()[1]
+    return glt_env.make_agent(spec, glt_env.env(**options))._models()
 
 
-def believed_styles(opponents, spec):
-    """The mean belief in each style, after six tricks at a table of that agent."""
+def believed_models(opponents, spec):
+    """The mean belief in each model, after six tricks at a table of that agent."""
     shares, random = [], np.random.default_rng(0)
     for seed in range(30):
         env, seen = played_to(18, spec, seed)
         position = table_of(env).rebuild(seen["observation"][None])
-        shares.append(beliefs.believe(table_of(env), position, opponents, 100, random).weights.sum(axis=0))
+        shares.append(believe(table_of(env), position, opponents, 100, random)[1].sum(axis=0))
     return np.mean(shares, axis=0)
 
 
-@pytest.mark.parametrize("with_strangers", [True, False])
-@pytest.mark.parametrize(("spec", "least", "most"), [("ppo", LIKE_THE_POLICY.prior + 0.15, 1), ("heuristic", 0, 0.1)])
-def test_the_expert_tells_its_own_policy_from_a_stranger(spec, least, most, with_strangers):
+@pytest.mark.parametrize("with_shipped_models", [True, False])
+@pytest.mark.parametrize(("spec", "least", "most"), [("ppo", 0.45, 1), ("heuristic", 0, 0.1)])
+def test_the_expert_tells_its_own_policy_from_a_stranger(spec, least, most, with_shipped_models):
     opponents = assumed_opponents()
-    if not with_strangers:
-        opponents = Opponents.unknown(opponents.models[BASE], {})
-    assert least < believed_styles(opponents, spec)[0] < most
+    if not with_shipped_models:
+        opponents = unknown(opponents[0].strategy, {})
+    assert least < believed_models(opponents, spec)[0] < most
 
 
-@pytest.mark.parametrize("style", STRANGERS, ids=lambda style: style.model)
-def test_the_expert_recognises_each_stranger(style):
-    opponents, path = assumed_opponents(), stranger_paths(table_of(glt_env.env()))[style.model]
-    assert believed_styles(opponents, path)[opponents.styles.index(style)] > style.prior + 0.25
+@pytest.mark.parametrize(("index", "level"), list(enumerate(LEVELS, 1)))
+def test_the_expert_recognises_each_of_its_shipped_models(index, level):
+    opponents, path = assumed_opponents(), opponent_model_path(table_of(glt_env.env()), level)
+    assert believed_models(opponents, path)[index] > opponents[index].prior + 0.25
 
 
 @pytest.mark.parametrize(("game", "players"), [*(("glt", count) for count in range(2, 6)), ("greem", 3), ("greem", 4)])
-def test_strangers_are_assumed_under_the_default_rules_alone(game, players):
+def test_opponent_models_are_shipped_for_the_default_rules_alone(game, players):
     table, variant = (
         {"game": game, "num_players": players},
         {"sweeps": False} if game == "glt" else {"reveal_trump": True},
     )
-    assert assumed_opponents(**table).styles == (LIKE_THE_POLICY, *STRANGERS)
-    assert assumed_opponents("expert:transfer=true", **table, **variant).styles == (LIKE_THE_POLICY, LOOSELY_LIKE_IT)
+    assert len({model.strategy for model in assumed_opponents(**table)}) == 3
+    assert len({model.strategy for model in assumed_opponents("expert:transfer=true", **table, **variant)}) == 1
 
 
 def test_on_a_small_deck_the_expert_that_knows_its_opponents_is_an_exact_best_response():
@@ -170,7 +172,7 @@ def test_playouts_agree_with_the_exact_values_when_no_choice_is_left():
         expert = glt_env.make_agent("expert:opponents=ppo:sample=true", env, seed=0, worlds=3000)
         position, cards = table_of(env).rebuild(seen["observation"][None]), np.flatnonzero(seen["action_mask"])
         exact = expert.action_values(*as_batch(seen))[0, cards]
-        differences.extend(exact - expert._playouts(position, cards, bonuses=None))
+        differences.extend(exact - expert._mean_of_playouts(position, cards, bonuses=None))
     assert 0 < np.abs(differences).max() < 0.8
 
 

@@ -6,7 +6,8 @@ import pytest
 import glt_env
 from glt_env.envs.base import table_of
 from glt_env.solvers.best_response import card_values
-from glt_env.worlds.listing import list_worlds, posterior
+from glt_env.worlds.listing import list_worlds
+from glt_env.worlds.weighing import OpponentModel, posterior
 from tests.solvers.obvious import Quirky, margins_by_card, played_to, table
 
 
@@ -22,7 +23,9 @@ def test_card_values_agree_with_an_obvious_search(options, tricks_left):
     assert len(observations) == 2
     rules = table_of(table(**options))
     worlds = list_worlds(rules, rules.rebuild(observations))
-    values = card_values(worlds, posterior(worlds, agent.action_probabilities), agent.action_probabilities)
+    values = card_values(
+        worlds, posterior(worlds, OpponentModel(agent.action_probabilities)), agent.action_probabilities
+    )
     for observation, row in zip(observations, values, strict=True):
         expected = margins_by_card(*glt_env.beliefs(observation, table(**options), agent), agent, 0)
         assert {card: row[card] for card in np.flatnonzero(~np.isnan(row))} == pytest.approx(expected, abs=1e-4)

@@ -7,9 +7,10 @@ import numpy as np
 import pyspiel
 from open_spiel.python import policy as spiel
 
-from ...agents.base import Actions, Agent
+from ...agents.base import Agent, BatchAgent
 from ...agents.policies.policy import Policy
 from ...agents.user_code import UserCode
+from ...engine.arrays import Integers
 from ...engine.bits import Bits
 from ...envs.base import TableEnv
 from ...networks.network import Logits
@@ -27,7 +28,7 @@ class Bot(Protocol):
     def step(self, state: pyspiel.State, /) -> int: ...
 
 
-class BotAgent(Agent):
+class BotAgent(BatchAgent):
     """Each decision gets a new state that fits the observation, so even a bot that peeks learns nothing."""
 
     def __init__(self, env: TableEnv, seed: int | None, bots: Sequence[Bot], state_from: StateFrom) -> None:
@@ -40,11 +41,11 @@ class BotAgent(Agent):
         self._bots, self._state_from = bots, state_from
         self.name = type(bots[0]).__name__
 
-    def choose_cards(self, observations: Bits, masks: Bits) -> Actions:
-        return self.checked_cards([self._card(observation) for observation in observations], masks)
+    def _choose_actions(self, observations: Bits, masks: Bits) -> Integers:
+        return self._checked_actions([self._card(observation) for observation in observations], masks)
 
     def _card(self, observation: Bits) -> int:
-        state = self._state_from(observation, int(self.kernel_key()))
+        state = self._state_from(observation, int(self._kernel_key()))
         player = state.current_player()
         bot = self._bots[player]
         if not _can_move(bot, state):
@@ -96,7 +97,7 @@ class AgentAsPolicy(spiel.Policy):  # type: ignore[misc]
 
     def _ask(self, observations: Bits, masks: Bits) -> dict[int, float]:
         cards = np.flatnonzero(masks[0])
-        probabilities = self._agent.action_probabilities(observations, masks)[0, cards].astype(np.float64)
+        probabilities = self._agent._as_strategy(observations, masks)[0, cards].astype(np.float64)
         probabilities /= probabilities.sum()  # OpenSpiel checks the sum in double precision
         return dict(zip(cards.tolist(), probabilities.tolist(), strict=True))
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 
-from ...agents.base import Actions, Agent
-from ...agents.custom import name_of
-from ...agents.user_code import UserCode
+from ...agents.base import BatchAgent
+from ...agents.user_code import UserCode, name_of
+from ...engine.arrays import Integers
 from ...engine.bits import Bits
 from ...envs.base import EnvLike
 from ...envs.illegal import IllegalActionError
@@ -12,7 +12,7 @@ from .prompts import ReplyCounts, Turn, checked_retries
 from .replies import ReplyReader
 
 
-class TextAgent(Agent):
+class TextAgent(BatchAgent):
     """A language model as an agent, for `evaluate`, `match` or any other place that takes one.
 
     The prompts, and the way that replies are read, are those of `text_env`. A forced card is played without asking.
@@ -47,8 +47,8 @@ class TextAgent(Agent):
     def retries(self, retries: int) -> None:
         self._retries = checked_retries(retries)
 
-    def choose_cards(self, observations: Bits, masks: Bits) -> Actions:
-        return self.checked_cards([self._card(*row) for row in zip(observations, masks, strict=True)], masks)
+    def _choose_actions(self, observations: Bits, masks: Bits) -> Integers:
+        return self._checked_actions([self._card(*row) for row in zip(observations, masks, strict=True)], masks)
 
     def _card(self, observation: Bits, mask: Bits) -> int:
         turn = Turn(self.game_table, observation, mask, self.retries)

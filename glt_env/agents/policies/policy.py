@@ -1,19 +1,20 @@
 """Agents that give every legal card a probability."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ...engine.arrays import Integers
 from ...engine.bits import Bits
 from ...envs.base import EnvLike
 from ...networks.network import Logits, ask_about_choices
-from ..base import Actions, Agent, Probabilities, require_legal_cards
+from .. import kernels
+from ..base import BatchAgent, Probabilities, plays_as_built, users_code
 from ..options import switch
-from . import kernels
 
 
-class Policy(Agent, ABC):
+class Policy(BatchAgent):
     """An agent that gives every legal card a probability. A subclass needs only `logits`.
 
     Args:
@@ -34,21 +35,15 @@ class Policy(Agent, ABC):
 
     def probabilities(self, observations: ArrayLike, masks: ArrayLike) -> Probabilities:
         """[games, cards]: the softmax of the logits, whether or not the policy samples. An illegal card has zero."""
-        arrays, flags = self.checked_arrays(observations, masks)
-        require_legal_cards(flags)
-        return self._softmax(arrays, flags)
+        return self._softmax(*self._checked_turns(observations, masks))
 
     def action_probabilities(self, observations: ArrayLike, masks: ArrayLike) -> Probabilities:
-        if self.sample and not (self.has_own("act") or self.has_own("act_batch")):
-            arrays, flags = self.checked_arrays(observations, masks)
-            require_legal_cards(flags)
-            return self.checked_probabilities(arrays, flags)
+        if self.sample and plays_as_built(self):
+            return self._checked_probabilities(*self._checked_turns(observations, masks))
         return super().action_probabilities(observations, masks)
 
-    # The package's internal interface, for arrays that are checked already and have a legal card in every row.
-
-    def choose_cards(self, observations: Bits, masks: Bits) -> Actions:
-        probabilities = self.checked_probabilities(observations, masks)
+    def _choose_actions(self, observations: Bits, masks: Bits) -> Integers:
+        probabilities = self._checked_probabilities(observations, masks)
         actions = np.empty(len(masks), np.int64)
         if self.sample:
             kernels.draw_cards(probabilities, self.random_stream.random(len(masks)), actions)
@@ -56,30 +51,31 @@ class Policy(Agent, ABC):
             kernels.likeliest_cards(probabilities, actions)
         return actions
 
-    def checked_probabilities(self, observations: Bits, masks: Bits) -> Probabilities:
-        """The probabilities that the policy plays by, which are a subclass's own if it overrides `probabilities`."""
-        observations = self.as_it_reads(observations)
-        if not self.has_own("probabilities", Policy):
-            return self._softmax(observations, masks)
-        own = self._one_for_each_card("probabilities", self.probabilities(observations, masks), masks)
-        if not ((own >= 0).all() and np.allclose(own.sum(axis=1), 1, atol=1e-3)) or own[masks == 0].any():
+    def _checked_probabilities(self, observations: Bits, masks: Bits) -> Probabilities:
+        """`probabilities` for some turns. A subclass may have its own."""
+        with users_code(self):
+            answer = self.probabilities(self._in_own_layout(observations), masks)
+        own = self._one_for_each_action("probabilities", answer, masks)
+        if not ((own >= 0).all() and (np.abs(own.sum(axis=1) - 1) < 1e-3).all()) or own[masks == 0].any():
             raise ValueError(f"the probabilities of {self.name} must sum to 1 in each row, and be 0 for illegal cards")
         return own
 
-    def checked_logits(self, observations: Bits, masks: Bits) -> Logits:
-        """Like `logits`, but a forced card's may be anything."""
-        return ask_about_choices(self._own_logits, observations, masks)
+    def _logits_of_choices(self, observations: Bits, masks: Bits) -> Logits:
+        """`logits` for some turns. Those of a forced move may be anything."""
 
-    def _own_logits(self, observations: Bits, masks: Bits) -> Logits:
-        return self._one_for_each_card("logits", self.logits(observations, masks), masks)
+        def checked_logits(observations: Bits, masks: Bits) -> Logits:
+            with users_code(self):
+                return self._one_for_each_action("logits", self.logits(observations, masks), masks)
+
+        return ask_about_choices(checked_logits, observations, masks)
 
     def _softmax(self, observations: Bits, masks: Bits) -> Probabilities:
         probabilities = np.empty(masks.shape, np.float32)
-        if not kernels.softmax(self.checked_logits(observations, masks), masks, probabilities):
+        if not kernels.softmax(self._logits_of_choices(observations, masks), masks, probabilities):
             raise ValueError(f"the policy {self.name} gives logits that are not finite")
         return probabilities
 
-    def _one_for_each_card(self, method: str, values: ArrayLike, masks: Bits) -> NDArray[np.float32]:
+    def _one_for_each_action(self, method: str, values: ArrayLike, masks: Bits) -> NDArray[np.float32]:
         array = np.asarray(values)
         if array.dtype.kind not in "biuf" or array.shape not in (masks.shape, masks.shape[1:], (1, masks.shape[1])):
             raise ValueError(

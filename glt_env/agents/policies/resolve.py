@@ -8,7 +8,8 @@ from ...engine.bits import Bits
 from ...envs.base import EnvLike
 from ...networks.network import Logits
 from ...solvers.subgames import SubgameSolver, is_solved_whole, longest_whole_endgame
-from ..base import Agent, Probabilities, checked_positions, require_legal_cards
+from ...worlds.weighing import OpponentModel
+from ..base import Probabilities, checked_positions
 from .policy import Policy
 from .tabular import logits_of
 
@@ -31,13 +32,11 @@ class Resolve(Policy):
         self,
         env: EnvLike,
         seed: int | None,
-        policy: Agent,
+        policy: Policy,
         tricks: int | None = None,
         iterations: int | None = None,
         sample: bool | None = None,
     ) -> None:
-        if not isinstance(policy, Policy):
-            raise ValueError(f"resolve needs a policy, such as ppo or a run folder, and {policy.name} is not one")
         super().__init__(env, seed, policy.sample if sample is None else sample)
         self.name, self.policy_name, self.sha256 = "resolve", policy.name, policy.sha256
         self.policy_steps = policy.policy_steps
@@ -50,7 +49,9 @@ class Resolve(Policy):
         if iterations is None:
             iterations = WHOLE_ITERATIONS if is_solved_whole(table, self._tricks) else PARTIAL_ITERATIONS
         iterations = whole_number("iterations", iterations, 1, MAX_ITERATIONS)
-        self._solver = SubgameSolver(table, policy.probabilities, self._tricks, iterations, NOISE)
+        self._solver = SubgameSolver(
+            table, OpponentModel(policy._checked_probabilities, NOISE), self._tricks, iterations
+        )
 
     @property
     def tricks(self) -> int:
@@ -58,16 +59,17 @@ class Resolve(Policy):
         return self._tricks
 
     def probabilities(self, observations: ArrayLike, masks: ArrayLike) -> Probabilities:
-        arrays, flags = self.checked_arrays(observations, masks)
-        require_legal_cards(flags)
+        arrays, flags = self._checked_turns(observations, masks)
         probabilities, solved = np.zeros(flags.shape, np.float32), np.zeros(len(flags), np.bool_)
         tricks_left = arrays[:, self.game_table.observation.fields["hand"].slice].sum(axis=1)
         late = np.flatnonzero((tricks_left <= self._tricks) & (flags.sum(axis=1) > 1))
         if late.size:
             positions = checked_positions(self.game_table, arrays[late], flags[late])
-            probabilities[late], solved[late] = self._solver.probabilities(positions, flags[late] != 0, self.abandoned)
+            probabilities[late], solved[late] = self._solver.probabilities(
+                positions, flags[late] != 0, self._stop_if_abandoned
+            )
         if not solved.all():
-            probabilities[~solved] = self._policy.probabilities(arrays[~solved], flags[~solved])
+            probabilities[~solved] = self._policy._checked_probabilities(arrays[~solved], flags[~solved])
         return probabilities
 
     def logits(self, observations: Bits, masks: Bits) -> Logits:

@@ -10,11 +10,10 @@ from ...networks.file import PolicyFile
 from ...networks.network import Logits, Network
 from ...networks.shipped import same_layout
 from ...networks.standard import SuitNetwork
+from ..base import Probabilities, runs
 from .policy import Policy
 from .tabular import TabularNetwork
 from .torch_network import NetworkFactory, TorchNetwork
-
-__all__ = ["NETWORKS", "NetworkFactory", "StoredPolicy"]
 
 NETWORKS: dict[str, Callable[[PolicyFile, Table], Network]] = {
     "suit-network": SuitNetwork,
@@ -47,17 +46,24 @@ class StoredPolicy(Policy):
         self.needs_features = self._network.needs_features
 
     def logits(self, observations: Bits, masks: Bits) -> Logits:
-        return self._network.logits(*self.checked_arrays(observations, masks))
+        return self._network.logits(*self._checked_arrays(observations, masks))
 
-    def checked_logits(self, observations: Bits, masks: Bits) -> Logits:
-        if self.has_own("logits", StoredPolicy):
-            return super().checked_logits(observations, masks)
-        return self._network.logits_of_choices(observations, masks)
+    # Search calls a network thousands of times a move, so these two skip the checks that only a user's method needs.
+
+    def _logits_of_choices(self, observations: Bits, masks: Bits) -> Logits:
+        if runs(self.logits, StoredPolicy.logits, self):
+            return self._network.logits_of_choices(observations, masks)
+        return super()._logits_of_choices(observations, masks)
+
+    def _checked_probabilities(self, observations: Bits, masks: Bits) -> Probabilities:
+        if runs(self.probabilities, Policy.probabilities, self):
+            return self._softmax(self._in_own_layout(observations), masks)
+        return super()._checked_probabilities(observations, masks)
 
     def transferred(self, env: EnvLike, seed: int | None) -> "StoredPolicy":
         """A copy that plays under the rules of `env`."""
         self._require_fit(table_of(env), transfer=True)
-        twin = self.with_seed(seed)
+        twin = self._with_seed(seed)
         twin.game_table = table_of(env)
         return twin
 

@@ -4,8 +4,6 @@ import os
 from functools import lru_cache
 from typing import Any
 
-import numpy as np
-
 from ..._checks import checked_seed, whole_number
 from ..._jobs import progress_bar
 from ...envs.base import EnvLike, table_of
@@ -13,9 +11,8 @@ from ...envs.batch import BatchEnv
 from ...games.table import Table
 from ...networks.file import PolicyFile
 from ...solvers.cfr import StrategyTable, discounted_cfr
-from ...solvers.size import require_margin, require_solvable
-from ...solvers.tree import build_tree
-from ...worlds.listing import list_deals
+from ...solvers.size import require_margin
+from ...solvers.tree import whole_tree
 from .stored import StoredPolicy
 from .tabular import tabular_file
 
@@ -73,10 +70,7 @@ def _kept_file(identity: tuple[tuple[str, Any], ...], iterations: int) -> Policy
 
 def _solved_file(table: Table, iterations: int, progress: bool) -> PolicyFile:
     iterations = whole_number("iterations", iterations, 1, MAX_ITERATIONS)
-    size = require_solvable(table)
-    deals = list_deals(table)
-    with progress_bar("Building the game tree", size.endings, progress) as advance:
-        tree = build_tree(deals, np.full(len(deals), 1 / len(deals)), advance=advance)
+    tree = whole_tree(table, None, "Building the game tree", progress)
     with progress_bar("Running CFR", iterations, progress) as advance:
         strategy = discounted_cfr(tree, iterations, advance)
     return tabular_file(table, StrategyTable.of(tree, strategy, table.setup.hand_size), iterations)

@@ -11,9 +11,8 @@ from ...envs.batch import BatchEnv
 from ...games.table import Table
 from ...networks.file import PolicyFile
 from ...networks.network import Logits, Network
-from ..custom import name_of
 from ..spec import AgentSpec
-from ..user_code import UserCode
+from ..user_code import UserCode, name_of
 
 NetworkFactory: TypeAlias = Callable[[BatchEnv], Any]
 """Makes a torch module for an environment."""

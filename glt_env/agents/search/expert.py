@@ -1,9 +1,7 @@
-"""`expert`: search on top of a policy.
+"""`expert`: search on top of a policy. A move has four steps: draw worlds, weigh them, play them out, and choose.
 
-It weighs the worlds by how well they explain the others' plays, and plays each promising card out on the same worlds.
-Near the end of a hand it computes a best response instead. It does not know who the others are, so it weighs several
-accounts of them: that they play like its policy, or like a stranger. Trusting the first alone would find cards that
-fool its own policy and nobody else.
+It does not know who the others are, so it weighs several models of them along with the worlds. Trusting its own policy
+as the only model would find cards that fool that policy and nobody else.
 """
 
 from collections.abc import Iterator
@@ -11,27 +9,29 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..._seeds import derive_seed
+from ...engine.arrays import Floats, Integers
 from ...engine.bits import Bits
 from ...engine.row import Rows
 from ...envs.base import EnvLike
 from ...networks.file import PolicyFile
-from ...networks.shipped import stranger_paths
+from ...networks.shipped import opponent_model_path
 from ...solvers.best_response import card_values
+from ...worlds.grouping_kernels import distinct, views
 from ...worlds.listing import count_worlds, list_worlds
-from ...worlds.models import Floats, Integers, Model, ask
+from ...worlds.strategies import ask
+from ...worlds.weighing import believe, resample, weigh
 from ..base import Agent
 from ..options import budget
 from ..policies.policy import Policy
 from ..policies.stored import StoredPolicy
-from .base import SearchAgent, Values
-from .beliefs import believe, exact_beliefs
-from .opponents import Opponents
-from .playouts import try_cards
+from . import kernels
+from .base import SearchAgent
+from .opponents import LEVELS, Opponent, known, unknown
 
 MAX_WORLDS = 100_000
 DEFAULT_WORLDS = 256
 SEARCHED_TRICKS = 7
-"""Before these last tricks, a search against unknown opponents costs the most and finds little, so the policy plays."""
+"""Before these last tricks, a search against strangers costs the most and finds little, so the policy plays."""
 DRAWS_PER_WORLD = 2
 """Worlds that are weighed, for each one that is played out."""
 WORLDS_AT_ONCE = 1024
@@ -39,12 +39,16 @@ FIRST_ROUND = 64
 """Worlds are played out in rounds that double in size. After each, cards that are clearly worse are dropped."""
 CLEARLY_WORSE = 1.5
 """In standard errors."""
+HEURISTIC_PLAYOUTS = 3
+"""For each playout by the network, which takes some thirty times as long."""
 LEAST_PROBABILITY = 1e-7
 """A card that the policy finds less likely than this is not played."""
+BONUS_IF_KNOWN, BONUS_IF_UNKNOWN = 0.1, 0.3
+"""The points that a unit of the policy's log-probability is worth. It settles calls within the error of the search."""
 EXACT_TRICKS, EXACT_WORLDS = 3, 128
-"""The largest endgame for which a best response is computed."""
-LEAST_STYLE_WEIGHT = 0.02
-"""No best response is computed to a style that is less likely than this."""
+"""The largest endgame for which a best response is computed, in place of playouts."""
+LEAST_MODEL_WEIGHT = 0.02
+"""No best response is computed to a model that is less likely than this."""
 PRUNE = 0.01
 """The most probability that a best response may leave out."""
 
@@ -59,17 +63,12 @@ class Expert(SearchAgent):
 
     worlds = budget(MAX_WORLDS)
 
-    def __init__(self, env: EnvLike, seed: int | None, policy: Agent, opponents: Agent | None, worlds: int) -> None:
-        if not isinstance(policy, Policy):
-            raise ValueError(
-                f"expert searches on top of a policy, and {policy.name} is not one. "
-                "Give ppo, a run folder, a policy file or a subclass of glt_env.Policy."
-            )
+    def __init__(self, env: EnvLike, seed: int | None, policy: Policy, opponents: Agent | None, worlds: int) -> None:
         self._policy, self._opponents = policy, opponents
         super().__init__(env, seed)
         self.worlds = worlds
-        paths = stranger_paths(self.game_table) if opponents is None else {}
-        self._strangers = {level: StoredPolicy(env, 0, PolicyFile.load(path)) for level, path in paths.items()}
+        paths = {level: opponent_model_path(self.game_table, level) for level in LEVELS if opponents is None}
+        self._shipped = {level: StoredPolicy(env, 0, PolicyFile.load(path)) for level, path in paths.items() if path}
         self.sha256, self.policy_name, self.policy_steps = policy.sha256, policy.name, policy.policy_steps
         self.thread_safe = policy.thread_safe and (opponents is None or opponents.thread_safe)
 
@@ -83,98 +82,125 @@ class Expert(SearchAgent):
 
     def reseed(self, seed: int | None) -> None:
         super().reseed(seed)
-        self._policy = self._policy.with_seed(derive_seed(seed, "guide"))
+        self._policy = self._policy._with_seed(derive_seed(seed, "guide"))
         if self._opponents is not None:
-            self._opponents = self._opponents.with_seed(derive_seed(seed, "opponents"))
+            self._opponents = self._opponents._with_seed(derive_seed(seed, "opponents"))
 
-    def mean_margins(self, positions: Rows, masks: Bits) -> Values:
+    def mean_margins(self, positions: Rows, masks: Bits) -> Floats:
         values = np.full(masks.shape, np.nan)
         for row, mask in enumerate(masks):
-            position, cards = positions[row : row + 1], np.flatnonzero(mask)
-            if len(cards) > 1 and self._is_endgame(position):
-                values[row] = self._best_response(position)
-            else:
-                values[row, cards] = self._playouts(position, cards, bonuses=None)
+            actions = np.flatnonzero(mask)
+            values[row, actions] = self._search(positions[row : row + 1], actions, bonuses=None)
         return values
 
-    def preferences(self, positions: Rows, masks: Bits) -> Values:
+    def _preferences(self, positions: Rows, masks: Bits) -> Floats:
+        """Choose: by the margin that search finds, plus a bonus for being likely under the policy."""
         values = np.full(masks.shape, np.nan)
-        priors = ask(self._policy.checked_probabilities, self.game_table, positions)[0]
-        prior_points = self._models()[1].prior_points
-        for row, prior in enumerate(priors):
-            position, cards = positions[row : row + 1], np.flatnonzero(prior >= LEAST_PROBABILITY)
-            bonuses = prior_points * np.log(prior[cards])
+        for row, prior in enumerate(ask(self._policy._checked_probabilities, self.game_table, positions)[0]):
+            position, actions = positions[row : row + 1], np.flatnonzero(prior >= LEAST_PROBABILITY)
+            bonuses = (BONUS_IF_KNOWN if self._opponents else BONUS_IF_UNKNOWN) * np.log(prior[actions])
             too_early = self._opponents is None and self._tricks_left(position) > SEARCHED_TRICKS
-            if too_early or len(cards) == 1:
-                values[row, cards] = bonuses
-            elif self._is_endgame(position):
-                values[row, cards] = self._best_response(position)[cards] + bonuses
-            else:
-                values[row, cards] = self._playouts(position, cards, bonuses) + bonuses
+            margins = 0 if too_early or len(actions) == 1 else self._search(position, actions, bonuses)
+            values[row, actions] = margins + bonuses
         return values
 
-    def _models(self) -> tuple[Model, Opponents]:
-        """How the agent itself plays later in the hand, and how the others play."""
-        own = self._policy.checked_probabilities
-        if self._opponents is None:
-            strangers = {level: stranger.checked_probabilities for level, stranger in self._strangers.items()}
-            return own, Opponents.unknown(own, strangers)
-        self._opponents.abandoned = self.abandoned
-        return own, Opponents.known(self._opponents.action_probabilities)
+    def _search(self, position: Rows, actions: Integers, bonuses: Floats | None) -> Floats:
+        """The margin of each action."""
+        is_endgame = self._tricks_left(position) <= EXACT_TRICKS and count_worlds(position)[0] <= EXACT_WORLDS
+        if is_endgame and len(actions) > 1:
+            return self._best_response(position, self._models())[actions]
+        return self._mean_of_playouts(position, actions, bonuses)
 
-    def _tricks_left(self, position: Rows) -> int:
-        return self.game_table.setup.hand_size - int(position["tricks_done"][0])
-
-    def _is_endgame(self, position: Rows) -> bool:
-        return bool(self._tricks_left(position) <= EXACT_TRICKS and count_worlds(position)[0] <= EXACT_WORLDS)
-
-    def _best_response(self, position: Rows) -> Floats:
-        """[cards]: each card's exact value against each style, with the best play after it, averaged over styles."""
-        self.stop_if_abandoned()
-        opponents, worlds = self._models()[1], list_worlds(self.game_table, position)
-        weights = exact_beliefs(self.game_table, position, worlds.rows(), opponents).weights
-        values, shares = [], []
-        for style, by_world in zip(opponents.styles, weights.T, strict=True):
-            if (share := by_world.sum()) >= LEAST_STYLE_WEIGHT:
-                values.append(card_values(worlds, by_world / share, opponents.future_model(style), PRUNE)[0])
-                shares.append(share)
-        return np.asarray(np.average(values, axis=0, weights=shares))
-
-    def _playouts(self, position: Rows, cards: Integers, bonuses: Floats | None) -> Floats:
-        """The mean margin of each of `cards`. Given the cards' bonuses, it drops the losers early, leaving NaN."""
-        own, opponents = self._models()
-        alive = np.arange(len(cards))
-        margins = np.empty((0, len(cards)))  # [worlds so far, cards that are alive]
-        for worlds, styles in self._rounds(position, opponents):
-            results = try_cards(self.game_table, worlds, styles, cards[alive], own, opponents)
-            margins = np.concatenate([margins, results])
+    def _mean_of_playouts(self, position: Rows, actions: Integers, bonuses: Floats | None) -> Floats:
+        """Given the actions' bonuses, it drops the losers early, leaving NaN."""
+        models, alive = self._models(), np.arange(len(actions))
+        margins = np.empty((0, len(actions)))  # [worlds so far, actions that are alive]
+        for worlds, model_of_world in self._draw_and_weigh(position, models):
+            margins = np.concatenate([margins, self._try_actions(actions[alive], worlds, model_of_world, models)])
             if bonuses is not None and len(margins) < self.worlds:
                 kept = _still_in_the_running(margins + bonuses[alive])
                 alive, margins = alive[kept], margins[:, kept]
                 if len(alive) == 1:
                     break
-        means = np.full(len(cards), np.nan)
+        means = np.full(len(actions), np.nan)
         means[alive] = margins.mean(axis=0)
         return means
 
-    def _rounds(self, position: Rows, opponents: Opponents) -> Iterator[tuple[Rows, Integers]]:
-        """Worlds drawn from the beliefs, and the others' style in each, in rounds that double."""
+    def _draw_and_weigh(self, position: Rows, models: list[Opponent]) -> Iterator[tuple[Rows, Integers]]:
+        """Worlds drawn from the beliefs, and the others' model in each, in rounds that double."""
         random = self.random_stream
         for drawn in range(0, self.worlds, WORLDS_AT_ONCE):
             count = min(self.worlds - drawn, WORLDS_AT_ONCE)
-            beliefs = believe(self.game_table, position, opponents, DRAWS_PER_WORLD * count, random)
-            worlds, styles = beliefs.draw(count, random)
+            candidates, weights = believe(self.game_table, position, models, DRAWS_PER_WORLD * count, random)
+            pairs = random.permutation(resample(weights.T.ravel(), count, random))
+            model_of_world, worlds = pairs // len(candidates), candidates.take(pairs % len(candidates))
             worlds["stream"] = random.bit_generator.random_raw(count)
             start = 0
             while start < count:
-                self.stop_if_abandoned()
+                self._stop_if_abandoned()
                 end = start + max(drawn + start, FIRST_ROUND)
-                yield worlds[start:end], styles[start:end]
+                yield worlds[start:end], model_of_world[start:end]
                 start = end
+
+    def _try_actions(self, actions: Integers, worlds: Rows, model_of_world: Integers, models: list[Opponent]) -> Floats:
+        """[worlds, actions]: player 0's margin after each action, with the others playing by each world's model."""
+        games, tried = np.repeat(worlds, len(actions)), np.tile(actions, len(worlds))
+        model_of_game = model_of_world.repeat(len(actions))
+        shares = np.array([model.heuristic_share for model in models])[model_of_game]
+        by_heuristic, asked = np.zeros(len(games)), np.flatnonzero(shares)
+        by_playout = np.zeros((len(asked), HEURISTIC_PLAYOUTS))
+        kernels.heuristic_margins(games.take(asked), tried[asked], self.game_table.rows(1), by_playout)
+        by_heuristic[asked] = by_playout.mean(axis=1)
+        margins = self._play_out(games, tried, model_of_game, models)
+        return np.asarray(margins + shares * (by_heuristic - margins)).reshape(len(worlds), len(actions))
+
+    def _play_out(self, games: Rows, actions: Integers, model_of_game: Integers, models: list[Opponent]) -> Floats:
+        """[games]: player 0's margin after taking `actions`. Both arrays are used up.
+
+        Player 0 then plays the policy's likeliest card. The others draw theirs with the game's own random stream, so
+        that copies of a world meet the same luck whichever action is tried.
+        """
+        strategies = list(dict.fromkeys([self._policy._checked_probabilities, *(model.strategy for model in models)]))
+        others_strategy = np.array([strategies.index(model.strategy) for model in models], np.int64)[model_of_game]
+        temperatures = np.array([model.future_temperature for model in models])[model_of_game]
+        margins, numbers = np.empty(len(games)), np.arange(len(games))
+        while playing := kernels.play_to_a_choice(games, actions, numbers, margins):
+            games, actions, numbers = games[:playing], actions[:playing], numbers[:playing]
+            # Many worlds look the same to the player on turn, so each strategy is asked about a view once.
+            movers_strategy = np.where(games["turn"] == 0, 0, others_strategy[numbers])
+            question_of_game, firsts = distinct(movers_strategy, views(games)[0])
+            probabilities = np.empty((len(firsts), self.game_table.setup.cards))
+            for number, strategy in enumerate(strategies):
+                rows = movers_strategy[firsts] == number
+                probabilities[rows] = ask(strategy, self.game_table, games.take(firsts[rows]))[0]
+            kernels.choose(games, probabilities, question_of_game, temperatures[numbers], actions)
+        return margins
+
+    def _best_response(self, position: Rows, models: list[Opponent]) -> Floats:
+        """[actions]: each one's exact value against each model, with the best play after it, averaged over models."""
+        self._stop_if_abandoned()
+        worlds = list_worlds(self.game_table, position)
+        weights = weigh(worlds, models, range(1, self.game_table.num_players))
+        values, shares = [], []
+        for model, by_world in zip(models, (weights / weights.sum()).T, strict=True):
+            if (share := by_world.sum()) >= LEAST_MODEL_WEIGHT:
+                values.append(card_values(worlds, by_world / share, model.future_strategy, PRUNE)[0])
+                shares.append(share)
+        return np.asarray(np.average(values, axis=0, weights=shares))
+
+    def _models(self) -> list[Opponent]:
+        if self._opponents is None:
+            shipped = {level: policy._checked_probabilities for level, policy in self._shipped.items()}
+            return unknown(self._policy._checked_probabilities, shipped)
+        self._opponents.abandoned = self.abandoned
+        return [known(self._opponents._as_strategy)]
+
+    def _tricks_left(self, position: Rows) -> int:
+        return self.game_table.setup.hand_size - int(position["tricks_done"][0])
 
 
 def _still_in_the_running(scores: Floats) -> Integers:
-    """The columns of [worlds, cards] that are not clearly worse than the best, compared world by world."""
+    """The columns of [worlds, actions] that are not clearly worse than the best, compared world by world."""
     deficits = scores[:, [scores.mean(axis=0).argmax()]] - scores
     errors = deficits.std(axis=0, ddof=1) / np.sqrt(len(scores))
     return np.flatnonzero(deficits.mean(axis=0) <= CLEARLY_WORSE * errors)

@@ -1,13 +1,13 @@
-"""Monte Carlo search over redeals, for any game. It seeks the best margin in the current hand."""
+"""The compiled steps of search, for any game. It seeks the best margin in the current hand."""
 
 import math
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from ...engine.arrays import Floats, Integers
 from ...engine.cards import NO_CARDS, count, holds, just, lowest, without_lowest
-from ...engine.chance import random_card, random_fraction, stream_for
+from ...engine.chance import random_card, random_fraction, scaled, stream_for
 from ...engine.jit import compiled, inlined, kernel
 from ...engine.redealing import DealCounts, count_deals
 from ...engine.row import Row, Rows
@@ -19,6 +19,7 @@ SLIP = 0.1
 """How often a playout picks at random, so that the search does not lean on the heuristic's habits."""
 EXPLORATION = 12.0
 """UCB's constant, in points."""
+_STEPS = 2**30
 
 # A node is a player's card, after all the cards on the path to it. Node 0 is the root, so a link of 0 means none.
 NODE = np.dtype(
@@ -47,7 +48,7 @@ def _play_out(game: Row) -> None:
 
 @kernel
 def pimc(
-    position: Rows, first: int, end: int, key: np.uint64, counts: DealCounts, scratch: Rows, totals: NDArray[np.float64]
+    position: Rows, first: int, end: int, key: np.uint64, counts: DealCounts, scratch: Rows, totals: Floats
 ) -> bool:
     """Add each legal card's margin in worlds `first` to `end` to `totals`. Returns False if no deal fits."""
     if not count_deals(position[0], counts):
@@ -125,7 +126,7 @@ def _best_child(world: Row, tree: Tree, node: int) -> tuple[int, int]:
 
 
 @kernel
-def heuristic_margins(games: Rows, cards: NDArray[np.int64], scratch: Rows, margins: NDArray[np.float64]) -> None:
+def heuristic_margins(games: Rows, cards: Integers, scratch: Rows, margins: Floats) -> None:
     """Write player 0's margin to each column of `margins[i]`, after `cards[i]` and a playout by the heuristic."""
     trial = scratch[0]
     for index in range(len(games)):
@@ -135,3 +136,49 @@ def heuristic_margins(games: Rows, cards: NDArray[np.int64], scratch: Rows, marg
             play(trial, cards[index])
             _play_out(trial)
             margins[index, repeat] = margin(trial, 0)
+
+
+@kernel
+def play_to_a_choice(games: Rows, cards: Integers, numbers: Integers, margins: Floats) -> int:
+    """Play each game's card, and any forced cards after it. Returns how many hands go on.
+
+    Those games and their `numbers` move to the front. A finished hand's margin goes to `margins[its number]`.
+    """
+    playing = 0
+    for index in range(len(games)):
+        game, card = games[index], cards[index]
+        while True:
+            play(game, card)
+            if count(game.legal) != 1:
+                break
+            card = lowest(game.legal)
+        if hand_is_over(game):
+            margins[numbers[index]] = margin(game, 0)
+            continue
+        if playing < index:
+            games[playing], numbers[playing] = game, numbers[index]
+        playing += 1
+    return playing
+
+
+@inlined
+def _gumbel(game: Row, card: int) -> float:
+    """Noise that depends only on the game's stream, the trick and the card."""
+    uniform = (scaled(stream_for(game.stream, game.tricks_done * game.cards + card), _STEPS) + 0.5) / _STEPS
+    return -math.log(-math.log(uniform))
+
+
+@kernel
+def choose(games: Rows, probabilities: Floats, rows: Integers, temperatures: Floats, cards: Integers) -> None:
+    """Player 0 takes the likeliest card of `probabilities[rows[i]]`. Any other draws one, by the Gumbel-max trick."""
+    for index in range(len(games)):
+        game, best = games[index], -math.inf
+        legal = game.legal
+        cards[index] = lowest(legal)
+        while legal:
+            card, legal = lowest(legal), without_lowest(legal)
+            score = math.log(probabilities[rows[index], card])
+            if game.turn != 0:
+                score += temperatures[index] * _gumbel(game, card)
+            if score > best:
+                best, cards[index] = score, card

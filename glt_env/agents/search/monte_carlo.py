@@ -1,9 +1,12 @@
 """`pimc` and `ismcts`: search with no learning."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
+from ...engine.arrays import Floats
 from ...engine.bits import Bits
 from ...engine.redealing import new_deal_counts
 from ...engine.row import Rows
@@ -11,7 +14,7 @@ from ...envs.base import EnvLike
 from ...worlds.sampling import NO_DEAL_FITS
 from ..options import budget
 from . import kernels
-from .base import SearchAgent, Values
+from .base import SearchAgent
 
 MAX_BUDGET = 10_000_000
 SLICE = 1024
@@ -30,14 +33,10 @@ class Pimc(SearchAgent):
         super().__init__(env, seed)
         self.worlds = worlds
 
-    def mean_margins(self, positions: Rows, masks: Bits) -> Values:
+    def mean_margins(self, positions: Rows, masks: Bits) -> Floats:
         totals, worlds = np.zeros(masks.shape), self.worlds
-        ways, scratch = new_deal_counts(), self.game_table.rows(2)
         for index in range(len(positions)):
-            position, key = positions[index : index + 1], self.kernel_key()
-            for first, end in _slices(self, worlds):
-                if not kernels.pimc(position, first, end, key, ways, scratch, totals[index]):
-                    raise ValueError(NO_DEAL_FITS)
+            _search(self, kernels.pimc, positions[index : index + 1], worlds, totals[index])
         return np.where(masks, totals / worlds, np.nan)
 
 
@@ -53,33 +52,28 @@ class Ismcts(SearchAgent):
         super().__init__(env, seed)
         self.simulations = simulations
 
-    def mean_margins(self, positions: Rows, masks: Bits) -> Values:
-        totals, visits = self._search(positions, masks)
+    def mean_margins(self, positions: Rows, masks: Bits) -> Floats:
+        totals, visits = self._roots(positions, masks)
         return np.asarray(np.divide(totals, visits, out=np.full(masks.shape, np.nan), where=visits > 0))
 
-    def preferences(self, positions: Rows, masks: Bits) -> Values:
-        """The most visited card is a steadier choice than the best mean, which may rest on a few simulations."""
-        return np.where(masks, self._search(positions, masks)[1], np.nan)
+    def _preferences(self, positions: Rows, masks: Bits) -> Floats:
+        """The most visited action is a steadier choice than the best mean, which may rest on a few simulations."""
+        return np.where(masks, self._roots(positions, masks)[1], np.nan)
 
-    def _search(self, positions: Rows, masks: Bits) -> tuple[Values, Values]:
-        """[positions, cards] each: the summed margins, and the visits."""
-        totals, visits, simulations = np.zeros(masks.shape), np.zeros(masks.shape), self.simulations
-        ways, scratch = new_deal_counts(), self.game_table.rows(1)
+    def _roots(self, positions: Rows, masks: Bits) -> tuple[Floats, Floats]:
+        """[positions, actions] each: the summed margins, and the visits."""
+        totals, visits = np.zeros((2, *masks.shape))
         for index in range(len(positions)):
-            position, key = positions[index : index + 1], self.kernel_key()
-            tree = np.zeros(simulations + 1, kernels.NODE)
-            for first, end in _slices(self, simulations):
-                if not kernels.ismcts(position, first, end, key, ways, scratch, tree):
-                    raise ValueError(NO_DEAL_FITS)
-            link = tree[0]["first_child"]
-            while link:
-                child = tree[link]
-                totals[index, child["card"]], visits[index, child["card"]] = child["total"], child["visits"]
-                link = child["next_sibling"]
+            tree = np.zeros(self.simulations + 1, kernels.NODE)
+            _search(self, kernels.ismcts, positions[index : index + 1], len(tree) - 1, tree)
+            children = tree[(tree["parent"] == 0) & (tree["visits"] > 0)]
+            totals[index, children["card"]], visits[index, children["card"]] = children["total"], children["visits"]
         return totals, visits
 
 
-def _slices(agent: SearchAgent, count: int) -> Iterator[tuple[int, int]]:
-    for first in range(0, count, SLICE):
-        agent.stop_if_abandoned()
-        yield first, min(first + SLICE, count)
+def _search(agent: SearchAgent, kernel: Callable[..., bool], position: Rows, worlds: int, out: NDArray[Any]) -> None:
+    key, counts, scratch = agent._kernel_key(), new_deal_counts(), agent.game_table.rows(2)
+    for first in range(0, worlds, SLICE):
+        agent._stop_if_abandoned()
+        if not kernel(position, first, min(first + SLICE, worlds), key, counts, scratch, out):
+            raise ValueError(NO_DEAL_FITS)

@@ -12,6 +12,7 @@ import numpy as np
 from ..._checks import as_integer, checked_seed, whole_number
 from ..._jobs import map_in_threads, progress_bar, thread_count
 from ..._seeds import derive_seed
+from ...agents.base import users_code
 from ...agents.factory import AgentLike, make_agent
 from ...agents.search.base import SearchAgent
 from ...display import words
@@ -79,7 +80,7 @@ def analyse(
             positions = positions_of(record)
             moves = _decisions_of(positions, seats[game])
             for start in range(0, len(moves), DECISIONS_IN_A_TASK):
-                searcher = searchers[tables[game]].with_seed(derive_seed(seed, f"analysis of game {game}", start))
+                searcher = searchers[tables[game]]._with_seed(derive_seed(seed, f"analysis of game {game}", start))
                 searcher.abandoned = cancelled
                 part = moves[start : start + DECISIONS_IN_A_TASK]
                 yield partial(_judge, game, record, part, positions.before.take(part), searcher, searches)
@@ -118,7 +119,8 @@ def _judge(
     views = table.rebuild(observations)
 
     def search(rows: Integers) -> Floats:
-        values = np.array(searcher.action_values(observations[rows], masks[rows]), np.float64)
+        with users_code(searcher):
+            values = np.array(searcher.action_values(observations[rows], masks[rows]), np.float64)
         if np.isnan(values[masks[rows] == 1]).any():
             raise ValueError(f"{searcher.name} did not try every legal card. Give it a larger search.")
         return values

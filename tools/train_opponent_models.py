@@ -1,4 +1,4 @@
-"""Train the small policies that `expert` takes unknown opponents to be, and write them to checkpoints/strangers/."""
+"""Train the small policies that `expert` models strangers with, and write them to checkpoints/opponent-models/."""
 
 import tempfile
 from dataclasses import replace
@@ -7,7 +7,7 @@ from pathlib import Path
 import glt_env
 import training
 
-FOLDER = Path(__file__).parents[1] / "checkpoints" / "strangers"
+FOLDER = Path(__file__).parents[1] / "checkpoints" / "opponent-models"
 TABLES = (("glt", 3), ("glt", 2), ("glt", 4), ("glt", 5), ("greem", 4), ("greem", 3))
 LEVELS = {"novice": (48, 1_000_000), "skilled": (96, 5_000_000)}
 """Each one's width and steps."""

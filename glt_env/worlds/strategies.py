@@ -1,0 +1,40 @@
+"""How the worlds and the solvers, which know nothing of agents, ask what a player would do."""
+
+from collections.abc import Callable
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..engine.arrays import Flags, Floats
+from ..engine.bits import Bits
+from ..engine.row import Rows
+from ..envs.simulator import Simulator
+from ..games.table import Table
+
+Strategy: TypeAlias = Callable[[Bits, Bits], NDArray[np.floating]]
+"""From observations [n, features] and masks [n, actions] to each action's probability, [n, actions]."""
+
+QUESTIONS_AT_ONCE = 2048
+
+
+def ask(strategy: Strategy, table: Table, rows: Rows) -> tuple[Floats, Flags]:
+    """The strategy's probabilities for the player on turn in each row, and the legal actions: [rows, actions] each."""
+    probabilities = np.empty((len(rows), table.setup.cards))
+    legal = np.empty(probabilities.shape, np.bool_)
+    for start in range(0, len(rows), QUESTIONS_AT_ONCE):
+        part = slice(start, start + QUESTIONS_AT_ONCE)
+        observations, masks = Simulator(table, rows[part]).observe()
+        legal[part] = masks
+        probabilities[part] = strategy(observations, masks)
+    # Single precision leaves a sum slightly off 1, which would show in the last digits of an exact result.
+    probabilities /= probabilities.sum(axis=1, keepdims=True)
+    return probabilities, legal
+
+
+def tempered(probabilities: NDArray[np.floating], temperature: float) -> Floats:
+    """A temperature above 1 flattens each row, and one below 1 sharpens it."""
+    if temperature == 1:
+        return np.asarray(probabilities, np.float64)
+    odds = np.power(probabilities, 1 / temperature, dtype=np.float64)
+    return np.asarray(odds / odds.sum(axis=1, keepdims=True))

@@ -1,0 +1,148 @@
+"""How likely each world is, given how the other players have played this hand: Bayes' rule.
+
+Weighing worlds by a model of the others follows Rebstock et al. (2019), arXiv:1905.10911.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..engine.arrays import Floats, Integers
+from ..engine.redealing import new_deal_counts
+from ..engine.row import Rows
+from ..games.table import Table
+from . import kernels
+from .grouping_kernels import distinct
+from .kernels import NO_PLAY
+from .listing import Worlds, count_worlds, list_worlds
+from .sampling import sample_worlds
+from .strategies import QUESTIONS_AT_ONCE, Strategy, ask, tempered
+
+
+@dataclass(frozen=True)
+class OpponentModel:
+    """One account of how the other players have chosen. All of them are taken to keep to it for a whole hand."""
+
+    strategy: Strategy
+    noise: float = 0.0
+    """The share of their choices that are taken to be uniformly random, so that no world is ruled out."""
+    temperature: float = 1.0
+    prior: float = 1.0
+    """How likely the model is before any move has been seen, in proportion to the other models."""
+
+
+def weigh(worlds: Worlds, models: Sequence[OpponentModel], players: Iterable[int]) -> Floats:
+    """[worlds, models]: each model's prior, times the chance that these players would have played as they did."""
+    weights = np.full((len(worlds), len(models)), [model.prior for model in models])
+    for player in players:
+        weights *= _likelihoods(worlds, models, player)
+    return weights
+
+
+def posterior(worlds: Worlds, model: OpponentModel) -> Floats:
+    """[worlds]: player 0's beliefs. They sum to 1 in each position, or to 0 where the model explains no world."""
+    in_doubt = np.bincount(worlds.owners)[worlds.owners] > 1
+    weights = np.ones(len(worlds))
+    weights[in_doubt] = weigh(worlds[in_doubt], [model], range(1, worlds.table.num_players))[:, 0]
+    totals = np.bincount(worlds.owners, weights)[worlds.owners]
+    return np.asarray(np.divide(weights, totals, out=weights, where=totals > 0))
+
+
+def believe(
+    table: Table, position: Rows, models: Sequence[OpponentModel], most: int, random: np.random.Generator
+) -> tuple[Rows, Floats]:
+    """Player 0's beliefs about one position: some worlds, and the probability of each [world, model].
+
+    They are exact if at most `most` worlds fit, and otherwise that many weighted draws.
+    """
+    others = range(1, table.num_players)
+    if count_worlds(position)[0] <= most:
+        listed = list_worlds(table, position)
+        weights = weigh(listed, models, others)
+        return listed.rows(), weights / weights.sum()
+    rows = sample_worlds(position, most, int(random.bit_generator.random_raw()))
+    weights = weigh(Worlds.of(table, position, rows), models, players=())
+    # Few draws fit every player at once. But a player's choices depend on no other hand, so settle one hand at a time:
+    # weigh by that player's moves, resample, and deal the remaining cards again.
+    for player in others:
+        weights *= _likelihoods(Worlds.of(table, position, rows), models, player)
+        places_left = table.num_players - 1 - player + (table.setup.face_down > 0)
+        if places_left > 1:
+            kept = resample(weights.sum(axis=1), most, random)
+            rows, weights = rows.take(kept), weights[kept] / weights[kept].sum(axis=1, keepdims=True)
+            key = np.uint64(random.bit_generator.random_raw())
+            kernels.redeal_after(rows, player, key, new_deal_counts(), table.rows(1))
+    return rows, weights / weights.sum()
+
+
+def card_locations(
+    table: Table, position: Rows, models: Sequence[OpponentModel | None], most: int, seed: int
+) -> Floats:
+    """[other players, cards]: the probability that each holds each card. It is exact if at most `most` worlds fit.
+
+    `models` are the other players', clockwise. The moves of one with None show only what the rules imply.
+    """
+    is_exact = count_worlds(position)[0] <= most
+    worlds = (
+        list_worlds(table, position) if is_exact else Worlds.of(table, position, sample_worlds(position, most, seed))
+    )
+    weights = np.ones(len(worlds))
+    for player, model in enumerate(models, 1):
+        weights *= _likelihoods(worlds, [model], player)[:, 0] if model else 1
+    held = (worlds.holdings[:, 1 : table.num_players, None] >> np.arange(table.setup.cards)) & 1
+    return np.asarray(np.average(held, axis=0, weights=weights))
+
+
+def resample(weights: Floats, count: int, random: np.random.Generator) -> Integers:
+    """`count` indices, in proportion to the weights, by systematic resampling."""
+    cumulative = weights.cumsum()
+    points = (np.arange(count) + random.random()) / count * cumulative[-1]
+    return np.asarray(np.minimum(cumulative.searchsorted(points, side="right"), len(weights) - 1))
+
+
+def _likelihoods(worlds: Worlds, models: Sequence[OpponentModel], player: int) -> Floats:
+    """[worlds, models]. A player's choices depend on no other hand, so each distinct hand is replayed only once."""
+    hand_of_world, firsts = distinct(worlds.owners, worlds.holdings[:, player])
+    chances = np.ones((len(firsts), len(models)))
+    for start in range(0, len(firsts), QUESTIONS_AT_ONCE):
+        part = slice(start, start + QUESTIONS_AT_ONCE)
+        choices: Iterable[_Choices] = _past_choices(worlds[firsts[part]], player, chances[part])
+        # Each call to a strategy has a cost of its own. Asking move by move pays only if that can rule hands out.
+        if all(model.noise for model in models) and (choices := list(choices)):
+            choices = [tuple(map(np.concatenate, zip(*choices, strict=True)))]  # type: ignore[list-item]
+        for hands, rows, actions in choices:
+            np.multiply.at(chances[part], hands, _chances_of(actions, worlds.table, rows, models))
+    return chances[hand_of_world]
+
+
+_Choices = tuple[Integers, Rows, Integers]
+
+
+def _past_choices(worlds: Worlds, player: int, chances: Floats) -> Iterator[_Choices]:
+    """Replay the hand from this player's seat. At each of their choices, yield the worlds, their rows and the actions.
+
+    A world is dropped once all its `chances` are zero.
+    """
+    rows = worlds.positions.take(worlds.owners)
+    kernels.restart(rows, player, worlds.holdings[:, player] | rows["played_by"][:, player])
+    active, actions = np.arange(len(rows)), np.full(len(rows), NO_PLAY, np.int64)
+    while True:
+        kernels.replay(rows, worlds.positions, worlds.owners[active], player, worlds.table.setup.hand_size, actions)
+        going_on = np.flatnonzero((actions != NO_PLAY) & chances[active].any(axis=1))
+        if not going_on.size:
+            return
+        active = active[going_on]
+        yield active, rows.take(going_on), actions[going_on]
+        rows, actions = rows.take(going_on), actions[going_on]
+
+
+def _chances_of(actions: Integers, table: Table, rows: Rows, models: Sequence[OpponentModel]) -> Floats:
+    """[rows, models]: the chance that each model would take each row's action."""
+    answers = {strategy: ask(strategy, table, rows) for strategy in dict.fromkeys(model.strategy for model in models)}
+    chances = np.empty((len(rows), len(models)))
+    for index, model in enumerate(models):
+        probabilities, legal = answers[model.strategy]
+        chosen = tempered(probabilities, model.temperature)[np.arange(len(rows)), actions]
+        chances[:, index] = (1 - model.noise) * chosen + model.noise / legal.sum(axis=1)
+    return chances
