@@ -1,7 +1,9 @@
 """The `glt` command, and how every command starts and ends."""
 
 import os
+import signal
 import sys
+import traceback
 from importlib import import_module
 
 import glt_env
@@ -9,7 +11,6 @@ import glt_env
 from ..interrupts import COMMAND, INTERRUPTED
 from ..suggestions import closest_name
 from ..terminal import printable
-from .failures import FAILED, explain
 from .streams import protect_streams
 
 COMMANDS = {
@@ -24,6 +25,9 @@ COMMANDS = {
     "plot": "draw learning curves",
 }
 USAGE = "usage: glt COMMAND [--help]\n\n" + "\n".join(f"  {name:<12}{job}" for name, job in COMMANDS.items())
+BAD_INPUT, FAILED = 2, 1
+"""Exit statuses."""
+MOST_FRAMES_SHOWN = 6
 
 
 def main() -> None:
@@ -57,11 +61,11 @@ def run(name: str, argv: list[str]) -> None:
     except KeyboardInterrupt:
         sys.exit(INTERRUPTED)
     except (Exception, SystemExit) as error:
-        failure = explain(error)
-        if failure is None:
+        if (failure := _explained(error)) is None:
             raise
-        print(f"error: {printable(failure.message)}", file=sys.stderr)
-        sys.exit(failure.status)
+        message, status = failure
+        print(f"error: {printable(message.rstrip())}", file=sys.stderr)
+        sys.exit(status)
 
 
 def _dispatch(name: str, argv: list[str]) -> None:
@@ -75,3 +79,20 @@ def _dispatch(name: str, argv: list[str]) -> None:
         meant = closest_name(name, COMMANDS)
         advice = f"Did you mean {meant}?" if meant else f"The commands are {', '.join(COMMANDS)}."
         raise ValueError(f"there is no command {name!r}. {advice}")
+
+
+def _explained(error: Exception | SystemExit) -> tuple[str, int] | None:
+    """The message and status for a failure that the user can mend. None is a plain exit, or a bug of ours."""
+    frames = (error.__cause__ and glt_env.UserCode.frames(error.__cause__)) or glt_env.UserCode.frames(error)
+    notes = "".join(f"{note}\n" for note in getattr(error, "__notes__", ()))
+    place = notes + "".join(traceback.format_list(frames[-MOST_FRAMES_SHOWN:]))
+    if isinstance(error, SystemExit):
+        if frames and error.code not in (INTERRUPTED, 128 + signal.SIGTERM):
+            return f"your code called exit({error.code!r}) before the command had finished.\n{place}", FAILED
+    elif isinstance(error, FloatingPointError | ValueError | OSError | ModuleNotFoundError):
+        text = f"{error.strerror}: {error.filename}" if isinstance(error, OSError) and error.filename else str(error)
+        status = FAILED if isinstance(error, FloatingPointError | ConnectionError) else BAD_INPUT
+        return f"{text or type(error).__name__}\n{place}", status
+    elif place or isinstance(error, MemoryError):
+        return f"{type(error).__name__}: {error}\n{place}", FAILED
+    return None

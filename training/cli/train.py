@@ -13,7 +13,6 @@ from ..config.checks import checked
 from ..config.files import ConfigFile, read_config_file
 from ..config.settings import OWN_NETWORK, Config
 from ..parallel.ranks import own_rank
-from ..plots.curves import plot_runs
 from ..run.launch import resume, train
 from ..run.reading import POLICY, Run
 from ..terminal import printable
@@ -85,6 +84,8 @@ def _require_same_settings(run: Run, settings: dict[str, Any]) -> None:
 
 def _conclude(run: Run, network: str | None) -> None:
     if not (run.path / "curve.png").exists():
+        from ..plots.curves import plot_runs  # Matplotlib would slow the start
+
         plot_runs([run.path], run.path / "curve.png")
     own_network = network is not None and run.config.network == OWN_NETWORK
     policy = glt_env.AgentSpec("path", os.fspath(run.path / POLICY), {"network": str(network)} if own_network else {})
