@@ -76,8 +76,8 @@ class Agent:
         arrays, flags = self._checked_arrays(observations, masks)
         if len(flags) and kernels.first_empty_mask(flags.reshape(-1), flags.shape[1]) < 0:
             return self._act_on_turns(arrays, flags)
-        unfinished = arrays[:, self.game_table.observation.fields["hands_left"].slice].any(axis=1)
-        _require_turns(flags | ~unfinished[:, None])
+        unfinished = arrays[:, self.game_table.observation.fields["hands_left"].slice].any(axis=1, keepdims=True)
+        _require_turns(flags | ~unfinished)
         actions, playing = np.zeros(len(flags), np.int64), flags.any(axis=1)
         if playing.any():
             actions[playing] = self._act_on_turns(arrays[playing], flags[playing])

@@ -1,7 +1,5 @@
 """Exact best responses, over a whole hand or from some positions on."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from ..engine.arrays import Floats
@@ -11,15 +9,6 @@ from . import sequence_kernels as passes
 from .tree import GameTree, build_tree
 
 
-class Response(NamedTuple):
-    """One player's expected margin in each position of a tree, while the others keep to the tree's strategy."""
-
-    value: Floats
-    """[positions]: if that player keeps to it too."""
-    gain: Floats
-    """[positions]: how much more their best response makes."""
-
-
 def realisation_plan(tree: GameTree, strategy: Floats) -> Floats:
     plan = np.ones(len(strategy))
     for player in range(tree.players):
@@ -27,20 +16,19 @@ def realisation_plan(tree: GameTree, strategy: Floats) -> Floats:
     return plan
 
 
-def best_response(tree: GameTree, player: int) -> Response:
+def best_response(tree: GameTree, player: int) -> tuple[Floats, Floats]:
+    """[positions] each: the player's margin if all keep to the tree's strategy, and how much more their best makes."""
     best = _payoffs_by_sequence(tree, player)
     usual = best.copy()
     passes.back_up_best(tree.states, player, best)
     passes.back_up_mean(tree.states, player, tree.strategy, usual)
     value = tree.at_roots(usual)[:, player].copy()
     gain = tree.at_roots(best)[:, player] - value
-    return Response(value, np.maximum(gain, 0))  # rounding can leave a zero just below itself
+    return value, np.maximum(gain, 0)  # rounding can leave a zero just below itself
 
 
 def most_pruned(tree: GameTree) -> Floats:
     """[positions]: the largest probability with which any way of playing takes player 0 into a pruned line."""
-    if tree.pruned is None:
-        return np.zeros(tree.positions)
     lost = tree.pruned.copy()
     passes.back_up_best(tree.states, 0, lost)
     return tree.at_roots(lost)[:, 0]

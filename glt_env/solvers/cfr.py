@@ -15,7 +15,7 @@ ALPHA, BETA, GAMMA = 1.5, 0.0, 2.0
 """Iteration t's positive regrets count about as t ** ALPHA, its negative ones fade by BETA, its plan as t ** GAMMA."""
 
 
-def discounted_cfr(tree: GameTree, iterations: int, advance: Callable[[int], None] | None = None) -> Floats:
+def discounted_cfr(tree: GameTree, iterations: int, advance: Callable[[int], None]) -> Floats:
     """[sequences]: the average strategy. `advance` is told of each iteration, for a progress bar."""
     strategy = tree.strategy.copy()
     plan = realisation_plan(tree, strategy)
@@ -26,10 +26,13 @@ def discounted_cfr(tree: GameTree, iterations: int, advance: Callable[[int], Non
             passes.add_payoffs(tree.endings, player, plan, values)
             passes.match_regrets(tree.states, player, values, discounts, regrets, strategy)
             passes.realise(tree.states, player, strategy, plan)
-        passes.add_plan(plan, done**GAMMA, total_plan)
-        if advance:
-            advance(1)
-    passes.strategy_of(tree.states, total_plan, strategy)
+        total_plan += done**GAMMA * plan
+        advance(1)
+    # Divide each sequence's weight by its state's. A state that the average never reaches keeps the last strategy.
+    widths, own = np.diff(tree.states.firsts), slice(tree.states.firsts[0], None)
+    states = np.repeat(np.arange(len(widths)), widths)
+    totals = np.bincount(states, total_plan[own])[states]
+    np.divide(total_plan[own], totals, out=strategy[own], where=totals > 0)
     return strategy
 
 

@@ -1,7 +1,5 @@
 """What a best response gains in the last tricks of a hand, for hands that a strategy has played against itself."""
 
-from typing import NamedTuple
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -19,18 +17,14 @@ from .tree import build_tree
 
 MAX_LINES = 3_000_000
 """The largest endgame that is accepted, as measured by `most_lines`."""
+_NOT_REPEATABLE = (
+    "the agent gave two different answers to one observation, as randomised search does, so its endgame gain cannot"
+    " be computed. If it is your own, subclass glt_env.Policy, or give its odds in action_probabilities."
+)
 
 
 class RandomisedAgentError(ValueError):
     """The agent chooses at random without saying with what probabilities, so it cannot be measured exactly."""
-
-
-class Gains(NamedTuple):
-    """Each field is [hands, players], with that player as the responder."""
-
-    gains: Floats
-    pruned: Floats
-    """The largest probability with which the responder could reach a line that was pruned."""
 
 
 def require_small_endgame(table: Table, tricks: int) -> None:
@@ -45,19 +39,20 @@ def require_small_endgame(table: Table, tricks: int) -> None:
 
 def endgame_gains(
     table: Table, strategy: Strategy, tricks: int, seeds: NDArray[np.uint64], prune: float, check_repeats: bool
-) -> Gains:
+) -> tuple[Floats, Floats]:
     """Play each seed's first hand to its last `tricks` tricks, and solve the rest for each player in turn.
 
+    Returns the gains, and the largest probabilities of reaching a pruned line: [hands, responders] each.
     `check_repeats` asks about every move of those hands twice, to find a strategy that is no function of what it sees.
     """
     positions = _positions(table, strategy, tricks, seeds, check_repeats)
     worlds = list_worlds(table, positions)
     weights = posterior(worlds, OpponentModel(strategy))
     if not np.bincount(worlds.owners, weights).all():
-        raise _not_repeatable()
+        raise RandomisedAgentError(_NOT_REPEATABLE)
     tree = build_tree(worlds, weights, strategy, prune)
     shape = (len(seeds), table.num_players)
-    return Gains(best_response(tree, 0).gain.reshape(shape), most_pruned(tree).reshape(shape))
+    return best_response(tree, 0)[1].reshape(shape), most_pruned(tree).reshape(shape)
 
 
 def _positions(table: Table, strategy: Strategy, tricks: int, seeds: NDArray[np.uint64], check_repeats: bool) -> Rows:
@@ -71,16 +66,9 @@ def _positions(table: Table, strategy: Strategy, tricks: int, seeds: NDArray[np.
     for draw in draws:
         probabilities, _ = ask(strategy, table, simulator.rows)
         if check_repeats and not np.allclose(ask(strategy, table, simulator.rows)[0], probabilities, atol=1e-4):
-            raise _not_repeatable()
+            raise RandomisedAgentError(_NOT_REPEATABLE)
         cumulative = probabilities.cumsum(axis=1)
         cards = (cumulative <= draw[:, None] * cumulative[:, -1:]).sum(axis=1)
         simulator.step(cards, detail=Detail.NONE)
     seen = [simulator.observe(np.full(len(seeds), player), Detail.HISTORY)[0] for player in range(table.num_players)]
     return table.rebuild(np.stack(seen, axis=1).reshape(-1, table.history.size))
-
-
-def _not_repeatable() -> RandomisedAgentError:
-    return RandomisedAgentError(
-        "the agent gave two different answers to one observation, as randomised search does, so its endgame gain cannot"
-        " be computed. If it is your own, subclass glt_env.Policy, or give its odds in action_probabilities."
-    )

@@ -102,22 +102,3 @@ def match_regrets(
             total += max(regrets[sequence], 0.0)
         for sequence in range(first, end):
             strategy[sequence] = max(regrets[sequence], 0.0) / total if total > 0 else 1 / (end - first)
-
-
-@kernel
-def add_plan(plan: Floats, weight: float, total: Floats) -> None:
-    for sequence in range(len(plan)):
-        total[sequence] += weight * plan[sequence]
-
-
-@kernel
-def strategy_of(states: InformationStates, plan: Floats, strategy: Floats) -> None:
-    """Write the strategy that has this plan. A state that the plan never reaches is left as it is."""
-    firsts = states.firsts
-    for state in range(len(firsts) - 1):
-        total = 0.0
-        for sequence in range(firsts[state], firsts[state + 1]):
-            total += plan[sequence]
-        if total > 0:
-            for sequence in range(firsts[state], firsts[state + 1]):
-                strategy[sequence] = plan[sequence] / total

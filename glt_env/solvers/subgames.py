@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 from ..engine.arrays import Flags
 from ..engine.row import Rows
 from ..games.table import Table
+from ..games.views import NO_CHOICE, NOBODY
 from ..worlds import kernels as world_kernels
 from ..worlds.grouping_kernels import distinct, views
-from ..worlds.kernels import NO_PLAY, NOBODY
 from ..worlds.listing import list_worlds
 from ..worlds.weighing import OpponentModel, weigh
 from .cfr import StrategyTable, discounted_cfr
@@ -95,7 +95,7 @@ class SubgameSolver:
         roots = reseated.take(every)
         world_kernels.restart(roots, 0, np.zeros_like(every))
         tricks_done = self._table.setup.hand_size - self._tricks
-        world_kernels.replay(roots, reseated, every, NOBODY, tricks_done, np.full_like(every, NO_PLAY))
+        world_kernels.replay(roots, reseated, every, NOBODY, tricks_done, np.full_like(every, NO_CHOICE))
         return roots
 
     def _solution(self, name: tuple[int, ...], root: Rows, advance: Callable[[int], None]) -> StrategyTable:

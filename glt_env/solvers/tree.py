@@ -42,7 +42,7 @@ class GameTree:
     """[states]: the key of each information state's view."""
     strategy: Floats
     """[sequences]: each action's probability. It is uniform if the tree was built with no strategy."""
-    pruned: Floats | None
+    pruned: Floats
     """[sequences]: the probability of the lines that were dropped after each of player 0's sequences."""
 
     def at_roots(self, by_sequence: Floats) -> Floats:
@@ -62,7 +62,7 @@ def build_tree(
     weights: Floats,
     strategy: Strategy | None = None,
     prune: float | None = None,
-    advance: Callable[[int], None] | None = None,
+    advance: Callable[[int], None] = lambda endings: None,
 ) -> GameTree:
     """Play every world out in every way. The strategy is asked once for each information state that has a choice.
 
@@ -82,7 +82,7 @@ def build_tree(
         kept = builder.unpruned(lines, prune)
         worlds, lines = worlds[kept], lines.take(kept)
     for part in _whole_groups(lines.groups):
-        builder.expand(worlds[part].rows(), lines.part(part))
+        builder.expand(worlds[part].rows(), lines.take(part))
     return builder.finish()
 
 
@@ -98,18 +98,15 @@ class _Lines(NamedTuple):
     reach: Floats
     """[lines, 2]: for pruning, the probability of the world and the others' cards; as played, and if uniform."""
 
-    def take(self, indices: Integers) -> "_Lines":
-        return _Lines._make(field.take(indices, axis=0) for field in self)
-
-    def part(self, part: slice) -> "_Lines":
-        return _Lines._make(field[part] for field in self)
+    def take(self, chosen: Integers | slice) -> "_Lines":
+        return _Lines._make(field[chosen] if isinstance(chosen, slice) else field.take(chosen, 0) for field in self)
 
 
 class _Builder:
     """Breadth first within a few thousand rows, so that the strategy gets batches, and depth first beyond that."""
 
     def __init__(
-        self, worlds: Worlds, strategy: Strategy | None, prune: float | None, advance: Callable[[int], None] | None
+        self, worlds: Worlds, strategy: Strategy | None, prune: float | None, advance: Callable[[int], None]
     ) -> None:
         self.players = worlds.table.num_players
         self._table, self._positions = worlds.table, len(worlds.positions)
@@ -152,7 +149,7 @@ class _Builder:
             children, parents, cards = children.take(kept), parents[kept], cards[kept]
 
         for part in _whole_groups(children.groups):
-            self._move(games.take(parents[part]), cards[part], children.part(part))
+            self._move(games.take(parents[part]), cards[part], children.take(part))
 
     def unpruned(self, lines: _Lines, prune: float) -> Integers:
         """The lines to keep. The probability of the others is noted."""
@@ -165,10 +162,8 @@ class _Builder:
 
     def finish(self) -> GameTree:
         self._firsts.append(np.array([self._num_sequences], np.int32))
-        pruned = None
-        if self._prune is not None:
-            lost = np.bincount(_join(self._pruned_sequences), _join(self._pruned_reach), self._num_sequences)
-            pruned = lost.astype(np.float64)
+        pruned = np.zeros(self._num_sequences)
+        np.add.at(pruned, _join(self._pruned_sequences), _join(self._pruned_reach))
         return GameTree(
             positions=self._positions,
             players=self.players,
@@ -211,8 +206,7 @@ class _Builder:
             self._num_endings += found
             if self._num_endings > _MOST_ENDINGS_BUILT:
                 raise GameTooLargeError(f"this tree has more than {MAX_ENDINGS:,} endings. Ask for fewer tricks.")
-            if self._advance:
-                self._advance(found)
+            self._advance(found)
         if found < len(games):
             self.expand(games, lines)
 

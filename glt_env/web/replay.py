@@ -158,7 +158,7 @@ def _beliefs(positions: Positions, move: int, policies: Sequence[GivesProbabilit
     position = table.rebuild(observations)
     locations = card_locations(table, position, models, MAX_WORLDS, seed=move)
     return {
-        "exact": bool(count_worlds(position)[0] <= MAX_WORLDS),
+        "exact": count_worlds(position) <= MAX_WORLDS,
         "seats": {
             seat: {int(card): round(float(chances[card]), 3) for card in np.flatnonzero(chances)}
             for seat, chances in zip(others, locations, strict=True)

@@ -6,19 +6,19 @@ stock from the top. A world is a set of cards for each holder.
 
 import numpy as np
 
-from ..engine.arrays import Floats, Integers
+from ..engine.arrays import Integers
 from ..engine.bits import ones
-from ..engine.cards import NO_CARDS, Cards, count, lowest, without_lowest
+from ..engine.cards import Cards, count, lowest, without_lowest
 from ..engine.chance import stream_for
 from ..engine.jit import inlined, kernel
 from ..engine.redealing import DealCounts, count_deals, record_deal, redeal
 from ..engine.row import Row, Rows
 from ..engine.tricks import stock_size
 from ..games import catalog
-from ..games.flow import determinise, play, start_hand
-from ..games.views import next_card_seen
+from ..games.flow import determinise, play
+from ..games.views import NO_CHOICE, follow, restart_hand
 
-NO_SUBSET = NO_PLAY = NOBODY = -1
+NO_SUBSET = -1
 
 
 @inlined
@@ -59,12 +59,12 @@ def _next_subset(pool: Cards, subset: Cards) -> Cards:
 
 
 @kernel
-def count_worlds(positions: Rows, ways: DealCounts, counts: Floats) -> None:
-    """How many worlds fit what player 0 has seen."""
-    for index in range(len(positions)):
-        counts[index] = count_deals(positions[index], ways)
-        for places in range(1, _face_down(positions[index]) + 1):  # the stock can lie in any order
-            counts[index] *= places
+def count_worlds(position: Rows, counts: DealCounts) -> float:
+    """How many worlds fit what player 0 has seen. It leaves the position's `counts` filled in."""
+    worlds = count_deals(position[0], counts)
+    for places in range(1, _face_down(position[0]) + 1):  # the stock can lie in any order
+        worlds *= places
+    return worlds
 
 
 @kernel
@@ -119,44 +119,26 @@ def hand_out(games: Rows, holdings: Integers) -> None:
 def restart(games: Rows, player: int, hands: Integers) -> None:
     """Put each row back to the start of its hand, where `player` holds `hands[i]` and the other hands are hidden."""
     for index in range(len(games)):
-        game = games[index]
-        start_hand(game)
-        for other in range(game.players):
-            game.hands[other] = NO_CARDS
-        game.hands[player] = hands[index]
-        game.legal = catalog.legal_cards(game)
+        restart_hand(games[index], player, hands[index])
 
 
 @kernel
 def replay(games: Rows, later: Rows, owners: Integers, player: int, tricks: int, cards: Integers) -> None:
-    """Play `cards[i]`, unless it is NO_PLAY, and then follow the plays of `later[owners[i]]`.
-
-    Stop when `player` has a choice, and put the card that they chose in `cards[i]`. Stop with NO_PLAY there when the
-    plays run out, or when `tricks` tricks are done.
-    """
+    """Play `cards[i]`, unless it is NO_CHOICE. Then `follow` the moves of `later[owners[i]]`, and note the next."""
     for index in range(len(games)):
-        game, card = games[index], cards[index]
-        while True:
-            if card != NO_PLAY:
-                play(game, card)
-            seen = next_card_seen(game, later[owners[index]]) if game.tricks_done < tricks else NO_CARDS
-            card = lowest(seen) if seen else NO_PLAY
-            if card == NO_PLAY or (game.turn == player and count(game.legal) > 1):
-                break
-        cards[index] = card
+        if cards[index] != NO_CHOICE:
+            play(games[index], cards[index])
+        cards[index] = follow(games[index], later[owners[index]], player, tricks)
 
 
 @kernel
-def redeal_all(worlds: Rows, copies: int, counts: DealCounts) -> bool:
-    """Redeal rows that come in runs of `copies` of one public position. Returns False if no deal fits one."""
+def redeal_all(worlds: Rows, counts: DealCounts) -> None:
+    """Redeal copies of one position, each from its own seed."""
     for index in range(len(worlds)):
         world = worlds[index]
-        if index % copies == 0 and not count_deals(world, counts):
-            return False
         world.stream = stream_for(world.seed, -1)
         determinise(world, counts)
         record_deal(world)
-    return True
 
 
 @kernel

@@ -5,7 +5,7 @@ from itertools import combinations
 
 import numpy as np
 
-from ..engine.arrays import Flags, Floats, Integers
+from ..engine.arrays import Flags, Integers
 from ..engine.redealing import new_deal_counts
 from ..engine.row import Rows
 from ..games.table import Table
@@ -41,11 +41,9 @@ class Worlds:
         return games
 
 
-def count_worlds(positions: Rows) -> Floats:
-    """How many worlds fit what player 0 has seen in each position. It takes microseconds, however many they are."""
-    counts = np.empty(len(positions))
-    kernels.count_worlds(positions, new_deal_counts(), counts)
-    return counts
+def count_worlds(position: Rows) -> float:
+    """How many worlds fit what player 0 has seen. It takes microseconds, however many they are."""
+    return kernels.count_worlds(position, new_deal_counts())
 
 
 def list_worlds(table: Table, positions: Rows) -> Worlds:

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from .._checks import MAX_BATCH_SIZE, whole_number
 from .._seeds import derive_seed
-from ..engine.redealing import new_deal_counts
+from ..engine.redealing import DealCounts, new_deal_counts
 from ..engine.row import Rows
 from ..envs.base import EnvLike, table_of
 from ..envs.batch import BatchEnv, batch_holding
@@ -35,10 +35,16 @@ def redeal(
     return batch_holding(Simulator(table, worlds), features=getattr(getattr(env, "unwrapped", env), "features", True))
 
 
-def sample_worlds(positions: Rows, copies: int, seed: int | None) -> Rows:
-    """`copies` worlds in a row for each public position."""
-    worlds = np.repeat(positions, copies)
-    worlds["seed"] = np.uint64(derive_seed(seed, "redeal")) + np.arange(len(worlds), dtype=np.uint64)
-    if not kernels.redeal_all(worlds, copies, new_deal_counts()):
-        raise ValueError(NO_DEAL_FITS)
+def sample_worlds(position: Rows, count: int, seed: int | None) -> Rows:
+    worlds = np.repeat(position, count)
+    worlds["seed"] = np.uint64(derive_seed(seed, "redeal")) + np.arange(count, dtype=np.uint64)
+    kernels.redeal_all(worlds, deal_counts(position))
     return worlds
+
+
+def deal_counts(position: Rows) -> DealCounts:
+    """What compiled code needs to draw worlds of a position."""
+    counts = new_deal_counts()
+    if not kernels.count_worlds(position, counts):
+        raise ValueError(NO_DEAL_FITS)
+    return counts

@@ -12,9 +12,9 @@ from ..engine.arrays import Floats, Integers
 from ..engine.redealing import new_deal_counts
 from ..engine.row import Rows
 from ..games.table import Table
+from ..games.views import NO_CHOICE
 from . import kernels
 from .grouping_kernels import distinct
-from .kernels import NO_PLAY
 from .listing import Worlds, count_worlds, list_worlds
 from .sampling import sample_worlds
 from .strategies import QUESTIONS_AT_ONCE, Strategy, ask, tempered
@@ -57,7 +57,7 @@ def believe(
     They are exact if at most `most` worlds fit, and otherwise that many weighted draws.
     """
     others = range(1, table.num_players)
-    if count_worlds(position)[0] <= most:
+    if count_worlds(position) <= most:
         listed = list_worlds(table, position)
         weights = weigh(listed, models, others)
         return listed.rows(), weights / weights.sum()
@@ -83,7 +83,7 @@ def card_locations(
 
     `models` are the other players', clockwise. The moves of one with None show only what the rules imply.
     """
-    is_exact = count_worlds(position)[0] <= most
+    is_exact = count_worlds(position) <= most
     worlds = (
         list_worlds(table, position) if is_exact else Worlds.of(table, position, sample_worlds(position, most, seed))
     )
@@ -126,10 +126,10 @@ def _past_choices(worlds: Worlds, player: int, chances: Floats) -> Iterator[_Cho
     """
     rows = worlds.positions.take(worlds.owners)
     kernels.restart(rows, player, worlds.holdings[:, player] | rows["played_by"][:, player])
-    active, actions = np.arange(len(rows)), np.full(len(rows), NO_PLAY, np.int64)
+    active, actions = np.arange(len(rows)), np.full(len(rows), NO_CHOICE, np.int64)
     while True:
         kernels.replay(rows, worlds.positions, worlds.owners[active], player, worlds.table.setup.hand_size, actions)
-        going_on = np.flatnonzero((actions != NO_PLAY) & chances[active].any(axis=1))
+        going_on = np.flatnonzero((actions != NO_CHOICE) & chances[active].any(axis=1))
         if not going_on.size:
             return
         active = active[going_on]

@@ -44,15 +44,6 @@ class TabularNetwork(Network):
         return logits_of(np.where(found[:, None], probabilities, masks))
 
 
-def tabular_file(table: Table, strategy: StrategyTable, iterations: int) -> PolicyFile:
-    return PolicyFile(
-        weights={"keys": strategy.keys, "probabilities": strategy.probabilities},
-        game_options=table.options,
-        architecture={"kind": KIND, "version": VERSION, "iterations": iterations},
-        labels={"algorithm": "cfr"},
-    )
-
-
 def logits_of(probabilities: NDArray[np.floating]) -> Logits:
     """Finite logarithms. A card with no probability gets one so low that the softmax gives exactly zero again."""
     impossible = np.full(probabilities.shape, -1e4, np.float32)

@@ -14,7 +14,7 @@ from ...solvers.cfr import StrategyTable, discounted_cfr
 from ...solvers.size import require_margin
 from ...solvers.tree import whole_tree
 from .stored import StoredPolicy
-from .tabular import tabular_file
+from .tabular import KIND, VERSION
 
 DEFAULT_ITERATIONS, MAX_ITERATIONS = 200, 10**7
 
@@ -53,7 +53,7 @@ def solve(
     """
     table = Table(**game_options)
     require_margin(table)
-    seed = checked_seed(seed)
+    seed, iterations = checked_seed(seed), whole_number("iterations", iterations, 1, MAX_ITERATIONS)
     return TabularPolicy(BatchEnv(table, 1), seed, _solved_file(table, iterations, progress))
 
 
@@ -69,8 +69,9 @@ def _kept_file(identity: tuple[tuple[str, Any], ...], iterations: int) -> Policy
 
 
 def _solved_file(table: Table, iterations: int, progress: bool) -> PolicyFile:
-    iterations = whole_number("iterations", iterations, 1, MAX_ITERATIONS)
     tree = whole_tree(table, None, "Building the game tree", progress)
     with progress_bar("Running CFR", iterations, progress) as advance:
         strategy = discounted_cfr(tree, iterations, advance)
-    return tabular_file(table, StrategyTable.of(tree, strategy, table.setup.hand_size), iterations)
+    rows = StrategyTable.of(tree, strategy, table.setup.hand_size)
+    architecture = {"kind": KIND, "version": VERSION, "iterations": iterations}
+    return PolicyFile(dict(vars(rows)), table.options, architecture, labels={"algorithm": "cfr"})

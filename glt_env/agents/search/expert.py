@@ -106,7 +106,7 @@ class Expert(SearchAgent):
 
     def _search(self, position: Rows, actions: Integers, bonuses: Floats | None) -> Floats:
         """The margin of each action."""
-        is_endgame = self._tricks_left(position) <= EXACT_TRICKS and count_worlds(position)[0] <= EXACT_WORLDS
+        is_endgame = self._tricks_left(position) <= EXACT_TRICKS and count_worlds(position) <= EXACT_WORLDS
         if is_endgame and len(actions) > 1:
             return self._best_response(position, self._models())[actions]
         return self._mean_of_playouts(position, actions, bonuses)

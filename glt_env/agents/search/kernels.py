@@ -9,7 +9,7 @@ from ...engine.arrays import Floats, Integers
 from ...engine.cards import NO_CARDS, count, holds, just, lowest, without_lowest
 from ...engine.chance import random_card, random_fraction, scaled, stream_for
 from ...engine.jit import compiled, inlined, kernel
-from ...engine.redealing import DealCounts, count_deals
+from ...engine.redealing import DealCounts
 from ...engine.row import Row, Rows
 from ...engine.tricks import hand_is_over
 from ...games.catalog import heuristic_card
@@ -49,10 +49,8 @@ def _play_out(game: Row) -> None:
 @kernel
 def pimc(
     position: Rows, first: int, end: int, key: np.uint64, counts: DealCounts, scratch: Rows, totals: Floats
-) -> bool:
-    """Add each legal card's margin in worlds `first` to `end` to `totals`. Returns False if no deal fits."""
-    if not count_deals(position[0], counts):
-        return False
+) -> None:
+    """Add each legal card's margin in worlds `first` to `end` to `totals`. `counts` are the position's."""
     world, trial = scratch[0], scratch[1]
     scratch[0] = position[0]
     for index in range(first, end):
@@ -65,14 +63,11 @@ def pimc(
             play(trial, card)
             _play_out(trial)
             totals[card] += margin(trial, 0)
-    return True
 
 
 @kernel
-def ismcts(position: Rows, first: int, end: int, key: np.uint64, counts: DealCounts, scratch: Rows, tree: Tree) -> bool:
+def ismcts(position: Rows, first: int, end: int, key: np.uint64, counts: DealCounts, scratch: Rows, tree: Tree) -> None:
     """Run the simulations from `first` up to `end`. `tree` starts as zeros: the root, and a node a simulation."""
-    if not count_deals(position[0], counts):
-        return False
     world = scratch[0]
     for index in range(first, end):
         scratch[0] = position[0]
@@ -84,7 +79,6 @@ def ismcts(position: Rows, first: int, end: int, key: np.uint64, counts: DealCou
             tree[node].visits += 1
             tree[node].total += margin(world, tree[node].player)
             node = tree[node].parent
-    return True
 
 
 @compiled

@@ -8,10 +8,9 @@ from numpy.typing import NDArray
 
 from ...engine.arrays import Floats
 from ...engine.bits import Bits
-from ...engine.redealing import new_deal_counts
 from ...engine.row import Rows
 from ...envs.base import EnvLike
-from ...worlds.sampling import NO_DEAL_FITS
+from ...worlds.sampling import deal_counts
 from ..options import budget
 from . import kernels
 from .base import SearchAgent
@@ -71,9 +70,8 @@ class Ismcts(SearchAgent):
         return totals, visits
 
 
-def _search(agent: SearchAgent, kernel: Callable[..., bool], position: Rows, worlds: int, out: NDArray[Any]) -> None:
-    key, counts, scratch = agent._kernel_key(), new_deal_counts(), agent.game_table.rows(2)
+def _search(agent: SearchAgent, kernel: Callable[..., None], position: Rows, worlds: int, out: NDArray[Any]) -> None:
+    key, counts, scratch = agent._kernel_key(), deal_counts(position), agent.game_table.rows(2)
     for first in range(0, worlds, SLICE):
         agent._stop_if_abandoned()
-        if not kernel(position, first, min(first + SLICE, worlds), key, counts, scratch, out):
-            raise ValueError(NO_DEAL_FITS)
+        kernel(position, first, min(first + SLICE, worlds), key, counts, scratch, out)
