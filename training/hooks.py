@@ -1,11 +1,11 @@
 """Users' own code inside a run: what to call it, and how its errors surface."""
 
 import inspect
-import os
-import traceback
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Mapping
+from contextlib import suppress
 from functools import partial
+
+import glt_env
 
 
 def label_of(hook: object) -> str:
@@ -39,19 +39,12 @@ def _bound_values(hook: object) -> Mapping[str, object]:
     return {name: value for name, value in getattr(hook, "__dict__", {}).items() if not name.startswith("_")}
 
 
-@contextmanager
-def naming_errors(hook: str) -> Iterator[None]:
-    """Make an error say which hook it came from, and where.
+class naming_errors(glt_env.UserCode):
+    """The name goes in the message, which is all that other ranks hear. SystemExit passes, since SIGTERM raises it."""
 
-    The error keeps its type, because callers rely on that: Optuna prunes a trial on `TrialPruned`.
-    """
-    try:
-        yield
-    except Exception as error:
-        frames = traceback.extract_tb(error.__traceback__)[2:]  # after this function's and its caller's
-        place = f" ({os.path.basename(frames[0].filename)}, line {frames[0].lineno})" if frames else ""
-        if error.args in ((), (str(error),)):  # its message is its only argument
-            error.args = (f"{hook}{place} raised {type(error).__name__}: {error}".removesuffix(": "),)
-        if hook not in str(error):
-            error.add_note(f"Raised by {hook}{place}.")
-        raise
+    def __init__(self, hook: str) -> None:
+        super().__init__(hook, in_message=True)
+
+    def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
+        if not isinstance(error, SystemExit):
+            super().__exit__(kind, error, trace)

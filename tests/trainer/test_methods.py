@@ -110,7 +110,7 @@ def test_dmc_plays_its_best_card_apart_from_epsilon():
 
 BAD_TERMS = {
     "raises": (lambda output: 1 / 0, ZeroDivisionError, r"the loss late \(test_methods.py, line \d+\) raised"),
-    "a key error": (lambda output: {}["x"], KeyError, "Raised by the loss late"),
+    "a key error": (lambda output: {}["x"], KeyError, "raised by the loss late"),
     "no dict": (lambda output: output.values.mean(), ValueError, "the loss late must return a dict"),
     "a row each": (lambda output: {"x": output.values[:, 0]}, ValueError, "late: the term 'x' must be a tensor with"),
     "a float": (lambda output: {"x": 0.5}, ValueError, "late: the term 'x' must be a tensor"),

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 import glt_env
 
 from ..config.settings import PAST, SELF
+from ..hooks import naming_errors
 from ..networks.model import Model
 from ..networks.weights import Arrays, to_arrays, to_tensors
 
@@ -53,5 +54,6 @@ class OpponentPool:
         if self.past_model is not None:
             self._past.draw(self.past_model, random)
         for index, agent in enumerate(self.agents.values()):
-            agent.reseed(glt_env.derive_seed(seed, "opponent", index))
+            with naming_errors(f"the agent {agent.name}"):
+                agent.reseed(glt_env.derive_seed(seed, "opponent", index))
         return {name: drawn == name for name in (SELF, PAST, *self.agents)}

@@ -15,6 +15,7 @@ import glt_env
 
 from ..config.games import reads_totals
 from ..config.settings import PAST, SELF
+from ..hooks import naming_errors
 from ..networks.model import Model, Output, padded
 from .batch import Rollout
 from .opponents import OpponentPool
@@ -71,7 +72,9 @@ class Collector:
             opponents = has_choice & ~learners
             for name, agent in self._pool.agents.items():
                 if (games := opponents & lineup[name]).any():
-                    cards[games] = agent.act_batch(step.observation[games], step.action_mask[games])
+                    with naming_errors(f"the agent {agent.name}"):
+                        chosen = agent.act_batch(step.observation[games], step.action_mask[games])
+                        cards[games] = np.asarray(chosen).astype(np.int64, casting="same_kind").reshape(games.sum())
             if self._pool.past_model is not None and (games := opponents & lineup[PAST]).any():
                 cards[games] = self._choose(self._pool.past_model, behaviour, step, games, random).cards.numpy()
             if learners.any():
