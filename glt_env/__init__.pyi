@@ -2,6 +2,7 @@
 
 from ._checks import parse_count as parse_count
 from ._files import atomic_write as atomic_write
+from ._jobs import cpu_count as cpu_count
 from ._seeds import derive_seed as derive_seed
 from .adapters.gym_env import GymEnv as GymEnv
 from .adapters.gym_vector import GymVectorEnv as GymVectorEnv

@@ -1,10 +1,14 @@
 """Checks on users' arguments, each with an error that names the cause."""
 
 import difflib
+import numbers
 import operator
 import re
 import secrets
+from collections import UserString
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from decimal import Decimal
 from fractions import Fraction
 from importlib import import_module
 from types import ModuleType
@@ -30,8 +34,19 @@ def as_integer(value: object) -> int | None:
 
 
 def is_list(value: object) -> TypeGuard[Sequence[object]]:
-    """Whether a value is a list in the wide sense: a tuple, a range or an array will do, but not text."""
-    return isinstance(value, list | tuple | range) or (isinstance(value, np.ndarray) and value.ndim > 0)
+    """Whether a value is a list in the wide sense: any sequence or array will do, but not text or bytes."""
+    if isinstance(value, Sequence):
+        return not isinstance(value, str | bytes | bytearray | UserString)
+    return isinstance(value, np.ndarray) and value.ndim > 0
+
+
+def as_real(value: object) -> float | None:
+    """The value of a real number of any type, or None for anything else, `True` included."""
+    plain = value.item() if isinstance(value, np.ndarray | np.generic) and value.ndim == 0 else value
+    if isinstance(plain, numbers.Real | Decimal) and not isinstance(plain, bool):
+        with suppress(OverflowError):
+            return float(plain)
+    return None
 
 
 def whole_number(name: str, value: object, least: int, most: int) -> int:

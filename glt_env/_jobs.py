@@ -3,6 +3,7 @@
 import os
 import sys
 import threading
+import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -23,9 +24,30 @@ Outcome = TypeVar("Outcome")
 
 def thread_count(threads: int | None) -> int:
     """The number that the user asked for, or every core that the process may use."""
-    if threads is not None:
-        return whole_number("threads", threads, 1, MAX_THREADS)
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return min(cpu_count(), MAX_THREADS) if threads is None else whole_number("threads", threads, 1, MAX_THREADS)
+
+
+def cpu_count() -> int:
+    """How many cores this process may use, which is the default number of threads.
+
+    It keeps to the processor affinity, a container's quota, `SLURM_CPUS_PER_TASK` and `OMP_NUM_THREADS`. Under
+    `torchrun`, the ranks on a machine share its cores.
+    """
+    import joblib  # imported here because it takes a tenth of a second
+
+    cores, ranks = joblib.cpu_count(), _setting("LOCAL_WORLD_SIZE") or 1
+    share = min(cores, _setting("SLURM_CPUS_PER_TASK") or cores) // ranks
+    openmp = _setting("OMP_NUM_THREADS")
+    set_by_torchrun = openmp == 1 and ranks > 1
+    return max(share if set_by_torchrun or not openmp else min(share, openmp), 1)
+
+
+def _setting(variable: str) -> int | None:
+    """OpenMP allows a list, whose first number is for the outermost threads."""
+    text = os.environ.get(variable, "").partition(",")[0].strip()
+    if text and not text.isdecimal():
+        warnings.warn(f"{variable}={os.environ[variable]} is not a whole number, so it is ignored", stacklevel=3)
+    return int(text) if text.isdecimal() else None
 
 
 def map_in_threads(

@@ -39,6 +39,7 @@ def make_agents(specs: Sequence[AgentLike], table: Table, seed: int) -> list[Age
     """An agent for each spec. A spec that is repeated is made once, and then moves for all its seats in one call."""
     env = BatchEnv(table, 1)
     made: dict[object, Agent] = {}
+    specs = list(specs)  # a sequence that makes its items as they are read could give two of them one id
     keys = [spec if isinstance(spec, str | os.PathLike) else id(spec) for spec in specs]
     for key, spec in zip(keys, specs, strict=True):
         if key not in made:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .._checks import is_list
 from ..agents import factory
 from ..agents.factory import AgentLike
 from ..agents.spec import AgentSpec
@@ -101,14 +102,14 @@ def match(
         **game_options: as for `env`. They default to those of the first stored policy in the lineup. With
             `on_illegal="forfeit"`, an illegal card loses that game and the match goes on.
     """
-    if isinstance(lineup, str | os.PathLike) or not isinstance(lineup, Sequence):
+    if not is_list(lineup):
         raise ValueError(f"a lineup is a list with one agent for each seat, not {lineup!r}")
     if game_options.get("num_players") is None:
         game_options["num_players"] = len(lineup)
     table = Table(**factory.game_options(*lineup, **game_options))
     duplicate = Duplicate(table, lineup, games, seed, threads)
     most = MAX_STORED_MOVES // (table.num_players**2 * table.num_hands * table.setup.hand_size)
-    if games > most:
+    if duplicate.games > most:
         raise ValueError(f"a match keeps every move, so it is limited to {most:,} games here. For more, use evaluate.")
     played = PlayedGames(*map(np.concatenate, zip(*duplicate.play(), strict=True)))
     return Match(
