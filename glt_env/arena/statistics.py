@@ -11,7 +11,7 @@ from ..engine.arrays import Floats
 from ..games.table import Table
 from ..results.base import Result
 from ..results.intervals import Interval, Moments, mean_interval, rate_interval
-from ..results.tables import Row, TextTable, count_of, interval_columns, with_interval, with_intervals
+from ..results.tables import Row, TextTable, count_of, figures, interval_columns, with_interval
 from .duplicate import NO_FORFEIT, PlayedGames
 from .reports import INTERVALS_NOTE
 
@@ -51,11 +51,9 @@ class Summary(Result):
         ]
 
     def __str__(self) -> str:
-        text = (
-            f"margin {self.margin:+z.2f} points a hand (95%: {self.margin_ci[0]:+z.2f} to {self.margin_ci[1]:+z.2f}), "
-            f"win rate {self.win_rate:.1%} ({self.win_rate_ci[0]:.1%} to {self.win_rate_ci[1]:.1%}), "
-            f"{count_of(self.games, 'game')}"
-        )
+        margin = "margin {} points a hand (95%: {} to {})".format(*figures(self.margin, self.margin_ci, sign="+"))
+        wins = "win rate {}% ({}% to {}%)".format(*figures(*_as_percent(self.win_rate, self.win_rate_ci), decimals=1))
+        text = f"{margin}, {wins}, {count_of(self.games, 'game')}"
         if self.forfeits or self.opponent_forfeits:
             text += f", {count_of(self.forfeits, 'forfeit')} by it and {self.opponent_forfeits:,} by the others"
         return text
@@ -71,7 +69,7 @@ class Summary(Result):
 def summary_columns(summaries: Sequence[Summary]) -> dict[str, list[str]]:
     """The columns that show some summaries in a table. Sweeps and forfeits appear only where they can matter."""
     columns = {
-        "Margin": with_intervals([(each.margin, each.margin_ci) for each in summaries]),
+        "Margin": [with_interval(each.margin, each.margin_ci, sign="+") for each in summaries],
         "Wins (%)": [_percent(each.win_rate, each.win_rate_ci) for each in summaries],
     }
     sweeps = [_percent(each.sweep_rate, each.sweep_rate_ci) for each in summaries]
@@ -84,7 +82,11 @@ def summary_columns(summaries: Sequence[Summary]) -> dict[str, list[str]]:
 
 
 def _percent(rate: float | None, ends: Interval | None) -> str:
-    return "" if rate is None or ends is None else with_interval(100 * rate, (100 * ends[0], 100 * ends[1]), ".1f")
+    return "" if rate is None or ends is None else with_interval(*_as_percent(rate, ends), decimals=1)
+
+
+def _as_percent(rate: float, ends: Interval) -> tuple[float, Interval]:
+    return 100 * rate, (100 * ends[0], 100 * ends[1])
 
 
 def summarise(table: Table, batches: Iterable[PlayedGames], place: int, self_play: bool) -> Summary:

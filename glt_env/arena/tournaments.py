@@ -15,7 +15,7 @@ from ..agents.factory import AgentLike
 from ..engine.arrays import Floats
 from ..games.table import Table
 from ..results.base import Result
-from ..results.tables import Row, TextTable, count_of
+from ..results.tables import Row, TextTable, count_of, figure
 from .duplicate import make_agents
 from .matches import evaluate, listed, match
 from .reports import Player, caption, conditions_of
@@ -102,7 +102,7 @@ class Tournament(Result):
         columns = {"Agent": [f"{agent + 1} {name}" for agent, name in enumerate(self.agents)]}
         for opponent in indices:
             columns[f"vs {opponent + 1}"] = [_cell(self.results.get((agent, opponent))) for agent in indices]
-        columns["Rating"] = [f"{rating:+z.2f}" for rating in self.ratings]
+        columns["Rating"] = [figure(rating, sign="+") for rating in self.ratings]
         notes = [
             "Each cell is the row's margin, in points per hand, with the column's agent in all the other seats.",
             "Brackets hold the half-width of the 95% confidence interval.",
@@ -157,7 +157,7 @@ def _cell(summary: Summary | None) -> str:
     if summary is None:
         return "-"
     half_width = summary.margin_ci[1] - summary.margin
-    return f"{summary.margin:+z.2f}" + (f" ({half_width:.2f})" if math.isfinite(half_width) else "")
+    return figure(summary.margin, sign="+") + (f" ({figure(half_width)})" if math.isfinite(half_width) else "")
 
 
 def _shortest_ring(beats: dict[int, list[int]], start: int) -> tuple[int, ...] | None:

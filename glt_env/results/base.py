@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from typing import TYPE_CHECKING
 
-from .tables import Cell, Row, TextTable, csv_text
+from .tables import Cell, Row, TextTable, csv_text, figure
 
 if TYPE_CHECKING:
     import pandas
@@ -36,7 +36,7 @@ class Result(ABC):
         return "\n\n".join(table.markdown() for table in self._text_tables())
 
     def to_latex(self) -> str:
-        """The tables in LaTeX, for a document that uses the booktabs package."""
+        """The tables for pdfLaTeX, in a document that uses the booktabs package. One too large for a page is split."""
         return "\n\n".join(table.latex() for table in self._text_tables())
 
     def to_csv(self) -> str:
@@ -60,5 +60,5 @@ class Result(ABC):
 
 def _cell_text(cell: Cell) -> str:
     if isinstance(cell, float):
-        return f"{cell:.3f}"
+        return figure(cell, 3)
     return "" if cell is None else str(cell)

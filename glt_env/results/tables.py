@@ -8,26 +8,15 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
+from . import latex
 from .intervals import Interval
 
 Cell = str | int | float | bool | None
 Row = dict[str, Cell]
 
-NARROW_INTERVAL = 0.05
-"""Below this width, two decimals would hide most of an interval."""
+ROUNDING_ERROR = 1e-9
+"""A figure that is smaller than this is shown as zero."""
 
-_LATEX_ESCAPES = {
-    **{letter: "\\" + letter for letter in "&%$#_{}"},
-    # After the \\ that ends a row, LaTeX would read these as its arguments.
-    **{letter: "{" + letter + "}" for letter in "[]*"},
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    "`": r"\textasciigrave{}",
-}
 _NOT_TEXT_IN_A_SPREADSHEET = re.compile(
     r"""
     \s* [=+\-@] .*                # a formula
@@ -58,13 +47,15 @@ class TextTable:
         return _paragraphs(caption, self._laid_out("pipe", _markdown), notes)
 
     def latex(self) -> str:
-        """A floating table, for a document that uses the booktabs package."""
-        caption = _latex(" ".join([*self.caption, *self.notes]))
-        # tabulate's own booktabs format would escape our escapes.
-        tabular = self._laid_out("latex_raw", _latex)
-        for rule in (r"\toprule", r"\midrule", r"\bottomrule"):
-            tabular = tabular.replace(r"\hline", rule, 1)
-        return "\n".join([r"\begin{table}", r"\centering", rf"\caption{{{caption}}}", tabular, r"\end{table}"])
+        """Floating tables that fit a page: one, or several that each repeat the first columns."""
+        caption, floats = " ".join([*self.caption, *self.notes]), []
+        columns = [[heading, *(cells or [""])] for heading, cells in (self.columns or {"": []}).items()]
+        for page in latex.pages([list(map(one_line, column)) for column in columns], self.words, len(caption)):
+            part = TextTable({heading: cells for heading, *cells in page.columns}, words=page.words)
+            title = latex.escaped("The table, continued." if floats else one_line(caption))
+            floats.append(latex.floating(part._laid_out("latex_raw", str), title, page.small))
+        # LaTeX runs out of room if many floats are waiting for a page.
+        return ("\n\\clearpage\n" if len(floats) > 4 else "\n\n").join(floats)
 
     def html(self) -> str:
         caption, notes = (html.escape(" ".join(sentences)) for sentences in (self.caption, self.notes))
@@ -91,15 +82,28 @@ def interval_columns(name: str, value: float | None, ends: Interval | None) -> R
     return {name: value, f"{name}_low": low, f"{name}_high": high}
 
 
-def with_interval(value: float, ends: Interval, style: str) -> str:
-    bounds = f"{ends[0]:{style}}, {ends[1]:{style}}" if math.isfinite(ends[1] - ends[0]) else "no interval"
-    return f"{value:{style}} ({bounds})"
+def decimals_for(value: float, least: int, digits: int = 2) -> int:
+    """At least that many decimals, and more where the value would otherwise show too few significant digits."""
+    if not ROUNDING_ERROR <= abs(value) < math.inf:
+        return least
+    return max(least, digits - 1 - math.floor(math.log10(abs(value))))
 
 
-def with_intervals(estimates: Sequence[tuple[float, Interval]], signed: bool = True) -> list[str]:
-    """A column of figures, all with the number of decimals that its narrowest interval needs."""
-    decimals = 3 if any(0 < high - low < NARROW_INTERVAL for _, (low, high) in estimates) else 2
-    return [with_interval(value, ends, f"{'+' if signed else ''}z.{decimals}f") for value, ends in estimates]
+def figure(value: float, decimals: int = 2, sign: str = "") -> str:
+    """The value with that many decimals, or with more if it is small. `sign` is "+" to show one always."""
+    return f"{value:{sign}z.{decimals_for(value, decimals)}f}"
+
+
+def figures(value: float, ends: Interval, decimals: int = 2, sign: str = "") -> list[str]:
+    """A value and the ends of its interval, with enough decimals for both the value and the interval's width."""
+    width = ends[1] - ends[0]
+    decimals = max(decimals_for(value, decimals, digits=2 if 0 < width < math.inf else 3), decimals_for(width, 0))
+    return [f"{number:{sign}z.{decimals}f}" for number in (value, *ends)]
+
+
+def with_interval(value: float, ends: Interval, decimals: int = 2, sign: str = "") -> str:
+    middle, low, high = figures(value, ends, decimals, sign)
+    return f"{middle} ({low}, {high})" if math.isfinite(ends[1] - ends[0]) else f"{middle} (no interval)"
 
 
 def csv_text(rows: Sequence[Row]) -> str:
@@ -122,12 +126,6 @@ def _paragraphs(*texts: str) -> str:
 
 def _markdown(text: str) -> str:
     return re.sub(r"[\\`*_\[\]<>|&~$#]", r"\\\g<0>", one_line(text))
-
-
-def _latex(text: str) -> str:
-    escaped = "".join(_LATEX_ESCAPES.get(letter, letter) for letter in one_line(text))
-    with_minus_signs = re.sub(r"(?<![^\s(])-(?=\d)", "$-$", escaped)
-    return re.sub("-(?=-)", "-{}", with_minus_signs)  # two hyphens would become a dash
 
 
 def _csv_cell(cell: Cell) -> Cell:

@@ -4,13 +4,16 @@ import csv
 import html
 import io
 import re
+import shutil
+import subprocess
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from glt_env.results.tables import TextTable, csv_text, one_line
+import glt_env
+from glt_env.results.tables import TextTable, csv_text, figure, one_line, with_interval
 
 AWKWARD = ["a|b", "*x*_y_", "<script>&amp;", "[a](b)", "`c`", "a\\|b\\", "$x$ 5% #1", "~~x~~", "two\nlines\x1b[2J"]
 
@@ -55,3 +58,46 @@ def test_no_name_breaks_a_row_of_csv(name):
     _, (cell, number) = csv.reader(io.StringIO(csv_text([{"name": name, "n": 1}])))
     assert (cell in (one_line(name), "'" + one_line(name)), number) == (True, "1")
     assert not cell.lstrip().startswith(("=", "+", "-", "@"))
+
+
+def test_small_figures_keep_their_significant_digits():
+    assert [figure(value) for value in (0, -1e-17, 0.000123, -0.05, 12.3456)] == [
+        "0.00",
+        "0.00",
+        "0.00012",
+        "-0.050",
+        "12.35",
+    ]
+    assert with_interval(0.004321, (0.004321, 0.004321)) == "0.00432 (0.00432, 0.00432)"
+    assert with_interval(1.5, (1.4994, 1.5006), sign="+") == "+1.5000 (+1.4994, +1.5006)"
+    summary = glt_env.Summary(10**7, 0.0031, (0.0011, 0.0051), 0.0002, (0.0001, 0.0003), None, None)
+    for text in (str(summary), summary.to_markdown(), summary.to_latex(), summary._repr_html_()):
+        assert ("+0.0031" in text, "0.020" in text) == (True, True)
+
+
+def test_latex_spells_out_what_is_not_ascii():
+    latex = table_with("λ Ω é 札").latex()
+    assert latex.isascii()
+    assert r"$\lambda$ $\Omega$ \'{e} {[}U+672D{]} &" in latex
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdfLaTeX")
+def test_latex_compiles_and_fits_the_page_whatever_the_names(tmp_path):
+    letters = "".join(map(chr, [*range(32, 0x250), *range(0x370, 0x400), 0x2212, 0x672D, 0x1F600]))
+    names = [*AWKWARD, "W" * 90, "runs/" + "lr=0.001,seed=1/" * 9, *(letters[at : at + 20] for at in range(0, 740, 20))]
+    figures = ["-10.50 (-12.00, +11.00)"] * len(names)
+    tables = [
+        *map(table_with, names),
+        TextTable({"First": names, "Second": names, "Gap": figures, "Verdict": names}, words=(0, 1, 3)),
+        TextTable({"Agent": names} | {f"vs {number}": figures for number in range(12)}),
+        TextTable({"Agent": []}),
+    ]
+    body = "\n\\clearpage\n".join(table.latex() for table in tables)
+    (tmp_path / "paper.tex").write_text(
+        rf"\documentclass{{article}}\usepackage{{booktabs}}\begin{{document}}{body}\end{{document}}"
+    )
+    done = subprocess.run(
+        ["pdflatex", "-halt-on-error", "paper.tex"], cwd=tmp_path, capture_output=True, text=True, input=""
+    )
+    assert done.returncode == 0, done.stdout[-1000:]
+    assert re.findall(r"Overfull.*|Float too large.*|Missing character.*", (tmp_path / "paper.log").read_text()) == []

@@ -153,6 +153,7 @@ def _chosen_seats(records: Sequence[GameRecord], players: Collection[str | int] 
         return [list(range(len(record.agents))) for record in records]
     if isinstance(players, str) or not isinstance(players, Collection) or len(players) == 0:
         raise ValueError(f"players must be a list of one or more names or seat numbers, not {players!r}")
+    players = list(players)
     names = dict.fromkeys(name for record in records for name in record.agents)
     most_seats = max(len(record.agents) for record in records)
     for player in players:

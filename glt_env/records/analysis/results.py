@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeVar
 from ..._checks import whole_number
 from ...results.base import Result
 from ...results.intervals import Interval, Variance, student_interval
-from ...results.tables import Row, TextTable, count_of, interval_columns, one_line
+from ...results.tables import Row, TextTable, count_of, decimals_for, interval_columns, one_line
 
 MISTAKE_POINTS = 0.5
 Key = TypeVar("Key", str, int)
@@ -192,4 +192,5 @@ def _total_table(title: str, by_key: Mapping[Key, TotalLoss]) -> TextTable:
 
 
 def _with_error(value: float, interval: Interval, hands: int = 1, digits: int = 1) -> str:
+    digits = decimals_for(value / hands, digits)
     return f"{value / hands:z.{digits}f} +/- {(interval[1] - value) / hands:.{digits}f}"
