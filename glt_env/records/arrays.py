@@ -21,7 +21,13 @@ def records_to_arrays(records: Iterable[GameRecord], states: bool = False) -> Ar
 
     Returns:
         `observations` and `masks`, as the mover saw them; `actions`; `returns`, the sum of the mover's rewards from
-        that move to the end of the game; `players`, who moved; and `games`, the index of the move's record.
+        that move to the end of the game; `players`, who moved; and `games`, the index of the move's record. For
+        temporal-difference methods, each row is also a transition to the same player's next move: `rewards` is all that
+        they are paid until then, and `next_observations` and `next_masks` are what they then see. After a player's last
+        move, which `terminals` marks, that is the finished game, with no legal action.
+
+    A match keeps each game once for every seat, so the records of an agent that plays itself with no random choices
+    repeat every game. Drop the repeats, or split a test set off by the deals, and not by the records.
     """
     games = [checked_record(record) for record in records]
     one_of("states", states, (False, True))
@@ -42,13 +48,25 @@ def _arrays_of(record: GameRecord, index: int, states: bool) -> Arrays:
     positions = positions_of(record)
     observations, masks = positions.before.observe()
     rewards_to_come = positions.rewards[::-1].cumsum(axis=0)[::-1]
+    # The rows go on past the last move, with each player's view of the finished game.
+    moves, players = len(masks), np.arange(positions.before.table.num_players)
+    last_views = positions.last.take(np.zeros_like(players)).observe(players)
+    following = np.empty(moves, np.int64)
+    for player in players:
+        own = np.flatnonzero(positions.players == player)
+        following[own] = [*own[1:], moves + player]
+    returns = np.concatenate([rewards_to_come[np.arange(moves), positions.players], np.zeros(len(players))])
     arrays: Arrays = {
         "observations": observations,
         "masks": masks,
         "actions": np.array(record.moves, np.int64),
-        "returns": rewards_to_come[np.arange(len(masks)), positions.players].astype(np.float32),
+        "returns": returns[:moves].astype(np.float32),
         "players": positions.players,
-        "games": np.full(len(masks), index, np.int64),
+        "games": np.full(moves, index, np.int64),
+        "rewards": (returns[:moves] - returns[following]).astype(np.float32),
+        "next_observations": np.concatenate([observations, last_views[0]])[following],
+        "next_masks": np.concatenate([masks, last_views[1]])[following],
+        "terminals": following >= moves,
     }
     if states:
         arrays["states"] = positions.before.states()
@@ -64,8 +82,8 @@ def _check_alike(records: list[GameRecord]) -> None:
                 f"record {index} has no returns, because its game is unfinished. Filter on `record.finished`."
             )
         for name, first in records[0].options.items():
-            if name != "num_hands" and record.options[name] != first:
+            if name != "num_hands" and record.options.get(name) != first:
                 raise ValueError(
-                    f"record {index} has {name}={record.options[name]!r}, but record 0 has {first!r}. "
+                    f"record {index} has {name}={record.options.get(name)!r}, but record 0 has {first!r}. "
                     "Make separate arrays for each table."
                 )

@@ -1,43 +1,23 @@
-"""Saving, adding to and loading files of records, however other tools have saved them."""
+"""Saving, adding to and loading files of records."""
 
 import gzip
 import json
 import os
-import re
 import sys
-import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from io import BufferedIOBase
 from itertools import islice
-from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple
+from typing import BinaryIO
 
-from .._checks import as_integer
+from .._checks import as_integer, whole_number
 from .._files import atomic_write, exclusive, real_path
+from .reading import Entry, entries, is_gzip, located, unpacked
 from .record import GameRecord
-from .schema import checked_entry, from_entry, to_json
+from .schema import from_entry, to_json
 
-_GZIP_MAGIC = b"\x1f\x8b"
-_LINE_END = re.compile(r"\r{0,2}\n|\r")  # converting CRLF twice leaves two returns
-# Joining files leaves a byte-order mark at the start of each.
-_GAP = re.compile(r"[\s\ufeff]*")
-
-
-class TextFile(NamedTuple):
-    """A file's text, and how it was stored."""
-
-    text: str
-    encoding: str
-    compressed: bool
-
-
-class Entry(NamedTuple):
-    """One record's JSON, with its moves not yet played."""
-
-    place: str
-    """The file and the line, for error messages."""
-    fields: dict[str, Any]
+_counts: dict[tuple[int, ...], int] = {}
+"""How many records the file that was last added to holds, by its `_stamp`, so that it is not parsed for each game."""
 
 
 def save_records(path: str | os.PathLike[str], records: Iterable[GameRecord]) -> None:
@@ -58,23 +38,35 @@ def append_records(path: str | os.PathLike[str], records: Iterable[GameRecord]) 
     add to it at once. A file that holds anything else is refused before the first record is taken from `records`, so
     `append_records(path, [])` checks a path and changes nothing.
     """
-    _, count = _existing(path)
+    count = _count_held(path)
     lines = [to_json(record) for record in records]
     if not lines:
         return count
     with exclusive(path):
-        old, count = _existing(path)  # another writer may have added some since
-        with _writing(path, old.compressed) as file:
-            file.write(_extended(old.text, lines).encode(old.encoding))
-    return count + len(lines)
+        count = _count_held(path) + len(lines)  # another writer may have added some since
+        old, compressed = b"", _wants_gzip(path)
+        if _has_contents(path):
+            with unpacked(path) as existing:
+                old, compressed = existing.read(), is_gzip(path)
+        encoding = json.detect_encoding(old)
+        with _writing(path, compressed) as file:
+            file.write(_extended(old.decode(encoding), lines).encode(encoding))
+        _counts.clear()
+        _counts[_stamp(path)] = count
+    return count
 
 
-def load_records(path: str | os.PathLike[str]) -> list[GameRecord]:
+def load_records(path: str | os.PathLike[str], limit: int | None = None) -> list[GameRecord]:
     """Read a file of records, and check every move against the rules. An error names the line and the move.
 
-    The file may be JSON Lines or a JSON array, in UTF-8 or UTF-16, and may be compressed with gzip.
+    The file may be JSON Lines, a JSON array or indented records, with any line endings, in UTF-8 or UTF-16, and may be
+    compressed with gzip. Whole numbers may be written as `1.0`, and cards in any way that `parse_card` reads.
+
+    Args:
+        limit: read only this many from the start, and leave the rest of the file unread.
     """
-    return [_played(entry) for entry in entries(path, read_text(path).text)]
+    most = None if limit is None else whole_number("limit", limit, 0, sys.maxsize)
+    return [_played(entry) for entry in islice(entries(path), most)]
 
 
 def load_record(path: str | os.PathLike[str], index: int = 0) -> GameRecord:
@@ -82,11 +74,10 @@ def load_record(path: str | os.PathLike[str], index: int = 0) -> GameRecord:
     number = as_integer(index)
     if number is None:
         raise ValueError(f"index must be a whole number, not {index!r}")
-    text = read_text(path).text
-    wanted = number if number >= 0 else number + _count(path, text)
-    if wanted >= 0 and (entry := next(islice(entries(path, text), min(wanted, sys.maxsize), None), None)):
+    wanted = number if number >= 0 else number + _count(path)
+    if 0 <= wanted < sys.maxsize and (entry := next(islice(entries(path), wanted, None), None)):
         return _played(entry)
-    count = _count(path, text)
+    count = _count(path)
     if count == 0:
         raise ValueError(f"{path} holds no games")
     raise ValueError(f"the index must be from 0 to {count - 1} for {path}, not {number}")
@@ -97,12 +88,12 @@ def _played(entry: Entry) -> GameRecord:
         return from_entry(entry.fields)
 
 
-def _count(path: str | os.PathLike[str], text: str) -> int:
-    return sum(1 for _ in entries(path, text))
+def _count(path: str | os.PathLike[str]) -> int:
+    return sum(1 for _ in entries(path))
 
 
-def _existing(path: str | os.PathLike[str]) -> tuple[TextFile, int]:
-    """The file that records are to be added to, and how many it holds."""
+def _count_held(path: str | os.PathLike[str]) -> int:
+    """How many records a file holds, if more can be added to it."""
     target = real_path(path)
     if not target.parent.is_dir():
         raise ValueError(f"cannot write to {path}: there is no folder {target.parent}")
@@ -110,15 +101,23 @@ def _existing(path: str | os.PathLike[str]) -> tuple[TextFile, int]:
         raise ValueError(f"cannot write to {path}: it is a folder or a device, not a file")
     if not os.access(target.parent, os.W_OK) or (target.exists() and not os.access(target, os.W_OK)):
         raise ValueError(f"cannot write to {path}: the file or its folder is read-only")
-    if not target.exists() or target.stat().st_size == 0:
-        return TextFile("", "utf-8", _wants_gzip(path)), 0
+    if not _has_contents(path):
+        return 0
     try:
-        file = read_text(path)
-        return file, _count(path, file.text)
+        return _counts.get(_stamp(path)) or _count(path)
     except ValueError as error:
         raise ValueError(
             f"cannot add to {path}, because it holds something other than game records. Choose another file. ({error})"
         ) from None
+
+
+def _has_contents(path: str | os.PathLike[str]) -> bool:
+    return real_path(path).exists() and real_path(path).stat().st_size > 0
+
+
+def _stamp(path: str | os.PathLike[str]) -> tuple[int, ...]:
+    status = real_path(path).stat()
+    return status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns
 
 
 def _extended(text: str, lines: list[str]) -> str:
@@ -145,79 +144,3 @@ def _writing(path: str | os.PathLike[str], compressed: bool) -> Iterator[BinaryI
                 yield packed
         else:
             yield file
-
-
-def read_text(path: str | os.PathLike[str]) -> TextFile:
-    data = Path(os.path.expanduser(path)).read_bytes()
-    compressed = data.startswith(_GZIP_MAGIC)
-    if compressed:
-        try:
-            data = gzip.decompress(data)
-        except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-            raise ValueError(f"{path}: this gzip file is damaged or incomplete ({error})") from None
-    encoding = json.detect_encoding(data)
-    try:
-        return TextFile(data.decode(encoding), encoding, compressed)
-    except UnicodeDecodeError as error:
-        line = data[: error.start].decode(encoding, "replace").count("\n") + 1
-        name = error.encoding.upper()
-        raise ValueError(f"{path}, line {line}: this is not {name} text; a file of records is JSON in UTF-8") from None
-
-
-def entries(path: str | os.PathLike[str], text: str) -> Iterator[Entry]:
-    """Each record in the text, which is a series of JSON objects or arrays of them."""
-    decoder = json.JSONDecoder(object_pairs_hook=_without_repeats, parse_float=_number)
-    text = _LINE_END.sub("\n", text)
-    start, line = _after_gap(text, 0), 1
-    counted = 0  # the lines are counted up to here
-    while start < len(text):
-        line += text.count("\n", counted, start)
-        counted = start
-        place = f"{path}, line {line}"
-        with located(place):
-            value, end = decoder.raw_decode(text, start)
-        if isinstance(value, list):
-            for number, element in enumerate(value, 1):
-                yield _entry(f"{place}: record {number} of the array", element)
-        else:
-            yield _entry(place, value)
-        start = _after_gap(text, end)
-
-
-@contextmanager
-def located(place: str) -> Iterator[None]:
-    """Put the place in the file before the message of any error in the block."""
-    try:
-        yield
-    except json.JSONDecodeError as error:
-        problem = f"{error.msg.removesuffix(' at')} at line {error.lineno}, column {error.colno}"
-        raise ValueError(f"{place}: this is not valid JSON ({problem}). Each record is one JSON object.") from None
-    except RecursionError:
-        raise ValueError(f"{place}: this JSON is nested too deeply to be a game record") from None
-    except ValueError as error:
-        raise ValueError(f"{place}: {error}") from None
-
-
-def _entry(place: str, value: object) -> Entry:
-    with located(place):
-        return Entry(place, checked_entry(value))
-
-
-def _after_gap(text: str, start: int) -> int:
-    gap = _GAP.match(text, start)
-    return gap.end() if gap else start
-
-
-def _number(text: str) -> int | float:
-    """JSON has one type of number, and tools such as pandas write the whole ones as `1.0`."""
-    number = float(text)
-    return int(number) if number.is_integer() else number
-
-
-def _without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
-    found: dict[str, object] = {}
-    for key, value in pairs:
-        if key in found:
-            raise ValueError(f"the key {key!r:.40} appears twice")
-        found[key] = value
-    return found

@@ -1,13 +1,15 @@
 """Game records, and the replay that checks one against the rules and gives its positions."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._checks import MAX_SEED, as_integer, whole_number
+from .._checks import MAX_SEED, as_integer, as_real, is_list, whole_number
 from ..display.names import checked_names
 from ..engine.arrays import Floats, Integers
 from ..envs.illegal import IllegalActionError, refusal
@@ -32,6 +34,12 @@ class GameRecord:
     """A name for each player. Names are only ever shown, and never loaded as agents."""
     dealer: int | None = None
     """Who dealt the first hand. By default, the last player."""
+    participant: str | None = field(default=None, kw_only=True)
+    """The code of the person who played it, in a study."""
+    started: str | None = field(default=None, kw_only=True)
+    """When it began, in ISO 8601, such as "2026-03-01T14:05:00+00:00"."""
+    seconds: Sequence[float] | None = field(default=None, kw_only=True)
+    """How long its player took over each move."""
     hand_scores: Sequence[Sequence[float]] = field(init=False)
     """[finished hands][players], in the game's own points."""
 
@@ -46,7 +54,12 @@ class GameRecord:
             "deals": tuple(map(tuple, game.deals[0].tolist())),
             "hand_scores": _replay(game, moves, game.deals.shape[1]).hand_scores,
             "moves": tuple(map(int, moves)),
+            "seconds": None if self.seconds is None else _checked_seconds(self.seconds, len(moves)),
         }
+        if not isinstance(self.participant, str | None):
+            raise ValueError(f"participant must be text, not {self.participant!r:.40}")
+        if self.started is not None:
+            _check_time(self.started)
         for name, value in settled.items():
             object.__setattr__(self, name, value)
 
@@ -77,6 +90,24 @@ def checked_record(record: object) -> GameRecord:
     return record
 
 
+def _checked_seconds(seconds: object, moves: int) -> tuple[float, ...]:
+    if not is_list(seconds) or len(seconds) != moves:
+        raise ValueError(f"seconds must be a list with a number for each of the {moves} moves, not {seconds!r:.40}")
+    checked = []
+    for move, given in enumerate(seconds, 1):
+        if (time := as_real(given)) is None or not 0 <= time < math.inf:
+            raise ValueError(f"move {move}: seconds must be a number from 0 up, not {given!r:.40}")
+        checked.append(time)
+    return tuple(checked)
+
+
+def _check_time(started: str) -> None:
+    try:
+        datetime.fromisoformat(started)
+    except (TypeError, ValueError):
+        raise ValueError(f'started must be a time such as "2026-03-01T14:05:00+00:00", not {started!r:.40}') from None
+
+
 def table_for(options: object) -> Table:
     """The table that the options describe. Records with equal options share one."""
     if not isinstance(options, Mapping) or not all(isinstance(name, str) for name in options):
@@ -93,7 +124,7 @@ def _hashable(name: str, value: object) -> object:
     """An option's value as a key for the cache of tables. A list of whole numbers becomes a tuple."""
     if isinstance(value, str | int | float | np.generic | None):
         return value
-    if isinstance(value, list | tuple) and None not in map(as_integer, value):
+    if is_list(value) and None not in map(as_integer, value):
         return tuple(value)
     raise ValueError(f"the option {name!r:.40} cannot be {value!r:.100}")
 

@@ -9,9 +9,11 @@ from ..display.names import CardParser
 from ..games.table import Table
 from .record import GameRecord, checked_record, table_for
 
-RECORD_VERSION = 1
+RECORD_VERSION = 2
 _REQUIRED_KEYS = ("version", "options", "agents", "deals", "moves")
-_KEYS = (*_REQUIRED_KEYS, "dealer")
+_LATER_KEYS = ("participant", "started", "seconds")
+"""What version 2 added. A record that has none of them is written as version 1, which any release can read."""
+_KEYS = (*_REQUIRED_KEYS, "dealer", *_LATER_KEYS)
 # Later options are left out at their defaults, so that the first release can still read an ordinary game.
 _ALWAYS_WRITTEN = ("game", "num_players", "num_hands", "reward", "reveal_trump", "tie_rule")
 _card_parser = lru_cache(maxsize=32)(CardParser)
@@ -22,15 +24,16 @@ def to_json(record: GameRecord) -> str:
     table = table_for(checked_record(record).options)
     names = table.description.card_names
     written = {*_ALWAYS_WRITTEN, *table.changed_variant}
+    later = {key: value for key in _LATER_KEYS if (value := getattr(record, key)) is not None}
     entry = {
-        "version": RECORD_VERSION,
+        "version": RECORD_VERSION if later else 1,
         "options": {name: value for name, value in record.options.items() if name in written},
         "agents": record.agents,
         "dealer": record.dealer,
         "deals": [[names[card] for card in deal] for deal in record.deals],
         "moves": [names[card] for card in record.moves],
     }
-    return json.dumps(entry, separators=(",", ":"))
+    return json.dumps(entry | later, separators=(",", ":"))
 
 
 def checked_entry(entry: object) -> dict[str, Any]:
@@ -38,9 +41,9 @@ def checked_entry(entry: object) -> dict[str, Any]:
     if not isinstance(entry, dict) or "version" not in entry:
         raise ValueError(f"this is not a game record, which is an object with the keys {', '.join(_REQUIRED_KEYS)}")
     version = whole_number("version", entry["version"], 1, 10**6)
-    if version != RECORD_VERSION:
+    if version > RECORD_VERSION:
         raise ValueError(
-            f"the record has version {version}, and this glt-env reads version {RECORD_VERSION}. Upgrade glt-env."
+            f"the record has version {version}, and this glt-env reads up to {RECORD_VERSION}. Upgrade glt-env."
         )
     if unknown := sorted(entry.keys() - set(_KEYS)):
         raise ValueError(f"a record has no key {unknown[0]!r:.40}.{did_you_mean(unknown[0], _KEYS)}")
@@ -58,7 +61,14 @@ def from_entry(entry: dict[str, Any]) -> GameRecord:
         raise ValueError("deals must be a list of deals")
     deals = [_deal(table, deal, f"deal {hand}") for hand, deal in enumerate(entry["deals"], 1)]
     moves = _cards(table, entry["moves"], list_label="moves", card_label="move")
-    return GameRecord(entry["options"], deals, moves, entry["agents"], entry.get("dealer"))
+    return GameRecord(
+        entry["options"],
+        deals,
+        moves,
+        entry["agents"],
+        entry.get("dealer"),
+        **{key: entry.get(key) for key in _LATER_KEYS},
+    )
 
 
 def _deal(table: Table, names: object, label: str) -> list[int]:

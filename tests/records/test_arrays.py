@@ -1,4 +1,5 @@
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 import pytest
@@ -12,15 +13,21 @@ from tests.display.helpers import random_moves, random_record
 def test_arrays_hold_what_the_environment_showed_and_paid(options, reward):
     env, rows = glt_env.env(**options, reward=reward), []
     for game in range(2):
-        start = len(rows)
-        for card in random_moves(env, seed=game):
+        start, latest = len(rows), {}  # each player's last row so far
+        for card in chain(random_moves(env, seed=game), [None]):
             for row in rows[start:]:
                 row["returns"] += env.rewards[f"player_{row['players']}"]
-            seen, player = env.last()[0], env.possible_agents.index(env.agent_selection)
-            rows.append({"observations": seen["observation"], "masks": seen["action_mask"], "actions": card})
-            rows[-1] |= {"returns": 0.0, "players": player, "games": game, "states": env.state()}
-        for row in rows[start:]:
-            row["returns"] += env.rewards[f"player_{row['players']}"]
+            for agent, row in latest.items():
+                row["rewards"] += env.rewards[agent]
+                if card is None or agent == env.agent_selection:
+                    seen = env.observe(agent)
+                    row |= {"next_observations": seen["observation"], "next_masks": seen["action_mask"]}
+                    row["terminals"] = card is None
+            if card is not None:
+                seen, player = env.last()[0], env.possible_agents.index(env.agent_selection)
+                rows.append({"observations": seen["observation"], "masks": seen["action_mask"], "actions": card})
+                rows[-1] |= {"returns": 0.0, "rewards": 0.0, "players": player, "games": game, "states": env.state()}
+                latest[env.agent_selection] = rows[-1]
     arrays = glt_env.records_to_arrays(
         (random_record(seed, **options, reward=reward) for seed in range(2)), states=True
     )
@@ -50,4 +57,8 @@ def test_states_are_left_out_unless_asked_for():
         "returns": "float32",
         "players": "int64",
         "games": "int64",
+        "rewards": "float32",
+        "next_observations": "int8",
+        "next_masks": "int8",
+        "terminals": "bool",
     }

@@ -151,7 +151,12 @@ def test_one_record_is_loaded_without_playing_the_others(tmp_path):
         (FIRST | {"options": {"num_players": None}}, "num_players is null"),
         (FIRST | {"options": None}, "options must map"),
         (FIRST | {"agents": ["one"]}, "2 names"),
-        (FIRST | {"version": 2}, "has version 2"),
+        (FIRST | {"version": 3}, "has version 3"),
+        (FIRST | {"version": 2, "seconds": [1]}, "each of the 18 moves"),
+        (FIRST | {"version": 2, "seconds": [1, -1] * 9}, "move 2: seconds must be"),
+        (FIRST | {"version": 2, "seconds": [10**400] * 18}, "move 1: seconds must be"),
+        (FIRST | {"version": 2, "started": "yesterday"}, "started must be a time"),
+        (FIRST | {"version": 2, "participant": 7}, "participant must be text"),
         (FIRST | {"version": "1"}, "version must be a whole number"),
         (FIRST | {"dealer": 0.5}, "dealer must be a whole number"),
         ([FIRST, FIRST | {"moves": ["R9"]}], "record 2 of the array: move 1"),
@@ -177,3 +182,38 @@ def test_a_failed_save_leaves_the_old_file(tmp_path):
     with pytest.raises(ValueError, match="expected a GameRecord"):
         glt_env.save_records(path, [random_record(), "no record"])
     assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
+
+
+@every_way_to_save
+def test_a_record_may_straddle_two_reads(saved, tmp_path, monkeypatch):
+    (tmp_path / "games.jsonl").write_bytes(saved(FIXTURE.read_text()))
+    expected = glt_env.load_records(FIXTURE)
+    monkeypatch.setattr("glt_env.records.reading._BYTES_AT_ONCE", 3)
+    assert glt_env.load_records(tmp_path / "games.jsonl") == expected
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+@pytest.mark.parametrize(("start", "between"), [(b"", b"\n"), (b"[", b",")])
+def test_reading_a_few_games_leaves_the_rest_unread(start, between, pack, tmp_path):
+    path, first = tmp_path / "games.jsonl", glt_env.load_record(FIXTURE)
+    path.write_bytes(pack(start + (json.dumps(FIRST).encode() + between) * 500 + b"\xff"))
+    assert glt_env.load_records(path, limit=2) == [first, first]
+    assert glt_env.load_record(path, 3) == first
+    with pytest.raises(ValueError, match=f"line {1 if start else 501}: this is not UTF-8"):
+        glt_env.load_record(path, -1)
+
+
+@pytest.mark.parametrize("ending", ["", ",", ",]", " {}]"])
+def test_a_broken_array_is_refused(ending, tmp_path):
+    (tmp_path / "games.json").write_text(f"[\n{json.dumps(FIRST)}{ending}")
+    with pytest.raises(ValueError, match=r"line 2: .*not valid JSON .* at line 2, column \d\d\d"):
+        glt_env.load_records(tmp_path / "games.json")
+
+
+def test_adding_game_after_game_parses_the_file_again_only_if_something_else_changed_it(tmp_path, monkeypatch):
+    path, record, parsed = tmp_path / "games.jsonl", glt_env.load_record(FIXTURE), []
+    monkeypatch.setattr("glt_env.records.reading.checked_entry", parsed.append)
+    assert [glt_env.append_records(path, [record]) for _ in range(3)] == [1, 2, 3]
+    assert not parsed
+    path.write_text(path.read_text() * 2)
+    assert glt_env.append_records(path, [record]) == 7
