@@ -95,7 +95,9 @@ def floating(tabular: str, caption: str, small: bool) -> str:
     for rule in (r"\toprule", r"\midrule", r"\bottomrule"):  # tabulate's own booktabs style would escape our escapes
         tabular = tabular.replace(r"\hline", rule, 1)
     size = [r"\footnotesize\setlength{\tabcolsep}{4pt}"] if small else []
-    return "\n".join([r"\begin{table}", r"\centering", rf"\caption{{{caption}}}", *size, tabular, r"\end{table}"])
+    return "\n".join(
+        [r"\begin{table}", r"\centering", rf"\caption{{{caption}}}\smallskip", *size, tabular, r"\end{table}"]
+    )
 
 
 def escaped(text: str, breakable: bool = True) -> str:
