@@ -100,6 +100,8 @@ def _rows_read(layers: Layers, work: Work, link: Link, row: int) -> tuple[int, i
     if link.reads == ALL_SUITS:
         return row * layers.suits, (row + 1) * layers.suits
     game, action = work.rows[ACTIONS, row, 0], work.rows[ACTIONS, row, 1]
+    if action >= len(layers.suit_of):  # a bid has no suit
+        return 0, 0
     suit = game * layers.suits + layers.suit_of[action]
     return suit, suit + 1
 

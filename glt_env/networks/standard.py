@@ -5,13 +5,13 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .._checks import flag_array, kernel_array, plain_array
+from .._checks import flag_array, kernel_array, one_of, plain_array
 from ..engine.bits import Bits
 from ..envs.base import TableEnv, table_of
 from ..games.table import Table
 from . import layer_kernels
 from .file import PolicyFile
-from .inputs import suit_inputs
+from .inputs import INPUTS
 from .layers import PackedNetwork, Sizes, Weights
 from .network import Logits, Network
 from .sparse_kernels import Float32s
@@ -39,16 +39,16 @@ class CompiledNetwork:
 
     Args:
         env: an environment of the table that it is for.
-        architecture: the network's sizes, as in `PolicyFile.architecture`.
+        architecture: the network's kind and sizes, as in `PolicyFile.architecture`.
     """
 
     def __init__(self, env: TableEnv, architecture: Mapping[str, object]) -> None:
         self._table, self._sizes = table_of(env), Sizes.of(architecture)
-        self._hidden = suit_inputs(env, totals=False)["hidden_inputs"].astype(np.uint32)
+        self._hidden = self.inputs(env, kind=str(architecture.get("kind", "suit-network")))["hidden_inputs"].astype(np.uint32)
         self._latest: tuple[object, PackedNetwork] | None = None
 
     @staticmethod
-    def inputs(env: TableEnv, totals: bool = False) -> dict[str, NDArray[np.int64]]:
+    def inputs(env: TableEnv, totals: bool = False, kind: str = "suit-network") -> dict[str, NDArray[np.int64]]:
         """The index arrays of a new network: `suit_of`, and the entries of `state()` that each layer reads.
 
         A policy file holds them among its weights, apart from the critic's `hidden_inputs`.
@@ -56,11 +56,12 @@ class CompiledNetwork:
         Args:
             env: an environment of the table that it is for.
             totals: whether the network should read how the whole game stands.
+            kind: "suit-network" reads the position as it stands. "history-network" reads the hand's whole history.
         """
-        return suit_inputs(env, totals)
+        return INPUTS[one_of("kind", kind, list(INPUTS))](env, totals)
 
     def outputs(self, weights: Weights, states: ArrayLike, masks: ArrayLike) -> tuple[Float32s, Float32s]:
-        """The logits [n, cards], with zero for illegal cards, and the values [n, players], from the player on turn."""
+        """The logits [n, actions], with zero for illegal ones, and the values [n, players], from the player on turn."""
         packed, (states, masks) = self._packed(weights), self._checked(states, masks)
         return _forward(packed, states, masks, least_legal=0, players=self._table.num_players)
 

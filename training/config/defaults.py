@@ -2,7 +2,7 @@
 
 DEFAULT_STEPS = 8_000_000
 DEFAULT_NETWORK = "suit-network"
-STANDARD_NETWORKS = (DEFAULT_NETWORK,)
+SUIT_NETWORK, HISTORY_NETWORK = STANDARD_NETWORKS = ("suit-network", "history-network")
 DEFAULT_WIDTH, DEFAULT_DEPTH = 128, 2
 
 TUNED: dict[str, dict[str, float]] = {

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from functools import partial
 from typing import Self
 
 import torch
@@ -11,14 +12,14 @@ from torch.nn import functional
 import glt_env
 
 from ..config.checks import checked_setting
-from ..config.defaults import DEFAULT_DEPTH, DEFAULT_WIDTH
+from ..config.defaults import DEFAULT_DEPTH, DEFAULT_WIDTH, STANDARD_NETWORKS
 from ..config.games import reads_totals
 from .model import Model
 from .suit_network import Features, SuitModel
 from .weights import load_weights
 from .widening import copy_into_wider
 
-STANDARD_MODELS: dict[str, Callable[[glt_env.BatchEnv, int, int], Model]] = {SuitModel.KIND: SuitModel}
+STANDARD_MODELS: dict[str, Callable[[glt_env.BatchEnv, int, int], Model]] = {kind: partial(SuitModel, kind=kind) for kind in STANDARD_NETWORKS}
 """Each is made from an environment, a width and a depth. `glt_env` must play the same kind."""
 
 
@@ -52,7 +53,7 @@ class SuitNetwork(nn.Module):
             width: grow the network to this width. It plays as before, and its new units come from torch's generator.
         """
         file = policy if isinstance(policy, glt_env.PolicyFile) else glt_env.PolicyFile.load(policy)
-        if file.architecture.get("kind") != SuitModel.KIND:
+        if file.architecture.get("kind") not in STANDARD_NETWORKS:
             raise ValueError(f"{file.path} does not hold the standard network")
         options = file.game_options if reads_totals(file.game_options) else file.game_options | {"reward": "margin"}
         env = glt_env.batch_env(1, **options)

@@ -9,6 +9,7 @@ from torch.nn import functional
 
 import glt_env
 
+from ..config.defaults import SUIT_NETWORK
 from ..config.games import reads_totals
 from .model import Model
 
@@ -40,22 +41,20 @@ class SuitModel(Model):
     In float32 on the CPU, `forward` hands the arithmetic to `glt_env.CompiledNetwork`, which skips the zeros.
     """
 
-    KIND = "suit-network"
-
     suit_of: Tensor
     suit_inputs: Tensor
     card_inputs: Tensor
     table_inputs: Tensor
     gathered: Tensor
 
-    def __init__(self, env: glt_env.BatchEnv, width: int, depth: int) -> None:
+    def __init__(self, env: glt_env.BatchEnv, width: int, depth: int, kind: str = SUIT_NETWORK) -> None:
         super().__init__()
         suit_width, card_width = 3 * width // 4, width // 2
         sizes = {"width": width, "depth": depth, "suit_width": suit_width, "card_width": card_width}
-        self.architecture = {"kind": self.KIND, **sizes}
+        self.architecture = {"kind": kind, **sizes}
         self.compiled = glt_env.CompiledNetwork(env, self.architecture)
         self._state_size = env.state_space.shape[0]
-        inputs = self.compiled.inputs(env, reads_totals(env.options))
+        inputs = self.compiled.inputs(env, reads_totals(env.options), kind)
         hidden_inputs = torch.tensor(inputs.pop("hidden_inputs"))
         for name, indices in inputs.items():
             self.register_buffer(name, torch.tensor(indices))
@@ -92,7 +91,7 @@ class SuitModel(Model):
     def warm_up(self) -> None:
         if self._is_compiled():
             weights = {name: tensor.numpy() for name, tensor in self.state_dict().items()}
-            no_games = np.zeros((0, self._state_size), np.int8), np.zeros((0, len(self.suit_of)), np.int8)
+            no_games = np.zeros((0, self._state_size), np.int8), np.zeros((0, len(self.card_inputs)), np.int8)
             self.compiled.gradients(weights, *no_games, *self.compiled.outputs(weights, *no_games))
 
     def _is_compiled(self) -> bool:
@@ -125,7 +124,7 @@ class SuitModel(Model):
         shift, readout = self.context(features.trunk).index_select(0, features.game_of_card).chunk(2, dim=1)
         cards = self.card(features.card_inputs).add_(shift).relu_()
         scores: Tensor = (cards * readout).sum(dim=1)[: len(features.legal)]
-        logits = scores.new_zeros(len(features.trunk), len(self.suit_of))
+        logits = scores.new_zeros(len(features.trunk), len(self.card_inputs))
         return logits.index_put_(features.legal.unbind(dim=1), scores)
 
     def values(self, features: Features) -> Tensor:

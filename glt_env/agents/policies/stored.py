@@ -17,6 +17,7 @@ from .torch_network import NetworkFactory, TorchNetwork
 
 NETWORKS: dict[str, Callable[[PolicyFile, Table], Network]] = {
     "suit-network": SuitNetwork,
+    "history-network": SuitNetwork,
     "tabular": TabularNetwork,
 }
 """The networks that play without torch, by the `kind` in a file's architecture."""
