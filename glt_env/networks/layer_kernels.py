@@ -64,8 +64,10 @@ class Layers(NamedTuple):
 
 
 class Work(NamedTuple):
-    """Scratch space for one block: each link's inputs, as `SparseRows`, and each layer's outputs."""
+    """Scratch space: each link's inputs, as `SparseRows`, and each layer's outputs."""
 
+    keeps: bool
+    """Whether each block follows the one before, for the backward pass to read. Otherwise it takes its place."""
     starts: NDArray[np.int64]
     """[links]: where a link's part of `units`, `values` and `outputs` starts."""
     ends: Indices
@@ -77,19 +79,22 @@ class Work(NamedTuple):
     """[BLOCK]: each game's row in the batch."""
     counts: NDArray[np.int64]
     """[3]: the block's games, suits and legal actions."""
+    firsts: NDArray[np.int64]
+    """[3]: how many of each are kept before them."""
     rows: Indices
     """[3, rows, 2]: for each of those, its game and its number within the game."""
 
 
 @inlined
-def _inputs_of(work: Work, number: int) -> SparseRows:
-    start = work.starts[number]
-    return SparseRows(work.ends[number], work.units[start:], work.values[start:])
+def _inputs_of(layers: Layers, work: Work, number: int) -> SparseRows:
+    start, first = work.starts[number], work.firsts[layers.links[number].rows]
+    return SparseRows(work.ends[number, first:], work.units[start:], work.values[start:])
 
 
 @inlined
 def _outputs_of(layers: Layers, work: Work, layer: int) -> DenseRows:
-    return DenseRows(work.outputs[work.starts[layer] :], layers.links[layer].outputs)
+    link = layers.links[layer]
+    return DenseRows(work.outputs[work.starts[layer] + work.firsts[link.rows] * link.outputs :], link.outputs)
 
 
 @inlined
@@ -109,6 +114,8 @@ def _rows_read(layers: Layers, work: Work, link: Link, row: int) -> tuple[int, i
 @compiled
 def _next_block(masks: Bits, start: int, least_legal: int, suits: int, work: Work) -> int:
     """Take the next games that have enough legal actions. Returns where the block after them starts."""
+    for kind in range(len(work.firsts)):
+        work.firsts[kind] = work.firsts[kind] + work.counts[kind] if work.keeps and start else 0
     games = actions = 0
     while games < BLOCK and start < len(masks):
         end = actions
@@ -125,7 +132,7 @@ def _next_block(masks: Bits, start: int, least_legal: int, suits: int, work: Wor
 
 @compiled
 def _list_inputs(states: Bits, layers: Layers, work: Work, number: int) -> None:
-    link, inputs = layers.links[number], _inputs_of(work, number)
+    link, inputs = layers.links[number], _inputs_of(layers, work, number)
     if link.reads == FLAGS:
         for row in range(work.counts[link.rows]):
             game, start = work.rows[link.rows, row, 0], link.source + work.rows[link.rows, row, 1] * link.inputs
@@ -147,7 +154,7 @@ def _forward_block(states: Bits, layers: Layers, work: Work) -> None:
         link = layers.links[number]
         if link.listed_by == number:
             _list_inputs(states, layers, work, number)
-        inputs, outputs = _inputs_of(work, link.listed_by), _outputs_of(layers, work, link.layer)
+        inputs, outputs = _inputs_of(layers, work, link.listed_by), _outputs_of(layers, work, link.layer)
         matrix = Matrix(layers.weights[link.start :], link.inputs)
         for first in range(0, link.outputs, LANES):
             for row in range(work.counts[link.rows]):
@@ -213,7 +220,7 @@ def _through_heads(of_logits: Float32s, of_values: Float32s, layers: Layers, wor
 @compiled
 def _to_source(transposed: Float32s, layers: Layers, work: Work, back: Work, number: int) -> None:
     """Add a link's share to the gradient of the layer that it read, through that layer's ReLU."""
-    link, listed = layers.links[number], _inputs_of(back, number)
+    link, listed = layers.links[number], _inputs_of(layers, back, number)
     of_outputs, matrix = _outputs_of(layers, back, link.layer), Matrix(transposed[link.start :], link.outputs)
     for row in range(work.counts[link.rows]):
         for first in range(0, link.outputs, LANES):
@@ -231,7 +238,6 @@ def _to_source(transposed: Float32s, layers: Layers, work: Work, back: Work, num
 
 @kernel
 def backward(
-    states: Bits,
     masks: Bits,
     of_logits: Float32s,
     of_values: Float32s,
@@ -241,18 +247,14 @@ def backward(
     back: Work,
     gradients: Float32s,
 ) -> None:
-    """Add to `gradients`, which lie as the weights do. `back` is for the gradient of `work`.
-
-    It runs each block forwards again first.
-    """
+    """Add to `gradients`, which lie as the weights do. `work` has kept a forward pass; `back` is for its gradient."""
     start = 0
     while start < len(masks):
         start = _next_block(masks, start, 0, layers.suits, work)
-        _forward_block(states, layers, work)
         _through_heads(of_logits, of_values, layers, work, back)
         for number in range(len(layers.links) - 1, -1, -1):
             link = layers.links[number]
-            inputs, of_outputs = _inputs_of(work, link.listed_by), _outputs_of(layers, back, link.layer)
+            inputs, of_outputs = _inputs_of(layers, work, link.listed_by), _outputs_of(layers, back, link.layer)
             add_gradient(inputs, work.counts[link.rows], of_outputs, Matrix(gradients[link.start :], link.inputs))
             if link.reads != FLAGS:
                 _to_source(transposed, layers, work, back, number)

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._checks import whole_number
+from ..engine.bits import Bits
 from ..games.table import Table
 from .layer_kernels import ACTIONS, ALL_SUITS, BLOCK, FLAGS, GAMES, OWN_SUIT, SAME_ROW, SUITS, Layers, Link, Work
 from .sparse_kernels import Float32s, Indices
@@ -19,7 +20,7 @@ from .vector_kernels import LANES
 
 MAX_WIDTH, MAX_DEPTH, MAX_INPUTS = 4096, 16, 4096
 CACHE_LINE = 64
-MOST_SCRATCH_KEPT = 128
+MOST_SCRATCH_KEPT = 64
 _LINK = np.dtype([(name, np.int64) for name in Link._fields])
 
 Weights = Mapping[str, NDArray[Any]]
@@ -52,6 +53,15 @@ class Part(NamedTuple):
     outputs: slice
     inputs: slice
     has_bias: bool
+
+
+class Shape(NamedTuple):
+    """What the size of the scratch space follows from."""
+
+    links: tuple[tuple[int, int], ...]
+    """What each has a row for, and the longer of its inputs and its outputs."""
+    suits: int
+    actions: int
 
 
 class PackedNetwork:
@@ -89,7 +99,7 @@ class PackedNetwork:
 
         links, heads = np.array(self._links, _LINK), (action.source, shift.source, readout.source)
         self.layers = Layers(links, self.zeros(), np.concatenate(self._places), suit_of, suits, heads)
-        self._shapes = tuple((link.rows, max(link.inputs, link.outputs)) for link in self._links), suits, actions
+        self._shape = Shape(tuple((link.rows, max(link.inputs, link.outputs)) for link in self._links), suits, actions)
         for link, part in zip(self._links, self._parts, strict=True):
             bias = weights[f"{part.name}.bias"][part.outputs] if part.has_bias else 0
             _pack(self._matrix(part), bias, self.layers.weights[link.start :], link.inputs, link.outputs)
@@ -118,9 +128,13 @@ class PackedNetwork:
                 arrays[f"{part.name}.bias"][part.outputs] = padded[: len(matrix), 0]
         return arrays
 
-    def work(self, purpose: str = "forward") -> Work:
-        """This thread's own scratch space. It is kept, since fresh memory costs more than a small batch."""
-        return _work(*self._shapes, owner=(threading.get_ident(), purpose))
+    def work(self) -> Work:
+        """This thread's own scratch space for one block. It is kept, since fresh memory costs more than a small batch."""
+        return _work_for_a_block(self._shape, threading.get_ident())
+
+    def work_that_keeps(self, masks: Bits, spare: Work | None) -> Work:
+        """Space for a whole batch. It takes over the memory of `spare`, if that is enough."""
+        return _new_work(self._shape, len(masks), int(np.count_nonzero(masks)), True, spare)
 
     def _layer(
         self, name: str, rows: int, size: int, sources: list[Source], has_bias: bool = True, only: slice = slice(None)
@@ -191,19 +205,22 @@ def _aligned_zeros(size: int) -> Float32s:
 
 
 @lru_cache(MOST_SCRATCH_KEPT)
-def _work(links: tuple[tuple[int, int], ...], suits: int, actions: int, owner: object) -> Work:
-    """`links` has what each has a row for, and the longer of its inputs and its outputs."""
-    most_rows = {GAMES: BLOCK, SUITS: BLOCK * suits, ACTIONS: BLOCK * actions}
-    ends = np.cumsum([0, *(_padded(most_rows[kind] * size) + LANES for kind, size in links)])  # lists write vectors
-    rows = np.zeros((len(most_rows), BLOCK * actions + 1, 2), np.uint32)
-    rows[GAMES, :, 0], rows[SUITS] = range(rows.shape[1]), np.transpose(np.divmod(range(rows.shape[1]), suits))
-    return Work(
-        starts=ends[:-1],
-        ends=np.zeros((len(links), rows.shape[1]), np.uint32),
-        units=np.zeros(ends[-1], np.uint32),
-        values=np.zeros(ends[-1], np.float32),
-        outputs=_aligned_zeros(ends[-1]),
-        games=np.zeros(BLOCK, np.uint32),
-        counts=np.zeros(len(most_rows), np.int64),
-        rows=rows,
-    )
+def _work_for_a_block(shape: Shape, thread: int) -> Work:
+    return _new_work(shape, BLOCK, BLOCK * shape.actions, False, None)
+
+
+def _new_work(shape: Shape, games: int, actions: int, keeps: bool, spare: Work | None) -> Work:
+    most_rows = {GAMES: games, SUITS: games * shape.suits, ACTIONS: actions}
+    # A list is written in whole vectors, which may reach past its end.
+    starts = np.cumsum([0, *(_padded(most_rows[kind] * size) + LANES for kind, size in shape.links)])
+    if spare is not None and len(spare.units) >= starts[-1]:
+        entries = spare.units, spare.values, spare.outputs
+    else:
+        size = starts[-1] + starts[-1] // 8  # the next batch may have a few more legal actions
+        entries = np.zeros(size, np.uint32), np.zeros(size, np.float32), _aligned_zeros(size)
+    rows = np.zeros((len(most_rows), BLOCK * shape.actions + 1, 2), np.uint32)
+    rows[GAMES, :BLOCK, 0] = range(BLOCK)
+    rows[SUITS, : BLOCK * shape.suits] = np.argwhere(np.ones((BLOCK, shape.suits)))
+    ends = np.zeros((len(shape.links), max(most_rows.values()) + 1), np.uint32)
+    counts, firsts = np.zeros((2, len(most_rows)), np.int64)
+    return Work(keeps, starts, ends, *entries, np.zeros(BLOCK, np.uint32), counts, firsts, rows)

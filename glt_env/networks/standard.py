@@ -1,5 +1,6 @@
 """The standard network without torch: its policy for playing, and its critic and gradients for trainers."""
 
+import threading
 from collections.abc import Iterator, Mapping
 
 import numpy as np
@@ -12,6 +13,7 @@ from ..games.table import Table
 from . import layer_kernels
 from .file import PolicyFile
 from .inputs import INPUTS
+from .layer_kernels import Work
 from .layers import PackedNetwork, Sizes, Weights
 from .network import Logits, Network
 from .sparse_kernels import Float32s
@@ -20,15 +22,25 @@ ROWS_A_CALL = 4096
 """Python can act on Ctrl-C only between compiled calls."""
 
 
+class _KeptPass(threading.local):
+    """The activations of the last forward pass that this thread kept, and what they were made from."""
+
+    work: Work | None = None
+    made_from: tuple[PackedNetwork, bytes, bytes] | None = None
+
+
+_kept = _KeptPass()
+
+
 class SuitNetwork(Network):
     def __init__(self, file: PolicyFile, table: Table) -> None:
         self._packed = PackedNetwork(file.weights, Sizes.of(file.architecture), table)
 
     def logits(self, observations: Bits, masks: Bits) -> Logits:
-        return _forward(self._packed, observations, masks, least_legal=1, players=0)[0]
+        return _forward(self._packed, self._packed.work(), observations, masks, least_legal=1)[0]
 
     def logits_of_choices(self, observations: Bits, masks: Bits) -> Logits:
-        return _forward(self._packed, observations, masks, least_legal=2, players=0)[0]
+        return _forward(self._packed, self._packed.work(), observations, masks, least_legal=2)[0]
 
 
 class CompiledNetwork:
@@ -44,7 +56,9 @@ class CompiledNetwork:
 
     def __init__(self, env: TableEnv, architecture: Mapping[str, object]) -> None:
         self._table, self._sizes = table_of(env), Sizes.of(architecture)
-        self._hidden = self.inputs(env, kind=str(architecture.get("kind", "suit-network")))["hidden_inputs"].astype(np.uint32)
+        self._hidden = self.inputs(env, kind=str(architecture.get("kind", "suit-network")))["hidden_inputs"].astype(
+            np.uint32
+        )
         self._latest: tuple[object, PackedNetwork] | None = None
 
     @staticmethod
@@ -60,10 +74,17 @@ class CompiledNetwork:
         """
         return INPUTS[one_of("kind", kind, list(INPUTS))](env, totals)
 
-    def outputs(self, weights: Weights, states: ArrayLike, masks: ArrayLike) -> tuple[Float32s, Float32s]:
-        """The logits [n, actions], with zero for illegal ones, and the values [n, players], from the player on turn."""
+    def outputs(
+        self, weights: Weights, states: ArrayLike, masks: ArrayLike, *, keep: bool = False
+    ) -> tuple[Float32s, Float32s]:
+        """The logits [n, actions], with zero for illegal ones, and the values [n, players], from the player on turn.
+
+        With `keep`, this thread's next `gradients` of the same arrays need not repeat the forward pass.
+        """
         packed, (states, masks) = self._packed(weights), self._checked(states, masks)
-        return _forward(packed, states, masks, least_legal=0, players=self._table.num_players)
+        if keep and len(masks) <= ROWS_A_CALL:
+            return self._kept_forward(packed, states, masks)
+        return _forward(packed, packed.work(), states, masks, players=self._table.num_players)
 
     def gradients(
         self, weights: Weights, states: ArrayLike, masks: ArrayLike, of_logits: ArrayLike, of_values: ArrayLike
@@ -72,10 +93,20 @@ class CompiledNetwork:
         packed, (states, masks) = self._packed(weights), self._checked(states, masks)
         of_logits = _floats("of_logits", of_logits, masks.shape)
         of_values = _floats("of_values", of_values, (len(masks), self._table.num_players))
-        network, gradients = (packed.layers, packed.transposed, packed.work(), packed.work("backward")), packed.zeros()
+        gradients = packed.zeros()
         for rows in _slices(len(masks)):
-            layer_kernels.backward(states[rows], masks[rows], of_logits[rows], of_values[rows], *network, gradients)
+            if _kept.made_from != (packed, states[rows].tobytes(), masks[rows].tobytes()):
+                self._kept_forward(packed, states[rows], masks[rows])
+            assert _kept.work is not None
+            network = packed.layers, packed.transposed, _kept.work, packed.work()
+            layer_kernels.backward(masks[rows], of_logits[rows], of_values[rows], *network, gradients)
         return packed.unpacked(gradients)
+
+    def _kept_forward(self, packed: PackedNetwork, states: Bits, masks: Bits) -> tuple[Float32s, Float32s]:
+        _kept.made_from, _kept.work = None, packed.work_that_keeps(masks, _kept.work)
+        outputs = _forward(packed, _kept.work, states, masks, players=self._table.num_players)
+        _kept.made_from = packed, states.tobytes(), masks.tobytes()
+        return outputs
 
     def _checked(self, states: ArrayLike, masks: ArrayLike) -> tuple[Bits, Bits]:
         states = flag_array("states", states, self._table.state.size)
@@ -98,9 +129,9 @@ class CompiledNetwork:
 
 
 def _forward(
-    packed: PackedNetwork, states: Bits, masks: Bits, least_legal: int, players: int
+    packed: PackedNetwork, work: Work, states: Bits, masks: Bits, least_legal: int = 0, players: int = 0
 ) -> tuple[Float32s, Float32s]:
-    logits, values, work = np.zeros(masks.shape, np.float32), np.empty((len(masks), players), np.float32), packed.work()
+    logits, values = np.zeros(masks.shape, np.float32), np.empty((len(masks), players), np.float32)
     for rows in _slices(len(masks)):
         layer_kernels.forward(states[rows], masks[rows], least_legal, packed.layers, work, logits[rows], values[rows])
     return logits, values

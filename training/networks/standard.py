@@ -19,7 +19,9 @@ from .suit_network import Features, SuitModel
 from .weights import load_weights
 from .widening import copy_into_wider
 
-STANDARD_MODELS: dict[str, Callable[[glt_env.BatchEnv, int, int], Model]] = {kind: partial(SuitModel, kind=kind) for kind in STANDARD_NETWORKS}
+STANDARD_MODELS: dict[str, Callable[[glt_env.BatchEnv, int, int], Model]] = {
+    kind: partial(SuitModel, kind=kind) for kind in STANDARD_NETWORKS
+}
 """Each is made from an environment, a width and a depth. `glt_env` must play the same kind."""
 
 

@@ -56,6 +56,7 @@ class SuitModel(Model):
         self._state_size = env.state_space.shape[0]
         inputs = self.compiled.inputs(env, reads_totals(env.options), kind)
         hidden_inputs = torch.tensor(inputs.pop("hidden_inputs"))
+        self._index_names = list(inputs)
         for name, indices in inputs.items():
             self.register_buffer(name, torch.tensor(indices))
         suit_rows = torch.cat([self.suit_inputs, hidden_inputs], dim=1)
@@ -84,8 +85,8 @@ class SuitModel(Model):
         if not self._is_compiled():
             return *self.in_torch(encoded, masks), ()
         states = torch.from_numpy(np.unpackbits(encoded.numpy(), axis=1, count=self._state_size).view(np.int8))
-        state = self.state_dict(keep_vars=True)
-        logits, values = CompiledPass.apply(self, states, masks, list(state), *state.values())
+        state = dict(self.named_parameters()) | {name: getattr(self, name) for name in self._index_names}
+        logits, values = CompiledPass.apply(self, states, masks, torch.is_grad_enabled(), list(state), *state.values())
         return logits, values, ()
 
     def warm_up(self) -> None:
@@ -112,13 +113,14 @@ class SuitModel(Model):
         game, card = functional.pad(legal, (0, 0, 0, -len(legal) % CARDS_A_BLOCK)).unbind(dim=1)
 
         suits = self.suit(suit_rows[:, :observed])
-        summed, own_suit = PoolSuits.apply(suits, num_suits, game * num_suits + self.suit_of[card])
+        is_card = card < len(self.suit_of)  # a bid has no suit
+        summed, own_suit = PoolSuits.apply(suits, num_suits, game * num_suits + self.suit_of[card * is_card])
         trunk = torch.cat([summed, progress.to(self.dtype)], dim=1)
         for layer in self.trunk:
             trunk = layer(trunk).relu_()
 
         card_flags = card_flags.unflatten(1, self.card_inputs.shape)[game, card].to(self.dtype)
-        return Features(trunk, suit_rows, torch.cat([card_flags, own_suit], dim=1), game, legal)
+        return Features(trunk, suit_rows, torch.cat([card_flags, own_suit * is_card[:, None]], dim=1), game, legal)
 
     def logits(self, features: Features) -> Tensor:
         shift, readout = self.context(features.trunk).index_select(0, features.game_of_card).chunk(2, dim=1)
@@ -152,12 +154,12 @@ class CompiledPass(torch.autograd.Function):
 
     @staticmethod
     def forward(
-        context: Any, model: SuitModel, states: Tensor, masks: Tensor, names: list[str], *tensors: Tensor
+        context: Any, model: SuitModel, states: Tensor, masks: Tensor, keep: bool, names: list[str], *tensors: Tensor
     ) -> tuple[Tensor, Tensor]:
         context.model, context.names = model, names
         context.weights = {name: tensor.numpy() for name, tensor in zip(names, tensors, strict=True)}
         context.save_for_backward(states, masks, *tensors)
-        logits, values = model.compiled.outputs(context.weights, states.numpy(), masks.numpy())
+        logits, values = model.compiled.outputs(context.weights, states.numpy(), masks.numpy(), keep=keep)
         return torch.from_numpy(logits), torch.from_numpy(values)
 
     @staticmethod
@@ -172,7 +174,7 @@ class CompiledPass(torch.autograd.Function):
             arguments = (tensor.numpy() for tensor in (states, masks, of_logits, of_values))
             arrays = model.compiled.gradients(context.weights, *arguments)
             gradients = {name: torch.from_numpy(arrays[name]) for name in trained}
-        return None, None, None, None, *map(gradients.get, context.names)
+        return None, None, None, None, None, *map(gradients.get, context.names)
 
 
 class PoolSuits(torch.autograd.Function):
