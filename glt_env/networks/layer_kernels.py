@@ -228,11 +228,10 @@ def _to_source(transposed: Float32s, layers: Layers, work: Work, back: Work, num
     source, of_source = _outputs_of(layers, work, link.source), _outputs_of(layers, back, link.source)
     for first in range(0, link.inputs, LANES):
         for row in range(work.counts[link.rows]):
-            alone = link.reads == SAME_ROW  # no other row adds to the same place, so the sum can go straight on
-            of_inputs = add_product(get(of_source, row, first) if alone else repeat(0), listed, row, matrix, first)
+            of_inputs = add_product(repeat(0), listed, row, matrix, first)
             start, end = _rows_read(layers, work, link, row)
             for read in range(start, end):
-                summed = of_inputs if alone else add(get(of_source, read, first), of_inputs)
+                summed = add(get(of_source, read, first), of_inputs)
                 put(of_source, read, first, where_positive(get(source, read, first), summed))
 
 

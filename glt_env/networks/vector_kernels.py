@@ -1,13 +1,12 @@
 """Arithmetic on LANES floats at a time, for compiled code.
 
-Numba's loop vectoriser cannot keep a sum in registers across the rows of a matrix. A `Vector` is made of LLVM vectors,
+Numba's loop vectoriser cannot keep a sum in registers across the rows of a matrix. A `Vector` is an LLVM vector,
 which LLVM maps to the registers of whatever processor it runs on. Nothing here checks bounds.
 
 Numba calls each function below with its arguments' types, and it returns a signature and a generator of LLVM code.
 """
 
 from collections.abc import Callable, Sequence
-from functools import reduce
 from typing import Any
 
 from llvmlite import ir
@@ -17,16 +16,15 @@ from numba.extending import models, register_model
 
 from ..engine.bits import intrinsic
 
-LANES = 48
-"""Six AVX2 registers: enough separate sums to keep the multipliers busy, and a divisor of the standard widths."""
+LANES = 64
+"""Eight AVX2 registers: enough separate sums to keep the multipliers busy. LLVM takes a vector apart between blocks
+unless its length is a power of two."""
+GROUP = 8
+"""The lanes that are listed at once. A loop over them would be mispredicted, so a table says which are not zero."""
 
-# LLVM takes a vector apart between blocks unless its length is a power of two, so a `Vector` has three such parts.
-_PART_LANES = 16
-_PART = ir.VectorType(ir.FloatType(), _PART_LANES)
-_PARTS = ir.ArrayType(_PART, LANES // _PART_LANES)
-_ZEROS = ir.Constant(_PART, None)
-_INT32, _INT64 = ir.IntType(32), ir.IntType(64)
-_EIGHT, _EIGHT_BYTES = ir.VectorType(_INT32, 8), ir.VectorType(ir.IntType(8), 8)
+_FLOATS = ir.VectorType(ir.FloatType(), LANES)
+_ZEROS = _FLOATS(None)
+_INT8, _INT32, _INT64 = ir.IntType(8), ir.IntType(32), ir.IntType(64)
 
 Typed = tuple[Any, Callable[..., ir.Value]]
 Values = Sequence[ir.Value]
@@ -40,45 +38,36 @@ class _VectorType(types.Type):
 @register_model(_VectorType)
 class _VectorModel(models.PrimitiveModel):
     def __init__(self, manager: object, numba_type: types.Type) -> None:
-        super().__init__(manager, numba_type, _PARTS)
+        super().__init__(manager, numba_type, _FLOATS)
 
 
 Vector = _VectorType()
 
 
-def _parts(builder: ir.IRBuilder, vector: ir.Value) -> Values:
-    return [builder.extract_value(vector, index) for index in range(len(_PARTS))]
+def _address(context: Any, builder: ir.IRBuilder, array: types.Type, at: Values, of: ir.Type) -> ir.Value:
+    """`at` is the array and an index into it."""
+    start = builder.gep(context.make_array(array)(context, builder, at[0]).data, [at[1]])
+    return builder.bitcast(start, of.as_pointer())
 
 
-def _lanes(builder: ir.IRBuilder, part: ir.Value) -> Values:
-    return [builder.extract_element(part, _INT32(lane)) for lane in range(part.type.count)]
+def _lanes(builder: ir.IRBuilder, vector: ir.Value, lanes: Sequence[int]) -> ir.Value:
+    return builder.shuffle_vector(vector, vector, ir.VectorType(_INT32, len(lanes))(list(lanes)))
 
 
-def _vector_of(builder: ir.IRBuilder, lanes: Values) -> ir.Value:
-    part = ir.VectorType(lanes[0].type, len(lanes))(ir.Undefined)
-    for lane, number in enumerate(lanes):
-        part = builder.insert_element(part, number, _INT32(lane))
-    return part
+def _repeated(builder: ir.IRBuilder, number: ir.Value, count: int) -> ir.Value:
+    return _lanes(builder, builder.insert_element(ir.VectorType(number.type, 1)(None), number, _INT32(0)), [0] * count)
 
 
-def _address(context: Any, builder: ir.IRBuilder, array_type: types.Type, array: ir.Value, at: ir.Value) -> ir.Value:
-    return builder.gep(context.make_array(array_type)(context, builder, array).data, [at])
-
-
-def _addresses(context: Any, builder: ir.IRBuilder, array_type: types.Type, array: ir.Value, at: ir.Value) -> Values:
-    start = _address(context, builder, array_type, array, at)
-    starts = [builder.gep(start, [_INT64(lane)]) for lane in range(0, LANES, _PART_LANES)]
-    return [builder.bitcast(start, _PART.as_pointer()) for start in starts]
+def _set_lanes(builder: ir.IRBuilder, flags: ir.Value) -> ir.Value:
+    """GROUP lane numbers, which start with those of the bits that are set in a byte."""
+    orders = bytearray(lane for byte in range(256) for lane in sorted(range(GROUP), key=lambda bit: ~byte >> bit & 1))
+    table = cgutils.global_constant(builder, "set_lanes", cgutils.make_bytearray(orders))
+    entry = builder.gep(builder.bitcast(table, ir.VectorType(_INT8, GROUP).as_pointer()), [flags])
+    return builder.zext(builder.load(entry, align=1), ir.VectorType(_INT32, GROUP))
 
 
 def _lane_by_lane(operation: Callable[..., ir.Value], arguments: int) -> Typed:
-    """A function from vectors to a vector, given what it does to one part of each."""
-
-    def generate(context: object, builder: ir.IRBuilder, signature: object, values: Values) -> ir.Value:
-        operands = zip(*(_parts(builder, vector) for vector in values), strict=True)
-        return cgutils.pack_array(builder, [operation(builder, *parts) for parts in operands])
-
-    return Vector(*[Vector] * arguments), generate
+    return Vector(*[Vector] * arguments), lambda context, builder, signature, values: operation(builder, *values)
 
 
 @intrinsic
@@ -86,8 +75,7 @@ def load(typing: object, array: types.Type, at: types.Type) -> Typed:
     """`array[at : at + LANES]`, of a flat float32 array."""
 
     def generate(context: object, builder: ir.IRBuilder, signature: object, values: Values) -> ir.Value:
-        addresses = _addresses(context, builder, array, *values)
-        return cgutils.pack_array(builder, [builder.load(address, align=4) for address in addresses])
+        return builder.load(_address(context, builder, array, values, _FLOATS), align=4)
 
     return Vector(array, types.int64), generate
 
@@ -97,9 +85,7 @@ def store(typing: object, array: types.Type, at: types.Type, vector: types.Type)
     """`array[at : at + LANES] = vector`"""
 
     def generate(context: object, builder: ir.IRBuilder, signature: object, values: Values) -> None:
-        addresses = _addresses(context, builder, array, values[0], values[1])
-        for part, address in zip(_parts(builder, values[2]), addresses, strict=True):
-            builder.store(part, address, align=4)
+        builder.store(values[2], _address(context, builder, array, values, _FLOATS), align=4)
 
     return types.none(array, types.int64, Vector), generate
 
@@ -107,13 +93,7 @@ def store(typing: object, array: types.Type, at: types.Type, vector: types.Type)
 @intrinsic
 def repeat(typing: object, number: types.Type) -> Typed:
     """The number in every lane."""
-
-    def generate(context: object, builder: ir.IRBuilder, signature: object, values: Values) -> ir.Value:
-        in_first_lane = builder.insert_element(_ZEROS, values[0], _INT32(0))
-        part = builder.shuffle_vector(in_first_lane, _ZEROS, ir.Constant(ir.VectorType(_INT32, _PART_LANES), None))
-        return cgutils.pack_array(builder, [part] * len(_PARTS))
-
-    return Vector(types.float32), generate
+    return Vector(types.float32), lambda context, builder, signature, values: _repeated(builder, values[0], LANES)
 
 
 @intrinsic
@@ -126,9 +106,9 @@ def add(typing: object, first: types.Type, second: types.Type) -> Typed:
 def multiply_add(typing: object, first: types.Type, second: types.Type, addend: types.Type) -> Typed:
     """`first * second + addend`"""
 
-    def operation(builder: ir.IRBuilder, *parts: ir.Value) -> ir.Value:
-        kind, name = ir.FunctionType(_PART, [_PART] * 3), f"llvm.fmuladd.v{_PART_LANES}f32"
-        return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), parts)
+    def operation(builder: ir.IRBuilder, *vectors: ir.Value) -> ir.Value:
+        kind, name = ir.FunctionType(_FLOATS, [_FLOATS] * 3), f"llvm.fmuladd.v{LANES}f32"
+        return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), vectors)
 
     return _lane_by_lane(operation, 3)
 
@@ -136,17 +116,26 @@ def multiply_add(typing: object, first: types.Type, second: types.Type, addend: 
 @intrinsic
 def relu(typing: object, vector: types.Type) -> Typed:
     """Zero in place of each negative number. NaN stays NaN, so that an overflow is not hidden."""
-    return _lane_by_lane(lambda builder, part: builder.select(builder.fcmp_ordered("<", part, _ZEROS), _ZEROS, part), 1)
+    return _lane_by_lane(lambda builder, x: builder.select(builder.fcmp_ordered("<", x, _ZEROS), _ZEROS, x), 1)
 
 
 @intrinsic
 def where_positive(typing: object, gate: types.Type, vector: types.Type) -> Typed:
     """The vector in the lanes where `gate` is above zero, and zero in the others: the gradient through a ReLU."""
+    return _lane_by_lane(lambda builder, gate, x: builder.select(builder.fcmp_ordered(">", gate, _ZEROS), x, _ZEROS), 2)
 
-    def operation(builder: ir.IRBuilder, gates: ir.Value, part: ir.Value) -> ir.Value:
-        return builder.select(builder.fcmp_ordered(">", gates, _ZEROS), part, _ZEROS)
 
-    return _lane_by_lane(operation, 2)
+@intrinsic
+def total(typing: object, vector: types.Type) -> Typed:
+    """The sum of the lanes, in a fixed order."""
+
+    def generate(context: object, builder: ir.IRBuilder, signature: object, values: Values) -> ir.Value:
+        sums = values[0]
+        while half := sums.type.count // 2:
+            sums = builder.fadd(_lanes(builder, sums, range(half)), _lanes(builder, sums, range(half, 2 * half)))
+        return builder.extract_element(sums, _INT32(0))
+
+    return types.float32(Vector), generate
 
 
 @intrinsic
@@ -155,38 +144,23 @@ def store_nonzero(
 ) -> Typed:
     """Write the lanes that are not zero from `values[at]` on, and `first` plus their numbers to `units`.
 
-    It returns where they end, and may scribble on the next eight entries. A loop over the lanes would be mispredicted,
-    so it looks up each group of eight in a table.
+    It returns where they end, and may scribble on the next GROUP entries.
     """
 
-    def generate(context: Any, builder: ir.IRBuilder, signature: Any, arguments: Values) -> ir.Value:
-        end, vector, first = arguments[2:]
-        orders = bytearray(lane for flags in range(256) for lane in sorted(range(8), key=lambda bit: ~flags >> bit & 1))
-        table = cgutils.global_constant(builder, "nonzero_lanes_first", cgutils.make_bytearray(orders))
-        table = builder.bitcast(table, _EIGHT_BYTES.as_pointer())
-        for start in range(0, LANES, 8):
-            part, lanes = _parts(builder, vector)[start // _PART_LANES], range(start, start + 8)
-            group = builder.shuffle_vector(part, part, _EIGHT([lane % _PART_LANES for lane in lanes]))
-            flags = builder.bitcast(builder.fcmp_unordered("!=", group, group.type(None)), ir.IntType(8))
-            flags = builder.zext(flags, _INT64)
-            order = builder.zext(builder.load(builder.gep(table, [flags]), align=1), _EIGHT)
-            moved = _vector_of(builder, [builder.extract_element(group, lane) for lane in _lanes(builder, order)])
-            offset = builder.trunc(builder.add(first, _INT64(start)), _INT32)
-            for index, stored in enumerate((moved, builder.add(order, _vector_of(builder, [offset] * 8)))):
-                address = _address(context, builder, signature.args[index], arguments[index], end)
-                builder.store(stored, builder.bitcast(address, stored.type.as_pointer()), align=4)
+    def generate(context: object, builder: ir.IRBuilder, signature: object, arguments: Values) -> ir.Value:
+        to_values, to_units, end, lanes, first_unit = arguments
+        for start in range(0, LANES, GROUP):
+            moved = group = _lanes(builder, lanes, range(start, start + GROUP))
+            flags = builder.zext(builder.bitcast(builder.fcmp_unordered("!=", group, group.type(None)), _INT8), _INT64)
+            order = _set_lanes(builder, flags)
+            for lane in map(_INT32, range(GROUP)):  # LLVM makes one shuffle of this
+                number = builder.extract_element(group, builder.extract_element(order, lane))
+                moved = builder.insert_element(moved, number, lane)
+            offset = _repeated(builder, builder.trunc(builder.add(first_unit, _INT64(start)), _INT32), GROUP)
+            builder.store(moved, _address(context, builder, values, (to_values, end), moved.type), align=4)
+            numbers = builder.add(order, offset)
+            builder.store(numbers, _address(context, builder, units, (to_units, end), numbers.type), align=4)
             end = builder.add(end, builder.ctpop(flags))
         return end
 
     return types.int64(values, units, types.int64, Vector, types.int64), generate
-
-
-@intrinsic
-def total(typing: object, vector: types.Type) -> Typed:
-    """The sum of the lanes, in a fixed order."""
-
-    def generate(context: object, builder: ir.IRBuilder, signature: object, values: Values) -> ir.Value:
-        summed = reduce(builder.fadd, _parts(builder, values[0]))
-        return reduce(builder.fadd, _lanes(builder, summed))
-
-    return types.float32(Vector), generate
