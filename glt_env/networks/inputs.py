@@ -79,7 +79,7 @@ def _entries(env: TableEnv, *names: str) -> Integers:
 def _constant(env: TableEnv, flags: Flags) -> Integers:
     """Entries that always read as these flags."""
     one, zero = _entries(env, "turn")[:2]
-    return np.where(flags, one, zero)
+    return np.where(flags, int(one), int(zero)).astype(np.int64)
 
 
 def _planes(env: TableEnv, *names: str) -> Integers:

@@ -129,7 +129,7 @@ class PackedNetwork:
         return arrays
 
     def work(self) -> Work:
-        """This thread's own scratch space for one block. It is kept, since fresh memory costs more than a small batch."""
+        """This thread's own space for one block. It is cached, since fresh memory costs more than a small batch."""
         return _work_for_a_block(self._shape, threading.get_ident())
 
     def work_that_keeps(self, masks: Bits, spare: Work | None) -> Work:

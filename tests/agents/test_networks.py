@@ -32,7 +32,7 @@ def test_the_compiled_network_is_the_plain_one(options):
     assert_plain_logits(glt_env.PolicyFile.shipped(**options), options)
 
 
-@pytest.mark.parametrize(("width", "depth", "suit", "card"), [(1, 1, 1, 1), (47, 2, 49, 48), (100, 3, 14, 97)])
+@pytest.mark.parametrize(("width", "depth", "suit", "card"), [(1, 1, 1, 1), (63, 2, 65, 64), (100, 3, 14, 129)])
 def test_it_takes_sizes_that_fill_no_whole_vector(width, depth, suit, card):
     shipped, random = glt_env.PolicyFile.shipped(), np.random.default_rng(0)
     weights = {name: array for name, array in shipped.weights.items() if array.dtype.kind == "i"}

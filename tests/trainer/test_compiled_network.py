@@ -37,13 +37,14 @@ def assert_same_as_torch(model, states, masks):
 
 
 @every_table
-def test_its_outputs_and_gradients_are_torchs_at_every_table(options):
+@pytest.mark.parametrize("kind", ["suit-network", "history-network"])
+def test_its_outputs_and_gradients_are_torchs_at_every_table(options, kind):
     torch.manual_seed(0)
     env = glt_env.batch_env(7, reward="win", **options)
-    assert_same_as_torch(SuitModel(env, 24, 2), *positions(env, 20))
+    assert_same_as_torch(SuitModel(env, 24, 2, kind), *positions(env, 20))
 
 
-@pytest.mark.parametrize(("width", "depth"), [(8, 1), (49, 1), (96, 3), (130, 2)])
+@pytest.mark.parametrize(("width", "depth"), [(8, 1), (65, 1), (96, 3), (130, 2)])
 def test_any_size_will_do_even_if_every_card_is_legal_or_none(width, depth):
     torch.manual_seed(0)
     env = glt_env.batch_env(10)
@@ -93,6 +94,24 @@ def test_a_row_does_not_depend_on_the_batch_or_on_other_threads(shipped):
     assert np.array_equal(logits, glt_env.make_agent("ppo", glt_env.env()).logits(states[:, :1221], masks))
 
 
+def test_a_kept_pass_is_used_only_for_the_arrays_that_it_was_made_from(shipped):
+    network, weights, states, masks = shipped
+    for count in (300, len(masks)):  # the second is more than can be kept
+        own_states, own_masks = states[:count].copy(), masks[:count].copy()
+        directions = network.outputs(weights, own_states, own_masks)
+        wanted = network.gradients(weights, own_states, own_masks, *directions)
+        changed = weights | {"suit.weight": -weights["suit.weight"]}
+        for kept in (
+            (weights, own_states, own_masks),
+            (changed, own_states, own_masks),
+            (weights, own_states[::-1], own_masks),
+            (weights, own_states, own_masks[::-1]),
+        ):
+            network.outputs(*kept, keep=True)
+            found = network.gradients(weights, own_states, own_masks, *directions)
+            assert all(np.array_equal(found[name], wanted[name]) for name in wanted)
+
+
 def test_no_rows_give_no_outputs_and_gradients_of_zero(shipped):
     network, weights, states, masks = shipped
     logits, values = network.outputs(weights, states[:0], masks[:0])
@@ -123,11 +142,11 @@ def test_arrays_that_do_not_fit_are_refused(shipped, name, spoil, words):
         network.gradients(**arguments | {name: spoil(arguments[name])})
 
 
-@pytest.mark.parametrize("width", [20, 21, 50])
-def test_a_widened_network_computes_the_same_and_its_new_units_can_learn(width, tmp_path):
+@pytest.mark.parametrize(("width", "kind"), [(20, None), (21, None), (50, None), (50, "history-network")])
+def test_a_widened_network_computes_the_same_and_its_new_units_can_learn(width, kind, tmp_path):
     torch.manual_seed(0)
     env = glt_env.batch_env(8)
-    narrow, (states, _) = SuitNetwork(env, width=20, depth=2), positions(env, 10)
+    narrow, (states, _) = SuitNetwork(env, width=20, depth=2, kind=kind), positions(env, 10)
     save_policy(narrow, tmp_path / "narrow.safetensors", env)
     wide = SuitNetwork.from_policy(tmp_path / "narrow.safetensors", width=width)
     assert wide.embed(states[:, :1221]).shape == (80, width)

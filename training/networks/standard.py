@@ -12,7 +12,7 @@ from torch.nn import functional
 import glt_env
 
 from ..config.checks import checked_setting
-from ..config.defaults import DEFAULT_DEPTH, DEFAULT_WIDTH, STANDARD_NETWORKS
+from ..config.defaults import DEFAULT_DEPTH, DEFAULT_WIDTH, HISTORY_NETWORK, STANDARD_NETWORKS, SUIT_NETWORK
 from ..config.games import reads_totals
 from .model import Model
 from .suit_network import Features, SuitModel
@@ -35,11 +35,16 @@ class SuitNetwork(nn.Module):
             "win" over several hands.
         width: the units in a layer of the trunk, which sizes the other layers too.
         depth: the layers in the trunk.
+        kind: "suit-network" reads the position as it stands, and is the default in Good Little Tricks and GREEM.
+            "history-network" reads the hand's whole history, and is the default in any other game.
     """
 
-    def __init__(self, env: glt_env.BatchEnv, width: int = DEFAULT_WIDTH, depth: int = DEFAULT_DEPTH) -> None:
+    def __init__(
+        self, env: glt_env.BatchEnv, width: int = DEFAULT_WIDTH, depth: int = DEFAULT_DEPTH, *, kind: str | None = None
+    ) -> None:
         super().__init__()
-        self._model = SuitModel(env, checked_setting("width", width), checked_setting("depth", depth))
+        kind = _default_kind(env) if kind is None else kind
+        self._model = SuitModel(env, checked_setting("width", width), checked_setting("depth", depth), kind)
         self._hand = env.observation_fields["hand"].slice
         self._sizes = {
             "observations": max(field.slice.stop for field in env.observation_fields.values()),
@@ -60,8 +65,11 @@ class SuitNetwork(nn.Module):
         options = file.game_options if reads_totals(file.game_options) else file.game_options | {"reward": "margin"}
         env = glt_env.batch_env(1, **options)
         glt_env.make_agent(file, env)  # checks the sizes before anything is allocated
+        # A subclass may not take `kind`, so it is given only where it is needed.
+        default = file.architecture["kind"] == _default_kind(env)
+        make = partial(cls, env) if default else partial(cls, env, kind=file.architecture["kind"])
         with torch.random.fork_rng(devices=[]):
-            network = cls(env, file.architecture["width"], file.architecture["depth"])
+            network = make(file.architecture["width"], file.architecture["depth"])
         load_weights(network._model, file)
         if width is None:
             return network
@@ -69,12 +77,12 @@ class SuitNetwork(nn.Module):
             raise ValueError(
                 f"width is {width}, but {file.path} has width {file.architecture['width']} and cannot shrink"
             )
-        wider = cls(env, width, file.architecture["depth"])
+        wider = make(width, file.architecture["depth"])
         copy_into_wider(network._model, wider._model)
         return wider
 
     def forward(self, observations: Tensor) -> Tensor:
-        """[n, cards]: a logit for each card in the observer's hand, legal or not, and zero for the others."""
+        """[n, actions]: a logit for each bid and each card in the observer's hand, legal or not; otherwise zero."""
         return self._model.logits(self._features("observations", observations))
 
     def value(self, states: Tensor) -> Tensor:
@@ -90,7 +98,12 @@ class SuitNetwork(nn.Module):
             found = f"shape {tuple(rows.shape)}" if isinstance(rows, Tensor) else type(rows).__name__
             raise ValueError(f"{kind} must be a tensor of shape (n, {self._sizes[kind]}), not {found}")
         states = functional.pad(rows, (0, self._sizes["states"] - rows.shape[1]))
-        return self._model.features(states, rows[:, self._hand])
+        bids = len(self._model.card_inputs) - len(self._model.suit_of)
+        return self._model.features(states, functional.pad(rows[:, self._hand], (0, bids), value=1))
+
+
+def _default_kind(env: glt_env.BatchEnv) -> str:
+    return SUIT_NETWORK if env.options["game"] in ("glt", "greem") else HISTORY_NETWORK
 
 
 def standard_model_of(module: nn.Module) -> Model | None:

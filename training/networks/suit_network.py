@@ -25,10 +25,10 @@ class Features(NamedTuple):
     suit_rows: Tensor
     """[games x suits, inputs], with the hidden cards last."""
     card_inputs: Tensor
-    """[legal cards, inputs], padded: each card's own flags, and its suit's features."""
+    """[legal actions, inputs], padded: each one's own flags, and its suit's features."""
     game_of_card: Tensor
     legal: Tensor
-    """[legal cards, 2]: the game and the card."""
+    """[legal actions, 2]: the game and the action."""
 
 
 class SuitModel(Model):
@@ -36,7 +36,8 @@ class SuitModel(Model):
 
     One layer reads each suit. Their sum, with the state of the trick, feeds a trunk. One layer then reads each legal
     card with its suit, and the trunk decides how that turns into a logit. The critic reads each suit again, hidden
-    cards included, beside the trunk. The names of the layers and buffers are part of the policy file's format.
+    cards included, beside the trunk. A bid is scored as a card is, but without a suit. The `kind` decides only which
+    entries of the state the layers read. The names of the layers and buffers are part of the policy file's format.
 
     In float32 on the CPU, `forward` hands the arithmetic to `glt_env.CompiledNetwork`, which skips the zeros.
     """
@@ -56,7 +57,6 @@ class SuitModel(Model):
         self._state_size = env.state_space.shape[0]
         inputs = self.compiled.inputs(env, reads_totals(env.options), kind)
         hidden_inputs = torch.tensor(inputs.pop("hidden_inputs"))
-        self._index_names = list(inputs)
         for name, indices in inputs.items():
             self.register_buffer(name, torch.tensor(indices))
         suit_rows = torch.cat([self.suit_inputs, hidden_inputs], dim=1)
@@ -76,6 +76,9 @@ class SuitModel(Model):
         with torch.no_grad():  # start near a uniform policy and a value of zero
             self.context.weight *= 0.1
             self.value.weight *= 0.1
+        # Where each entry of `state_dict` lies, which would otherwise be searched for at every turn.
+        paths = {name: name.rpartition(".") for name in self.state_dict()}
+        self._slots = [(name, self.get_submodule(layer), key) for name, (layer, _, key) in paths.items()]
 
     def encode(self, states: Tensor) -> Tensor:
         """A bit for each flag, where the network is so quick that storing and fetching a byte for each would show."""
@@ -84,9 +87,13 @@ class SuitModel(Model):
     def forward(self, encoded: Tensor, masks: Tensor) -> tuple[Tensor, Tensor, tuple[Tensor, ...]]:
         if not self._is_compiled():
             return *self.in_torch(encoded, masks), ()
-        states = torch.from_numpy(np.unpackbits(encoded.numpy(), axis=1, count=self._state_size).view(np.int8))
-        state = dict(self.named_parameters()) | {name: getattr(self, name) for name in self._index_names}
-        logits, values = CompiledPass.apply(self, states, masks, torch.is_grad_enabled(), list(state), *state.values())
+        states = np.unpackbits(encoded.numpy(), axis=1, count=self._state_size).view(np.int8)
+        state = {name: getattr(layer, key) for name, layer, key in self._slots}
+        if torch.is_grad_enabled():
+            logits, values = CompiledPass.apply(self, torch.from_numpy(states), masks, list(state), *state.values())
+        else:
+            weights = {name: tensor.numpy() for name, tensor in state.items()}
+            logits, values = map(torch.from_numpy, self.compiled.outputs(weights, states, masks.numpy()))
         return logits, values, ()
 
     def warm_up(self) -> None:
@@ -154,12 +161,12 @@ class CompiledPass(torch.autograd.Function):
 
     @staticmethod
     def forward(
-        context: Any, model: SuitModel, states: Tensor, masks: Tensor, keep: bool, names: list[str], *tensors: Tensor
+        context: Any, model: SuitModel, states: Tensor, masks: Tensor, names: list[str], *tensors: Tensor
     ) -> tuple[Tensor, Tensor]:
         context.model, context.names = model, names
         context.weights = {name: tensor.numpy() for name, tensor in zip(names, tensors, strict=True)}
         context.save_for_backward(states, masks, *tensors)
-        logits, values = model.compiled.outputs(context.weights, states.numpy(), masks.numpy(), keep=keep)
+        logits, values = model.compiled.outputs(context.weights, states.numpy(), masks.numpy(), keep=True)
         return torch.from_numpy(logits), torch.from_numpy(values)
 
     @staticmethod
@@ -174,7 +181,7 @@ class CompiledPass(torch.autograd.Function):
             arguments = (tensor.numpy() for tensor in (states, masks, of_logits, of_values))
             arrays = model.compiled.gradients(context.weights, *arguments)
             gradients = {name: torch.from_numpy(arrays[name]) for name in trained}
-        return None, None, None, None, None, *map(gradients.get, context.names)
+        return None, None, None, None, *map(gradients.get, context.names)
 
 
 class PoolSuits(torch.autograd.Function):
