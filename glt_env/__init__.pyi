@@ -15,12 +15,14 @@ from .agents.base import Agent as Agent
 from .agents.factory import AgentLike as AgentLike
 from .agents.factory import game_options as game_options
 from .agents.factory import make_agent as make_agent
+from .agents.policies.mixtures import mixture as mixture
 from .agents.policies.policy import Policy as Policy
 from .agents.policies.tabular_cfr import TabularPolicy as TabularPolicy
 from .agents.policies.tabular_cfr import solve as solve
 from .agents.search.base import SearchAgent as SearchAgent
 from .agents.spec import AGENT_NAMES as AGENT_NAMES
 from .agents.spec import AgentSpec as AgentSpec
+from .agents.stateful import StatefulAgent as StatefulAgent
 from .agents.user_code import UserCode as UserCode
 from .arena.comparison import Comparison as Comparison
 from .arena.comparison import compare as compare
@@ -30,6 +32,8 @@ from .arena.exploitability.endgame import EndgameGain as EndgameGain
 from .arena.exploitability.endgame import beliefs as beliefs
 from .arena.exploitability.endgame import endgame_gain as endgame_gain
 from .arena.exploitability.whole_hand import NashConv as NashConv
+from .arena.exploitability.whole_hand import best_response as best_response
+from .arena.exploitability.whole_hand import exact_margins as exact_margins
 from .arena.exploitability.whole_hand import game_size as game_size
 from .arena.exploitability.whole_hand import nash_conv as nash_conv
 from .arena.matches import Match as Match

@@ -23,6 +23,7 @@ from .scripted import HeuristicAgent, RandomAgent
 from .search.expert import DEFAULT_WORLDS, Expert
 from .search.monte_carlo import Ismcts, Pimc
 from .spec import AGENT_NAMES, AgentSpec
+from .stateful import StatefulAgent
 from .user_code import name_of
 
 
@@ -203,6 +204,8 @@ def _expert(
     transfer: bool = False,
 ) -> Agent:
     known = None if opponents is None else make_agent(opponents, env, seed)
+    if isinstance(known, StatefulAgent):
+        known._refuse("be the model of the other players in a search")
     return Expert(env, seed, _base_policy("expert", policy, env, seed, transfer), known, worlds)
 
 

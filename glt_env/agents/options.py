@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from .._checks import one_of, parse_count, whole_number
 
@@ -12,9 +12,12 @@ T = TypeVar("T")
 
 
 class Option(Generic[T]):
-    """An attribute that is checked on every assignment, so that changing it later is as safe as setting it first."""
+    """An attribute that is checked on every assignment, so that changing it later is as safe as setting it first.
 
-    def __init__(self, check: Callable[[str, object], T]) -> None:
+    `check` takes the agent, the attribute's name and the value.
+    """
+
+    def __init__(self, check: Callable[[Any, str, object], T]) -> None:
         self._check = check
 
     def __set_name__(self, owner: type, name: str) -> None:
@@ -28,15 +31,15 @@ class Option(Generic[T]):
         return value
 
     def __set__(self, agent: object, value: T) -> None:
-        vars(agent)[self._name] = self._check(self._name, value)
+        vars(agent)[self._name] = self._check(agent, self._name, value)
 
 
 def switch() -> Option[bool]:
-    return Option(lambda name, value: one_of(name, value, (False, True)))
+    return Option(lambda agent, name, value: one_of(name, value, (False, True)))
 
 
 def budget(most: int) -> Option[int]:
-    return Option(lambda name, value: whole_number(name, value, 1, most))
+    return Option(lambda agent, name, value: whole_number(name, value, 1, most))
 
 
 def typed_options(written: Mapping[str, str], make: Callable[..., object]) -> dict[str, object]:
@@ -76,4 +79,6 @@ def _read(name: str, text: str, types: set[str]) -> object:
     for number in (int, float):
         with suppress(ValueError):
             return number(text)
+    if types and types <= {"int", "float"}:
+        raise ValueError(f"{name} must be a plain number, such as 0.5 or 2e3, not {text!r}")
     return text

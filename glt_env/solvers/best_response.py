@@ -1,5 +1,7 @@
 """Exact best responses, over a whole hand or from some positions on."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from ..engine.arrays import Floats
@@ -27,6 +29,20 @@ def best_response(tree: GameTree, player: int) -> tuple[Floats, Floats]:
     return value, np.maximum(gain, 0)  # rounding can leave a zero just below itself
 
 
+def best_strategy(tree: GameTree) -> Floats:
+    """[sequences]: every player's best response to the tree's strategy. Of equal actions it takes the lowest."""
+    values = np.zeros(len(tree.strategy))
+    for player in range(tree.players):  # no two players share a sequence
+        best = _payoffs_by_sequence(tree, player)
+        passes.back_up_best(tree.states, player, best)
+        values += best
+    starts, strategy = tree.states.firsts[:-1], np.zeros(len(values))
+    highest = np.repeat(np.maximum.reduceat(values, starts), np.diff(tree.states.firsts))
+    at_highest = tree.states.firsts[0] + np.flatnonzero(values[tree.states.firsts[0] :] == highest)
+    strategy[at_highest[at_highest.searchsorted(starts)]] = 1
+    return strategy
+
+
 def most_pruned(tree: GameTree) -> Floats:
     """[positions]: the largest probability with which any way of playing takes player 0 into a pruned line."""
     lost = tree.pruned.copy()
@@ -34,13 +50,13 @@ def most_pruned(tree: GameTree) -> Floats:
     return tree.at_roots(lost)[:, 0]
 
 
-def card_values(worlds: Worlds, weights: Floats, others: Strategy, prune: float = 0.0) -> Floats:
+def card_values(worlds: Worlds, weights: Floats, strategies: Sequence[Strategy], prune: float = 0.0) -> Floats:
     """[positions, cards]: player 0's expected margin for each card, with their best play after it. NaN if illegal.
 
     Player 0 must be on turn with a choice in every position. The weights sum to 1 in each position,
     and `prune` is as for `build_tree`.
     """
-    tree = build_tree(worlds, weights, others, prune)
+    tree = build_tree(worlds, weights, strategies, prune)
     best = _payoffs_by_sequence(tree, 0)
     passes.back_up_best(tree.states, 0, best)
     at_root = (tree.states.players == 0) & (tree.states.parents < tree.positions * tree.players)

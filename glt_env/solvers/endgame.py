@@ -17,7 +17,7 @@ from .tree import build_tree
 
 MAX_LINES = 3_000_000
 """The largest endgame that is accepted, as measured by `most_lines`."""
-_NOT_REPEATABLE = (
+NOT_REPEATABLE = (
     "the agent gave two different answers to one observation, as randomised search does, so its endgame gain cannot"
     " be computed. If it is your own, subclass glt_env.Policy, or give its odds in action_probabilities."
 )
@@ -38,24 +38,23 @@ def require_small_endgame(table: Table, tricks: int) -> None:
 
 
 def endgame_gains(
-    table: Table, strategy: Strategy, tricks: int, seeds: NDArray[np.uint64], prune: float, check_repeats: bool
+    table: Table, strategy: Strategy, tricks: int, seeds: NDArray[np.uint64], prune: float
 ) -> tuple[Floats, Floats]:
     """Play each seed's first hand to its last `tricks` tricks, and solve the rest for each player in turn.
 
     Returns the gains, and the largest probabilities of reaching a pruned line: [hands, responders] each.
-    `check_repeats` asks about every move of those hands twice, to find a strategy that is no function of what it sees.
     """
-    positions = _positions(table, strategy, tricks, seeds, check_repeats)
+    positions = _positions(table, strategy, tricks, seeds)
     worlds = list_worlds(table, positions)
     weights = posterior(worlds, OpponentModel(strategy))
     if not np.bincount(worlds.owners, weights).all():
-        raise RandomisedAgentError(_NOT_REPEATABLE)
-    tree = build_tree(worlds, weights, strategy, prune)
+        raise RandomisedAgentError(NOT_REPEATABLE)
+    tree = build_tree(worlds, weights, [strategy] * table.num_players, prune)
     shape = (len(seeds), table.num_players)
     return best_response(tree, 0)[1].reshape(shape), most_pruned(tree).reshape(shape)
 
 
-def _positions(table: Table, strategy: Strategy, tricks: int, seeds: NDArray[np.uint64], check_repeats: bool) -> Rows:
+def _positions(table: Table, strategy: Strategy, tricks: int, seeds: NDArray[np.uint64]) -> Rows:
     """[hands * players]: what each player knows when the endgame begins.
 
     A hand's positions are adjacent, so that an agent which keeps work for a hand, as `resolve` does, can reuse it.
@@ -65,8 +64,6 @@ def _positions(table: Table, strategy: Strategy, tricks: int, seeds: NDArray[np.
     draws = np.stack([np.random.default_rng(seed).random(moves) for seed in seeds.tolist()], axis=1)
     for draw in draws:
         probabilities, _ = ask(strategy, table, simulator.rows)
-        if check_repeats and not np.allclose(ask(strategy, table, simulator.rows)[0], probabilities, atol=1e-4):
-            raise RandomisedAgentError(_NOT_REPEATABLE)
         cumulative = probabilities.cumsum(axis=1)
         cards = (cumulative <= draw[:, None] * cumulative[:, -1:]).sum(axis=1)
         simulator.step(cards, detail=Detail.NONE)

@@ -1,11 +1,13 @@
 """How large a game is, worked out before any tree is built."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
 
+from ..engine.bits import Bits
 from ..envs.simulator import Simulator
 from ..games.table import Table
 from ..games.views import Detail
@@ -46,15 +48,20 @@ def size_of(table: Table) -> GameSize:
 def _size_of(identity: tuple[tuple[str, object], ...]) -> GameSize:
     """Knuth's estimate (1975): the mean, over random playouts, of the product of the numbers of legal cards."""
     table = Table(**dict(identity))  # type: ignore[arg-type]
-    setup, random = table.setup, np.random.default_rng(0)
+    setup = table.setup
     deals = math.comb(setup.cards, setup.opening) * _arrangements([setup.hand_size] * setup.players, setup.face_down)
-    simulator = Simulator.start(table, np.arange(PLAYOUTS, dtype=np.uint64))
-    masks, lines = simulator.current(Detail.NONE).action_mask, np.ones(PLAYOUTS)
-    for _ in range(setup.players * setup.hand_size):
-        lines *= masks.sum(axis=1)
-        cards = (masks * (1 + random.random(masks.shape))).argmax(axis=1)
-        masks = simulator.step(cards, detail=Detail.NONE).action_mask
+    lines = math.prod((np.maximum(masks.sum(axis=1), 1.0) for masks in random_play(table)), start=np.ones(PLAYOUTS))
     return GameSize(deals, round(deals * lines.mean()))
+
+
+def random_play(table: Table) -> Iterator[Bits]:
+    """The masks at each move of the same seeded hands, played uniformly at random."""
+    simulator, random = Simulator.start(table, np.arange(PLAYOUTS, dtype=np.uint64)), np.random.default_rng(0)
+    step = simulator.current(Detail.NONE)
+    while not step.hand_done.any():
+        yield step.action_mask
+        actions = (step.action_mask * (1 + random.random(step.action_mask.shape))).argmax(axis=1)
+        step = simulator.step(actions, detail=Detail.NONE)
 
 
 def require_solvable(table: Table) -> GameSize:

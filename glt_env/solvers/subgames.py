@@ -27,7 +27,8 @@ MOST_LINES = 40_000
 """A subgame is solved whole if its deals, times the orders of one hand, are at most this many."""
 LIKELIEST_DEALS = 250
 """What a larger one keeps. A policy's plays say so much about its hand that these usually hold most of the weight."""
-CACHE_BYTES = 2**29
+CACHE_BYTES, BYTES_TO_KEEP_ONE = 2**28, 2048
+"""The most memory for solutions, and what Python needs for each beside its arrays."""
 
 
 def is_solved_whole(table: Table, tricks: int) -> bool:
@@ -59,7 +60,9 @@ class SubgameSolver:
             )
         self._table, self._model, self._tricks, self._iterations = table, model, tricks, iterations
         self._deals_kept = deals if is_solved_whole(table, tricks) else LIKELIEST_DEALS
-        self._solutions: dict[tuple[int, ...], StrategyTable] = {}
+        self._recent: dict[tuple[int, ...], StrategyTable] = {}
+        self._older: dict[tuple[int, ...], StrategyTable] = {}
+        self._recent_bytes = 0
 
     def probabilities(
         self, positions: Rows, legal: Flags, advance: Callable[[int], None]
@@ -99,10 +102,14 @@ class SubgameSolver:
         return roots
 
     def _solution(self, name: tuple[int, ...], root: Rows, advance: Callable[[int], None]) -> StrategyTable:
-        solution = self._solutions.get(name)
+        """Threads share the solutions without a lock. At worst, one is worked out twice, with the same result."""
+        solution = self._recent.get(name)
         if solution is None:
-            solution = self._solutions[name] = self._solve(root, advance)
-            self._forget_oldest()
+            solution = self._older.get(name) or self._solve(root, advance)
+            if self._recent_bytes > CACHE_BYTES // 2:  # forget all that has not been used since this last happened
+                self._older, self._recent, self._recent_bytes = self._recent, {}, 0
+            self._recent[name] = solution
+            self._recent_bytes += solution.keys.nbytes + solution.probabilities.nbytes + BYTES_TO_KEEP_ONE
         return solution
 
     def _solve(self, root: Rows, advance: Callable[[int], None]) -> StrategyTable:
@@ -112,11 +119,3 @@ class SubgameSolver:
         kept = kept[weights[kept] > 0]
         tree = build_tree(deals[kept], weights[kept] / weights[kept].sum(), advance=advance)
         return StrategyTable.of(tree, discounted_cfr(tree, self._iterations, advance), self._tricks)
-
-    def _forget_oldest(self) -> None:
-        """Threads share the solutions without a lock. At worst, one is worked out twice, with the same result."""
-        size = 0
-        for name, solution in reversed(self._solutions.copy().items()):
-            size += solution.keys.nbytes + solution.probabilities.nbytes
-            if size > CACHE_BYTES:
-                self._solutions.pop(name, None)

@@ -5,7 +5,7 @@ probability is then the product of one number for each player, so the solvers ne
 endings, and each player's tree of information states.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple, TypeVar
@@ -19,7 +19,7 @@ from ..engine.row import Rows
 from ..games.table import Table
 from ..worlds.grouping_kernels import distinct, views
 from ..worlds.listing import Worlds, list_deals
-from ..worlds.strategies import Strategy, ask
+from ..worlds.strategies import Strategy, ask_each
 from . import tree_kernels
 from .sequence_kernels import Endings, InformationStates, Sequences
 from .size import MAX_ENDINGS, GameTooLargeError, require_solvable
@@ -50,31 +50,32 @@ class GameTree:
         return by_sequence[: self.positions * self.players].reshape(self.positions, self.players)
 
 
-def whole_tree(table: Table, strategy: Strategy | None, task: str, progress: bool) -> GameTree:
+def whole_tree(table: Table, strategies: Sequence[Strategy] | None, task: str, progress: bool) -> GameTree:
     """The tree of a game's first hand, over every deal. `task` labels the progress bar."""
     with progress_bar(task, require_solvable(table).endings, progress) as advance:
         deals = list_deals(table)
-        return build_tree(deals, np.full(len(deals), 1 / len(deals)), strategy, advance=advance)
+        return build_tree(deals, np.full(len(deals), 1 / len(deals)), strategies, advance=advance)
 
 
 def build_tree(
     worlds: Worlds,
     weights: Floats,
-    strategy: Strategy | None = None,
+    strategies: Sequence[Strategy] | None = None,
     prune: float | None = None,
     advance: Callable[[int], None] = lambda endings: None,
 ) -> GameTree:
-    """Play every world out in every way. The strategy is asked once for each information state that has a choice.
+    """Play every world out in every way. A strategy is asked once for each information state that has a choice.
 
     Args:
         weights: each world's probability.
-        prune: makes a tree that serves only player 0's response to the strategy. It drops a line once its world and the
+        strategies: each player's. Without them, all play uniformly.
+        prune: makes a tree that serves only player 0's response to the others. It drops a line once its world and the
             other players' cards are at most `prune` times as likely as they would be with uniform beliefs and play.
             Whatever player 0 does, the dropped lines therefore have a probability of at most `prune` in all.
             It also ends a line early once player 0's margin is settled, which loses nothing.
         advance: is told of the endings as they are found, for a progress bar.
     """
-    builder = _Builder(worlds, strategy, prune, advance)
+    builder = _Builder(worlds, strategies, prune, advance)
     empty_sequences = worlds.owners[:, None] * builder.players + np.arange(builder.players)
     uniform = 1 / np.bincount(worlds.owners)[worlds.owners]
     lines = _Lines(worlds.owners, empty_sequences.astype(np.int32), weights, np.stack([weights, uniform], axis=1))
@@ -106,11 +107,11 @@ class _Builder:
     """Breadth first within a few thousand rows, so that the strategy gets batches, and depth first beyond that."""
 
     def __init__(
-        self, worlds: Worlds, strategy: Strategy | None, prune: float | None, advance: Callable[[int], None]
+        self, worlds: Worlds, strategies: Sequence[Strategy] | None, prune: float | None, advance: Callable[[int], None]
     ) -> None:
         self.players = worlds.table.num_players
         self._table, self._positions = worlds.table, len(worlds.positions)
-        self._asked, self._prune, self._advance = strategy, prune, advance
+        self._asked, self._prune, self._advance = strategies, prune, advance
         self._num_sequences = self._positions * self.players
         self._num_endings = 0
         # Each list holds the pieces of one array of the finished tree.
@@ -184,7 +185,7 @@ class _Builder:
         if self._asked is None:
             strategy = np.repeat(1 / widths, widths)
         else:
-            probabilities, legal = ask(self._asked, self._table, games.take(examples))
+            probabilities, legal = ask_each(self._asked, turns.astype(np.int64), self._table, games.take(examples))
             strategy = probabilities[legal]
         self._num_sequences += len(strategy)
         self._keys.append(keys[examples])

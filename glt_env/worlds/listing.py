@@ -28,6 +28,11 @@ class Worlds:
         """Whole games of one position, for weighing. It leaves out the stock, so it cannot give the rows back."""
         return cls(table, position, np.zeros(len(games), np.int64), games["hands"][:, : table.num_players].copy())
 
+    @classmethod
+    def seen(cls, table: Table, positions: Rows) -> "Worlds":
+        """Each position as it is, for weighing player 0's own moves."""
+        return cls(table, positions, np.arange(len(positions)), positions["hands"][:, :1].copy())
+
     def __len__(self) -> int:
         return len(self.owners)
 

@@ -38,13 +38,12 @@ def redeal(
 def sample_worlds(position: Rows, count: int, seed: int | None) -> Rows:
     worlds = np.repeat(position, count)
     worlds["seed"] = np.uint64(derive_seed(seed, "redeal")) + np.arange(count, dtype=np.uint64)
-    kernels.redeal_all(worlds, deal_counts(position))
+    kernels.redeal_all(worlds, deal_counts(position, new_deal_counts()))
     return worlds
 
 
-def deal_counts(position: Rows) -> DealCounts:
-    """What compiled code needs to draw worlds of a position."""
-    counts = new_deal_counts()
+def deal_counts(position: Rows, counts: DealCounts) -> DealCounts:
+    """What compiled code needs to draw worlds of a position. It is written to `counts`, which is costly to make."""
     if not kernels.count_worlds(position, counts):
         raise ValueError(NO_DEAL_FITS)
     return counts

@@ -1,12 +1,12 @@
 """How the worlds and the solvers, which know nothing of agents, ask what a player would do."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..engine.arrays import Flags, Floats
+from ..engine.arrays import Flags, Floats, Integers
 from ..engine.bits import Bits
 from ..engine.row import Rows
 from ..envs.simulator import Simulator
@@ -29,6 +29,18 @@ def ask(strategy: Strategy, table: Table, rows: Rows) -> tuple[Floats, Flags]:
         probabilities[part] = strategy(observations, masks)
     # Single precision leaves a sum slightly off 1, which would show in the last digits of an exact result.
     probabilities /= probabilities.sum(axis=1, keepdims=True)
+    return probabilities, legal
+
+
+def ask_each(strategies: Sequence[Strategy], asked: Integers, table: Table, rows: Rows) -> tuple[Floats, Flags]:
+    """As `ask`, with row i put to `strategies[asked[i]]`. A strategy that is listed twice still gets one batch."""
+    if len(set(strategies)) == 1:
+        return ask(strategies[0], table, rows)
+    probabilities = np.empty((len(rows), table.setup.cards))
+    legal = np.empty(probabilities.shape, np.bool_)
+    for strategy in dict.fromkeys(strategies):
+        own = np.flatnonzero(np.array([other == strategy for other in strategies])[asked])
+        probabilities[own], legal[own] = ask(strategy, table, rows.take(own))
     return probabilities, legal
 
 

@@ -1,5 +1,6 @@
 """How agents are named."""
 
+import dataclasses
 import pickle
 import shutil
 from pathlib import Path
@@ -145,3 +146,18 @@ def test_rules_with_no_shipped_policy_give_the_command_that_trains_one(options, 
     assert error.command.endswith(flags)
     assert options.items() <= error.game_options.items()
     assert error.can_transfer == can_transfer == ("transfer=true" in str(error))
+
+
+def warm(env, temperature: float = 1.0):
+    return "random"
+
+
+def test_a_suffix_on_a_real_number_is_refused():
+    with pytest.raises(ValueError, match="temperature must be a plain number"):
+        glt_env.make_agent(f"py:{__name__}:warm:temperature=5m", glt_env.env())
+
+
+def test_a_policy_of_values_never_samples():
+    file = dataclasses.replace(glt_env.PolicyFile.shipped(), labels={"algorithm": "dmc"})
+    with pytest.warns(UserWarning, match="does not sample"):
+        assert not glt_env.make_agent(file, glt_env.env(), sample=True).sample

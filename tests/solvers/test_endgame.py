@@ -24,7 +24,9 @@ def test_card_values_agree_with_an_obvious_search(options, tricks_left):
     rules = table_of(table(**options))
     worlds = list_worlds(rules, rules.rebuild(observations))
     values = card_values(
-        worlds, posterior(worlds, OpponentModel(agent.action_probabilities)), agent.action_probabilities
+        worlds,
+        posterior(worlds, OpponentModel(agent.action_probabilities)),
+        [agent.action_probabilities] * rules.num_players,
     )
     for observation, row in zip(observations, values, strict=True):
         expected = margins_by_card(*glt_env.beliefs(observation, table(**options), agent), agent, 0)

@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 
 import glt_env
+from glt_env.solvers import subgames
+from tests.agents.helpers import positions
 from tests.solvers.obvious import table
 
 
@@ -57,3 +59,12 @@ def test_it_still_plays_when_the_true_deal_was_left_out_of_the_subgame(monkeypat
 def test_bad_options_are_refused(spec, options, message):
     with pytest.raises(ValueError, match=message):
         glt_env.make_agent(spec, table(**options))
+
+
+def test_its_memory_is_bounded_and_forgetting_changes_no_move(monkeypatch):
+    arrays = positions(10)
+    expected = glt_env.make_agent("resolve:tricks=2", table()).probabilities(*arrays)
+    monkeypatch.setattr(subgames, "CACHE_BYTES", 4 * subgames.BYTES_TO_KEEP_ONE)
+    agent = glt_env.make_agent("resolve:tricks=2", table())
+    assert (agent.probabilities(*arrays) == expected).all()
+    assert 0 < len(agent._solver._recent) + len(agent._solver._older) <= 4

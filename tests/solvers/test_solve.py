@@ -84,3 +84,14 @@ def test_bad_arguments_are_refused():
         glt_env.solve(0, **NINE_CARDS)
     with pytest.raises(ValueError, match="reward='points'"):
         glt_env.solve(reward="points", **NINE_CARDS)
+
+
+def test_a_table_moves_only_to_rules_with_the_same_legal_moves():
+    small = {"num_players": 3, "suits": (2, 3, 4)}
+    solved, kept = glt_env.solve(5, **small), glt_env.batch_env(50, sweeps=False, **small)
+    step = kept.reset(seed=0)
+    moved = glt_env.make_agent(solved, kept, transfer=True).probabilities(step.observation, step.action_mask)
+    assert (moved == solved.probabilities(step.observation, step.action_mask)).all()
+    for spec in (solved, solved.file):
+        with pytest.raises(ValueError, match="allow other moves"):
+            glt_env.make_agent(spec, table(lead_trump=True, **small), transfer=True)

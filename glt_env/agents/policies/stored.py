@@ -1,6 +1,10 @@
 """Playing a policy file."""
 
+import warnings
 from collections.abc import Callable
+from itertools import zip_longest
+
+import numpy as np
 
 from ..._checks import one_of
 from ...engine.bits import Bits
@@ -10,7 +14,9 @@ from ...networks.file import PolicyFile
 from ...networks.network import Logits, Network
 from ...networks.shipped import same_layout
 from ...networks.standard import SuitNetwork
+from ...solvers.size import random_play
 from ..base import Probabilities, runs
+from ..options import Option
 from .policy import Policy
 from .tabular import TabularNetwork
 from .torch_network import NetworkFactory, TorchNetwork
@@ -24,8 +30,21 @@ NETWORKS: dict[str, Callable[[PolicyFile, Table], Network]] = {
 CUSTOM_KIND = "custom"
 
 
+def _sample_unless_greedy(policy: "StoredPolicy", name: str, value: object) -> bool:
+    """An algorithm such as dmc learns values and no probabilities, so it has nothing to sample from, in any command."""
+    wanted = one_of(name, value, (False, True))
+    if wanted and (policy.labels.get("greedy") == "true" or policy.labels.get("algorithm") == "dmc"):
+        warnings.warn(
+            f"the policy {policy._source} has values and no probabilities, so it does not sample", stacklevel=3
+        )
+        return False
+    return wanted
+
+
 class StoredPolicy(Policy):
     """A policy from a file."""
+
+    sample = Option(_sample_unless_greedy)
 
     def __init__(
         self,
@@ -38,6 +57,7 @@ class StoredPolicy(Policy):
     ) -> None:
         transfer = one_of("transfer", transfer, (False, True))
         self._own_table, self._source = Table(**file.game_options), str(file.path or "in memory")
+        self.labels, self._is_tabular = file.labels, file.architecture.get("kind") == "tabular"
         self._require_fit(table_of(env), transfer)
         self._network = self._open(file, network)
         super().__init__(env, seed, self._network.samples_by_default if sample is None else sample)
@@ -70,9 +90,15 @@ class StoredPolicy(Policy):
 
     def _require_fit(self, table: Table, transfer: bool) -> None:
         own = self._own_table
-        if own.identity == table.identity or (transfer and same_layout(own, table)):
+        if own.identity == table.identity:
             return
-        if same_layout(own, table):
+        if self._is_tabular and same_layout(own, table) and not _same_moves(own, table):
+            advice = (
+                " It has a row for each choice under its own rules, and these allow other moves. Solve them instead."
+            )
+        elif same_layout(own, table):
+            if transfer:
+                return
             advice = " To try it under these rules anyway, add the option transfer=true."
         else:
             advice = " The two have different observation layouts, so it cannot be transferred." if transfer else ""
@@ -99,3 +125,8 @@ class StoredPolicy(Policy):
 
     def _refusal(self, reason: str) -> ValueError:
         return ValueError(f"cannot play the policy {self._source}: {reason}")
+
+
+def _same_moves(first: Table, second: Table) -> bool:
+    """Whether some thousands of random hands have the same legal moves under both rules."""
+    return all(np.array_equal(*masks) for masks in zip_longest(random_play(first), random_play(second)))

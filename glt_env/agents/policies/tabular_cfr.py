@@ -1,18 +1,21 @@
 """`solve` and the agent `cfr`: an approximate equilibrium of a small deck."""
 
 import os
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Any
 
 from ..._checks import checked_seed, whole_number
 from ..._jobs import progress_bar
+from ...engine.arrays import Floats
 from ...envs.base import EnvLike, table_of
 from ...envs.batch import BatchEnv
 from ...games.table import Table
 from ...networks.file import PolicyFile
 from ...solvers.cfr import StrategyTable, discounted_cfr
 from ...solvers.size import require_margin
-from ...solvers.tree import whole_tree
+from ...solvers.tree import GameTree, whole_tree
+from ...worlds.strategies import Strategy
 from .stored import StoredPolicy
 from .tabular import KIND, VERSION
 
@@ -20,14 +23,14 @@ DEFAULT_ITERATIONS, MAX_ITERATIONS = 200, 10**7
 
 
 class TabularPolicy(StoredPolicy):
-    """The policy that `solve` returns. It samples from a table with a row for each information state."""
+    """What `solve` and `best_response` return. It samples from a table with a row for each information state."""
 
     file: PolicyFile
     """The table, as a policy file in memory."""
 
     def __init__(self, env: EnvLike, seed: int | None, file: PolicyFile, sample: bool = True) -> None:
         super().__init__(env, seed, file, sample)
-        self.file, self.name = file, "cfr"
+        self.file, self.name = file, file.labels.get("algorithm", "cfr")
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a policy file. Its path is then an agent for `make_agent` and for every command."""
@@ -69,9 +72,23 @@ def _kept_file(identity: tuple[tuple[str, Any], ...], iterations: int) -> Policy
 
 
 def _solved_file(table: Table, iterations: int, progress: bool) -> PolicyFile:
-    tree = whole_tree(table, None, "Building the game tree", progress)
-    with progress_bar("Running CFR", iterations, progress) as advance:
-        strategy = discounted_cfr(tree, iterations, advance)
-    rows = StrategyTable.of(tree, strategy, table.setup.hand_size)
-    architecture = {"kind": KIND, "version": VERSION, "iterations": iterations}
-    return PolicyFile(dict(vars(rows)), table.options, architecture, labels={"algorithm": "cfr"})
+    def run_cfr(tree: GameTree) -> Floats:
+        with progress_bar("Running CFR", iterations, progress) as advance:
+            return discounted_cfr(tree, iterations, advance)
+
+    return tabulate(table, None, run_cfr, "cfr", progress, iterations=iterations)
+
+
+def tabulate(
+    table: Table,
+    strategies: Sequence[Strategy] | None,
+    method: Callable[[GameTree], Floats],
+    algorithm: str,
+    progress: bool,
+    **settings: int,
+) -> PolicyFile:
+    """The tabular policy that `method` finds in the tree of a hand, which is built with `strategies`."""
+    tree = whole_tree(table, strategies, "Building the game tree", progress)
+    rows = StrategyTable.of(tree, method(tree), table.setup.hand_size)
+    architecture = {"kind": KIND, "version": VERSION, **settings}
+    return PolicyFile(dict(vars(rows)), table.options, architecture, labels={"algorithm": algorithm})

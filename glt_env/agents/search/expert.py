@@ -184,7 +184,11 @@ class Expert(SearchAgent):
         values, shares = [], []
         for model, by_world in zip(models, (weights / weights.sum()).T, strict=True):
             if (share := by_world.sum()) >= LEAST_MODEL_WEIGHT:
-                values.append(card_values(worlds, by_world / share, model.future_strategy, PRUNE)[0])
+                values.append(
+                    card_values(worlds, by_world / share, [model.future_strategy] * self.game_table.num_players, PRUNE)[
+                        0
+                    ]
+                )
                 shares.append(share)
         return np.asarray(np.average(values, axis=0, weights=shares))
 

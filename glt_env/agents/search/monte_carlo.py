@@ -1,6 +1,6 @@
 """`pimc` and `ismcts`: search with no learning."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from ...engine.arrays import Floats
 from ...engine.bits import Bits
+from ...engine.redealing import new_deal_counts
 from ...engine.row import Rows
 from ...envs.base import EnvLike
 from ...worlds.sampling import deal_counts
@@ -16,6 +17,7 @@ from . import kernels
 from .base import SearchAgent
 
 MAX_BUDGET = 10_000_000
+Out = NDArray[Any]
 SLICE = 1024
 """Worlds or simulations in one compiled call. Python can act on Ctrl-C only between calls."""
 
@@ -33,9 +35,8 @@ class Pimc(SearchAgent):
         self.worlds = worlds
 
     def mean_margins(self, positions: Rows, masks: Bits) -> Floats:
-        totals, worlds = np.zeros(masks.shape), self.worlds
-        for index in range(len(positions)):
-            _search(self, kernels.pimc, positions[index : index + 1], worlds, totals[index])
+        worlds = self.worlds
+        totals = np.reshape(list(_search(self, kernels.pimc, positions, worlds, np.zeros(masks.shape))), masks.shape)
         return np.where(masks, totals / worlds, np.nan)
 
 
@@ -62,16 +63,22 @@ class Ismcts(SearchAgent):
     def _roots(self, positions: Rows, masks: Bits) -> tuple[Floats, Floats]:
         """[positions, actions] each: the summed margins, and the visits."""
         totals, visits = np.zeros((2, *masks.shape))
-        for index in range(len(positions)):
-            tree = np.zeros(self.simulations + 1, kernels.NODE)
-            _search(self, kernels.ismcts, positions[index : index + 1], len(tree) - 1, tree)
+        simulations = self.simulations
+        trees = (np.zeros(simulations + 1, kernels.NODE) for _ in positions)
+        for index, tree in enumerate(_search(self, kernels.ismcts, positions, simulations, trees)):
             children = tree[(tree["parent"] == 0) & (tree["visits"] > 0)]
             totals[index, children["card"]], visits[index, children["card"]] = children["total"], children["visits"]
         return totals, visits
 
 
-def _search(agent: SearchAgent, kernel: Callable[..., None], position: Rows, worlds: int, out: NDArray[Any]) -> None:
-    key, counts, scratch = agent._kernel_key(), deal_counts(position), agent.game_table.rows(2)
-    for first in range(0, worlds, SLICE):
-        agent._stop_if_abandoned()
-        kernel(position, first, min(first + SLICE, worlds), key, counts, scratch, out)
+def _search(
+    agent: SearchAgent, kernel: Callable[..., None], positions: Rows, worlds: int, outputs: Iterable[Out]
+) -> Iterator[Out]:
+    """Run a kernel on that many worlds of each position, and yield the position's output once it is written."""
+    counts, scratch = new_deal_counts(), agent.game_table.rows(2)
+    for position, output in zip(positions[:, None], outputs, strict=True):
+        key, counts = agent._kernel_key(), deal_counts(position, counts)
+        for first in range(0, worlds, SLICE):
+            agent._stop_if_abandoned()
+            kernel(position, first, min(first + SLICE, worlds), key, counts, scratch, output)
+        yield output

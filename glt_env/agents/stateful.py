@@ -1,0 +1,101 @@
+"""Agents with memory, and the copies of them that sit at each seat of each game."""
+
+from abc import ABC, abstractmethod
+from typing import NoReturn
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..engine.arrays import Flags, Integers
+from ..engine.bits import Bits
+from ..envs.base import EnvLike, simulator_of
+from ..envs.simulator import OneGame, Simulator
+from ..games.views import Detail
+from .base import Agent, Observation, act_on_each, users_code
+
+
+class StatefulAgent(Agent, ABC):
+    """An agent that remembers the game that it is playing, for example to model the other players.
+
+    In matches and in the Gymnasium environments, each seat of each game gets a shallow copy of its own. So make the
+    memory in `begin_game`, and none passes between seats or games. The exact measures, search and training pools
+    refuse such an agent, since they ask about positions out of their order.
+    """
+
+    def begin_game(self) -> None:
+        """Called on a seat's own copy, before its game's first move."""
+
+    @abstractmethod
+    def act(self, observation: Observation) -> int:
+        """The action to take. It is called on each of the seat's turns, those with only one legal action included."""
+
+    def end_hand(self, observation: Observation) -> None:
+        """Called with the seat's view of a finished hand: every trick played, the totals updated and an empty mask."""
+
+    def before_step(self, env: EnvLike, player: str, action: int) -> None:
+        """In an AEC loop of your own, call this before every `env.step(action)`, whoever's move that is.
+
+        It calls `end_hand` if the action finishes a hand. `player` is this agent's seat, such as "player_0".
+        """
+        game = getattr(env, "unwrapped", env)
+        _end_hand(simulator_of(game), 0, action, {game.possible_agents.index(player): self})
+
+    def act_batch(self, observations: ArrayLike, masks: ArrayLike) -> NoReturn:
+        """Refused, since the rows would share one memory."""
+        self._refuse("play several games or seats at once, as a training pool needs")
+
+    def action_probabilities(self, observations: ArrayLike, masks: ArrayLike) -> NoReturn:
+        """Refused, since they depend on its memory."""
+        self._refuse("give probabilities for any observation, as search, mixtures and the exact measures need")
+
+    def _refuse(self, task: str) -> NoReturn:
+        raise ValueError(
+            f"{self.name} is a StatefulAgent, whose moves depend on what it remembers of one seat's game. So it cannot "
+            f"{task}. It can play in matches, evaluations, tournaments, glt play and the Gymnasium environments."
+        )
+
+
+class Seats:
+    """The copies of stateful agents in a batch of games. It is false while there are none."""
+
+    def __init__(self) -> None:
+        self._copies: dict[int, dict[int, StatefulAgent]] = {}  # by game, and then by seat
+
+    def __bool__(self) -> bool:
+        return bool(self._copies)
+
+    def begin(self, game: int, seat: int, agent: StatefulAgent, seed: int | None) -> None:
+        twin = self._copies.setdefault(int(game), {})[int(seat)] = agent._with_seed(seed)
+        with users_code(twin):
+            twin.begin_game()
+
+    def leave(self, game: int) -> None:
+        self._copies.pop(int(game), None)
+
+    def act(self, games: ArrayLike, players: ArrayLike, observations: Bits, masks: Bits) -> Integers:
+        """The action of the copy at each of these games and seats, given its turn."""
+        actions = np.empty(len(masks), np.int64)
+        for row, (game, seat) in enumerate(np.column_stack([games, players]).tolist()):
+            agent, mask = self._copies[game][seat], masks[row : row + 1]
+            answers = act_on_each(agent, agent.act, agent._in_own_layout(observations[row : row + 1]), mask)
+            actions[row] = agent._checked_actions(answers, mask)[0]
+        return actions
+
+    def before_step(self, games: Simulator, actions: ArrayLike, active: Flags | None = None) -> None:
+        """Call `end_hand` in each game whose hand is about to be finished by its action."""
+        in_last_trick = games.rows["tricks_done"] == games.table.setup.hand_size - 1
+        for game in np.flatnonzero(in_last_trick if active is None else in_last_trick & active).tolist():
+            if game in self._copies:
+                _end_hand(games, game, np.ravel(actions)[game], self._copies[game])
+
+
+def _end_hand(games: Simulator, game: int, action: int, agents: dict[int, StatefulAgent]) -> None:
+    """A step deals the next hand at once, so the finished one is seen in a copy of the game."""
+    before = OneGame(games.table, games.rows.take([game]))
+    if before.over or action not in np.flatnonzero(before.observe(detail=Detail.NONE)[1][0]):
+        return
+    after = before.after(action)
+    if after.row["tricks_done"] == games.table.setup.hand_size:
+        for seat, agent in agents.items():
+            observations, masks = after.observe(np.array([seat], np.int64), agent._detail)
+            act_on_each(agent, agent.end_hand, observations, masks)
