@@ -19,11 +19,12 @@ from ..games.table import Table
 from ..networks.shipped import NoPolicyError, shipped_path
 from ..results.base import Result
 from ..results.intervals import Interval, Sample, interval_over_seeds, interval_over_seeds_and_deals
-from ..results.tables import Row, TextTable, interval_columns, with_intervals
+from ..results.tables import Row, TextTable, figure, interval_columns, with_interval
 from ..solvers.size import require_solvable, size_of
 from .duplicate import Duplicate, make_agents
 from .exploitability.whole_hand import nash_conv as exact_nash_conv
 from .matches import listed, one_against_the_rest, spec_of
+from .pooling import MeasuredRun, doubts
 from .reports import Player, caption, conditions_of
 from .statistics import margins, surprising_margin
 
@@ -90,6 +91,7 @@ class Comparison(Result):
     def to_rows(self) -> list[Row]:
         """A row for each group, and then one for each difference, whose second group is in the column `minus`."""
         shared: Row = {"opponent": self.opponent.name, "games": self.games, "conditions": self.conditions}
+        shared["notes"] = " ".join(self.notes)
         rows: list[Row] = []
         for group in self.groups:
             rows.append({"group": group.name, "minus": None, "runs": len(group.runs), **_figures(group), **shared})
@@ -110,7 +112,7 @@ class Comparison(Result):
         }
 
     def __repr__(self) -> str:
-        margins = ", ".join(f"{group.name} {group.margin:+z.2f}" for group in self.groups)
+        margins = ", ".join(f"{group.name} {figure(group.margin, sign='+')}" for group in self.groups)
         return f"<Comparison against {self.opponent.name}: {margins}>"
 
     def _text_tables(self) -> list[TextTable]:
@@ -122,7 +124,7 @@ class Comparison(Result):
         notes = ["Margins are in points per hand, and higher is better."]
         differences = [self._differences_table("margin", "margin", "verdict")]
         if self.groups[0].nash_conv is not None:
-            columns["NashConv"] = _cells(self.groups, "nash_conv", signed=False)
+            columns["NashConv"] = _cells(self.groups, "nash_conv", sign="")
             notes.append("NashConv is exact for each run, and lower is better.")
             differences.append(self._differences_table("NashConv", "nash_conv", "nash_conv_verdict"))
         notes.append("Brackets hold 95% confidence intervals, which count both the seeds and the deals.")
@@ -149,8 +151,8 @@ def _figures(entry: Group | Difference) -> Row:
     return figures
 
 
-def _cells(entries: Sequence[Group | Difference], measure: str, signed: bool = True) -> list[str]:
-    return with_intervals([(getattr(entry, measure), getattr(entry, f"{measure}_ci")) for entry in entries], signed)
+def _cells(entries: Sequence[Group | Difference], measure: str, sign: str = "+") -> list[str]:
+    return [with_interval(getattr(entry, measure), getattr(entry, f"{measure}_ci"), sign=sign) for entry in entries]
 
 
 class _Measured(NamedTuple):
@@ -211,6 +213,9 @@ def compare(
             measured.append(_Measured(name, runs, Sample(np.array(by_game), fixed), exact_sample))
 
     surprise = surprising_margin(table)
+    pooled = {
+        group.name: list(map(MeasuredRun.of, specs[group.name], group.runs, group.margins.values)) for group in measured
+    }
     return Comparison(
         groups=tuple(_group(group, surprise) for group in measured),
         differences=tuple(_difference(first, second, surprise) for first, second in combinations(measured, 2)),
@@ -218,7 +223,7 @@ def compare(
         games=games,
         options=table.options,
         seed=seed,
-        notes=tuple(_notes(measured)),
+        notes=(*_notes(measured, sample), *doubts(pooled)),
     )
 
 
@@ -303,7 +308,7 @@ def _verdict(ends: Interval, better_if_positive: _Measured, better_if_negative: 
     return "no clear difference"
 
 
-def _notes(groups: Sequence[_Measured]) -> Iterator[str]:
+def _notes(groups: Sequence[_Measured], sample: bool | None) -> Iterator[str]:
     trained = [group for group in groups if not group.margins.fixed]
     policies = [run for group in trained for run in group.runs if isinstance(run, Policy)]
     if styles := {policy.sample for policy in policies}:
@@ -316,9 +321,8 @@ def _notes(groups: Sequence[_Measured]) -> Iterator[str]:
             yield f"{group.name} is a fixed agent, so its interval counts only the deals."
         elif len(group.runs) == 1:
             yield f"{group.name} has one run, which is too few seeds for an interval. Train at least three."
-        checksums = [run.sha256 for run in group.runs if run.sha256]
-        if len(set(checksums)) < len(checksums):
-            yield f"{group.name} has runs with identical policies, so its interval is too narrow. Check their seeds."
+        if sample and any(isinstance(run, Policy) and not run.sample for run in group.runs) and not group.margins.fixed:
+            yield f"{group.name} is not sampled: it learnt values, as dmc does, and not probabilities."
     steps = [run.policy_steps for group in trained for run in group.runs if run.policy_steps]
     if steps and max(steps) > LIKE_BUDGETS * min(steps):
         yield f"The runs were not trained equally long: their steps range from {min(steps):,} to {max(steps):,}."

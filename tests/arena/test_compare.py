@@ -2,6 +2,7 @@
 
 import math
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -72,6 +73,27 @@ def test_copied_and_unfinished_runs_are_pointed_out(tmp_path):
     assert "identical" not in " ".join(glt_env.compare({"x": [copy, short]}, **QUICK).notes)
     with pytest.raises(ValueError, match="twice"):
         glt_env.compare({"x": [first, f"{first}/"]}, **QUICK)
+
+
+def test_runs_that_are_not_independent_seeds_of_one_method_are_pointed_out(tmp_path):
+    def run(seed, config="rate = 1", **labels):
+        folder = make_run(tmp_path / str(seed), seed, 0.3, checkpoints=[999])
+        (folder / "config.toml").write_text(f"seed = {seed % 10}\n{config}")
+        replace(noisy_ppo(seed, 0.3), labels={"loss": "mine:kl", **labels}).save(folder / "policy.safetensors")
+        return folder
+
+    def notes(**groups):
+        return " ".join(glt_env.compare(groups, **QUICK).notes[1:])
+
+    first, second = run(1, code="1f"), run(2, code="1f")
+    assert notes(x=[first, second]) == ""
+    assert "x pools runs that differ in code," in notes(x=[first, run(3, code="2e")])
+    assert "x pools runs that differ in rate," in notes(x=[first, run(4, "rate = 2", code="1f")])
+    assert "cannot tell" in notes(x=[run(5), run(6)])
+    assert "same seed" in notes(x=[first, run(11, code="1f")])
+    assert "from one run" in notes(x=[first, *first.glob("checkpoints/*")])
+    assert "identical" in notes(x=[noisy_ppo(0, 0.3), noisy_ppo(0, 0.3)])
+    assert "x and y share a run" in notes(x=[first, second], y=[second])
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import numpy as np
 import pytest
@@ -50,11 +51,13 @@ def test_seeds_share_a_line_and_other_settings_get_their_own(tmp_path):
 def test_a_named_group_on_the_callers_axes_has_students_interval(tmp_path):
     runs = [make_run(tmp_path / str(seed), [0, seed], config=f"rate = {seed}") for seed in (1, 2, 3)]
     axes = Figure().subplots()
-    [line] = draw_curves(axes, {"mine": runs}, MARGIN)
+    with pytest.warns(UserWarning, match="mine pools runs that differ in rate"):
+        [line] = draw_curves(axes, {"mine": runs}, MARGIN)
     assert (line.get_label(), line.get_ydata().tolist()) == ("mine", [0, 2])
     assert band_at(axes, 200) == pytest.approx([2 - 4.303 / 3**0.5, 2 + 4.303 / 3**0.5], abs=0.001)
 
 
+@pytest.mark.filterwarnings("ignore:.*cannot tell")
 @pytest.mark.parametrize(
     ("seeds", "labels", "sizes", "lines"),
     [
@@ -92,6 +95,7 @@ def test_by_default_every_measure_of_strength_has_a_panel(tmp_path):
     assert len(plot_runs([run, make_run(tmp_path / "b", [0])]).axes) == 1
 
 
+@pytest.mark.filterwarnings("ignore:.*share a run")
 @pytest.mark.parametrize(("count", "letters", "panels"), [(12, 3, 1), (5, 150, 1), (7, 25, 4)])
 def test_the_legend_is_inside_the_picture_and_covers_no_panel(count, letters, panels, tmp_path):
     others = {f"loss_{number}": 1 for number in range(panels)}
@@ -141,3 +145,21 @@ def test_mistakes_are_named(tmp_path):
         with pytest.raises(ValueError, match=message):
             plot_runs(*arguments)
     assert not out.exists()
+
+
+def test_runs_of_other_code_get_their_own_line_and_doubts_are_written_on_the_figure(tmp_path, recwarn):
+    def run(name, seed, code):
+        return make_run(tmp_path / name, [0, seed], seed, f'[labels]\nloss = "mine:kl"\n{code}')
+
+    def notes(runs):
+        return plot_runs(runs).legends[0].get_title().get_text().replace("\n", " ")
+
+    a, b, c = run("a", 1, 'code = "1f"'), run("b", 2, 'code = "1f"'), run("c", 3, 'code = "2e"')
+    assert legend(plot_runs([a, b, c])) == ["code=1f (2 runs)", "code=2e"]
+    assert not recwarn.list
+    assert "x pools runs that differ in code" in notes({"x": [a, c]})
+    assert "copies of one run" in notes({"x": [a, shutil.copytree(a, tmp_path / "copy")]})
+    assert "x and y share a run" in notes({"x": [a, b], "y": [b]})
+    assert "cannot tell" in notes([run("old", 1, ""), run("older", 2, "")])
+    assert "cannot tell" in notes([run(f"odd{seed}", seed, 'code = "unknown"') for seed in (1, 2)])
+    assert len(recwarn) == 5

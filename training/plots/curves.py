@@ -3,7 +3,9 @@
 import math
 import os
 import textwrap
+import warnings
 from collections.abc import Sequence
+from itertools import islice
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -15,7 +17,7 @@ from scipy.special import stdtrit
 
 from ..terminal import printable
 from .pictures import check_picture, literal, new_figure, save_picture
-from .runs import Curve, Group, Runs, Values, read_groups
+from .runs import Curve, Group, Runs, Values, doubts, read_groups
 
 X_KEYS = {"steps": "steps", "decisions": "total_decisions", "time": "seconds", "seconds": "seconds"}
 # Okabe and Ito's palette, which colour-blind readers can tell apart, without its yellow.
@@ -28,6 +30,7 @@ SHORTEST_FAINT_LINE = 0.03
 """As a share of the mean's x. Equal runs end at slightly different times, and such stubs would be only clutter."""
 LONE_PANEL, PANEL = (7.5, 4.0), (4.4, 3.5)  # inches
 LETTERS_IN_A_LEGEND_LINE, LETTERS_IN_AN_AXIS_LINE = 45, 40
+MOST_DOUBTS_SHOWN, LETTERS_IN_A_NOTE = 3, 80
 BAND_NOTES = {
     "ci": "Lines are means over the runs, and bands are 95% confidence intervals.",
     "range": "Lines are means over the runs, and bands reach from the lowest run to the highest.",
@@ -46,7 +49,8 @@ def plot_runs(
 
     Args:
         runs: a dict from each line's label to its run folders, one for each seed. Or a list of run folders, in which
-            runs that differ only in their seed share a line.
+            runs that differ only in their seed share a line. If a line pools runs that differ in more, or may do so, or
+            counts one twice, a warning and a note in the figure say so.
         out: a .png, .svg or .pdf file to write the figure to.
         x: "steps", "decisions" (those that the learner made and learnt from) or "time".
         metric: one or more keys of `metrics.jsonl`. By default, every margin and NashConv that all the runs logged.
@@ -56,7 +60,10 @@ def plot_runs(
     _check_choices(x, band)
     path = None if out is None else check_picture(out)
     groups = read_groups(runs)
-    metrics = [metric] if isinstance(metric, str) else list(dict.fromkeys(metric or _measures_of_strength(groups)))
+    named = [metric] if isinstance(metric, str) else list(dict.fromkeys(() if metric is None else metric))
+    metrics = named or _measures_of_strength(groups)
+    for doubt in doubts(groups):
+        warnings.warn(doubt, stacklevel=2)
     figure = _curves_figure(groups, X_KEYS[x], metrics, band)
     if path is not None:
         save_picture(figure, path)
@@ -70,7 +77,10 @@ def draw_curves(axes: Axes, runs: Runs, metric: str, x: str = "steps", band: str
     No legend is drawn: call `figure.legend(handles=lines)` where you want one.
     """
     _check_choices(x, band)
-    return _draw_panel(axes, read_groups(runs), X_KEYS[x], metric, band)
+    groups = read_groups(runs)
+    for doubt in doubts(groups):
+        warnings.warn(doubt, stacklevel=2)
+    return _draw_panel(axes, groups, X_KEYS[x], metric, band)
 
 
 def _check_choices(x: str, band: str) -> None:
@@ -102,6 +112,8 @@ def _curves_figure(groups: Sequence[Group], x_key: str, metrics: Sequence[str], 
     notes = [BAND_NOTES[band]] if any(len(group.runs) > 1 for group in groups) else []
     if any(line.get_linewidth() == FAINT_WIDTH for axes in figure.axes for line in axes.lines):
         notes.append("A faint line is a single run, where not all of its group's runs have values.")
+    shown_doubts = islice(doubts(groups), MOST_DOUBTS_SHOWN)
+    notes += [literal(textwrap.fill(doubt, LETTERS_IN_A_NOTE)) for doubt in shown_doubts]
     _add_legend(figure, lines, [_legend_label(group) for group in groups], notes)
     return figure
 

@@ -6,8 +6,9 @@ A run may be in progress, or from an earlier release.
 import os
 import sys
 import tomllib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import combinations
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,7 +27,8 @@ Runs = Folder | Sequence[Folder] | Mapping[str, Sequence[Folder]]
 
 LONGEST_LABEL = 60
 # The seed, and the settings that change nothing about what a run learns.
-_MAY_DIFFER = ("seed", "out", "save_every", "tensorboard", "rank_timeout", "eval_against")
+_MAY_DIFFER = ("seed", "version", "out", "save_every", "tensorboard", "rank_timeout", "eval_against")
+_DERIVED_LABELS = ("parameters", "code", "agents", "greedy")
 
 
 class Curve(NamedTuple):
@@ -100,19 +102,34 @@ class Group(NamedTuple):
 
 def read_groups(runs: Runs) -> list[Group]:
     """A mapping gives the groups and their labels. Otherwise, runs that differ only in their seed form a group."""
-    if not runs:
-        raise ValueError("name at least one run folder")
-    if isinstance(runs, Mapping):
+    if isinstance(runs, Mapping) and runs:
         return [Group(str(label), _read(folders, f"the group {label!r}")) for label, folders in runs.items()]
     groups = _seeds_together(_read(runs, "the list of runs"))
     return [Group(label, group) for label, group in zip(_labels(groups), groups, strict=True)]
+
+
+def doubts(groups: Sequence[Group]) -> Iterator[str]:
+    """A sentence for each reason why a line may not be the mean over independent seeds of one method."""
+    groups = [Group(label if len(label) <= 20 else f"{label[:8]}...{label[-8:]}", runs) for label, runs in groups]
+    for label, runs in groups:
+        if len(runs) == 1:
+            continue
+        if differing := _differences([_method(run) for run in runs]):
+            yield f"{label} pools runs that differ in {', '.join(differing)}."
+        elif any(map(_code_is_unknown, runs)):
+            yield f"{label} has runs whose code is not recorded, so we cannot tell whether it was the same."
+        if not differing and not _seeds_differ(runs):
+            yield f"{label} has runs with the same seed, or copies of one run, so its band is too narrow."
+    for first, second in combinations(groups, 2):
+        if {run.folder.resolve() for run in first.runs} & {run.folder.resolve() for run in second.runs}:
+            yield f"{first.label} and {second.label} share a run."
 
 
 def _read(folders: Folder | Sequence[Folder], what: str) -> list[RunLog]:
     """A folder that is named twice, as by overlapping wildcards, is still one run."""
     logs = [RunLog.read(folder) for folder in ([folders] if isinstance(folders, str | os.PathLike) else folders)]
     if not logs:
-        raise ValueError(f"{what} is empty. Name at least one run folder for it.")
+        raise ValueError(f"{what} is empty: name at least one run folder for it")
     return list({log.folder.resolve(): log for log in logs}.values())
 
 
@@ -123,9 +140,28 @@ def _seeds_together(runs: Sequence[RunLog]) -> list[list[RunLog]]:
     groups = []
     for alike in by_method.values():
         # Two runs with one seed are not two seeds. They differ in something that the config does not record.
-        seeds_differ = len({repr(run.settings.get("seed")) for run in alike}) == len(alike)
-        groups += [alike] if seeds_differ else [[run] for run in alike]
+        groups += [alike] if _seeds_differ(alike) else [[run] for run in alike]
     return groups
+
+
+def _seeds_differ(runs: Sequence[RunLog]) -> bool:
+    return len({repr(run.settings.get("seed")) for run in runs}) == len(runs)
+
+
+def _code_is_unknown(run: RunLog) -> bool:
+    """A user's code is labelled `module:name`. An older run has no digest of it, and the oldest not even a label."""
+    labels = {name: str(value) for name, value in run.settings.items() if name.startswith("labels.")}
+    if "labels.code" in labels:
+        return "unknown" in labels.values()
+    return any(":" in label for label in labels.values()) or (not labels and _own_network(run) is not None)
+
+
+def _differences(methods: Sequence[Mapping[str, object]]) -> list[str]:
+    """The settings and labels that tell the methods apart, without those that follow from the others."""
+    short = list(map(_short_names, methods))
+    names = dict.fromkeys(name for method in short for name in method)
+    differing = [name for name in names if any(method.get(name) != short[0].get(name) for method in short)]
+    return [name for name in differing if name not in _DERIVED_LABELS] or differing
 
 
 def _method(run: RunLog) -> dict[str, object]:
@@ -147,10 +183,7 @@ def _own_network(run: RunLog) -> dict[str, list[int]] | None:
 def _labels(groups: Sequence[Sequence[RunLog]]) -> list[str]:
     """The settings that tell the groups apart or, where those are too few or too many, the folders' names."""
     methods = [_short_names(_method(group[0])) for group in groups]
-    names = dict.fromkeys(name for method in methods for name in method)
-    differing = [name for name in names if any(method.get(name) != methods[0].get(name) for method in methods)]
-    if differing != ["parameters"]:  # the count follows from the other settings
-        differing = [name for name in differing if name != "parameters"]
+    differing = _differences(methods)
     labels = [_settings_label(method, differing) for method in methods]
     if differing and len(set(labels)) == len(groups) and max(map(len, labels)) <= LONGEST_LABEL:
         return labels
