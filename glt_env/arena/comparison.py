@@ -15,6 +15,7 @@ from ..agents import factory
 from ..agents.base import Agent
 from ..agents.factory import AgentLike
 from ..agents.policies.policy import Policy
+from ..agents.stateful import StatefulAgent
 from ..games.table import Table
 from ..networks.shipped import NoPolicyError, shipped_path
 from ..results.base import Result
@@ -182,7 +183,8 @@ def compare(
         against: the opponent that every run plays, on the same deals. By default it is `ppo`, or `heuristic` under
             rules for which no `ppo` is shipped.
         sample: whether every run's policy draws its cards, or plays its likeliest. By default, as each spec says.
-        nash_conv: whether to compute each run's exact NashConv. By default, if the game is small enough.
+        nash_conv: whether to compute each run's exact NashConv. By default, if the game is small enough and no
+            run is a `StatefulAgent`.
         progress: show a progress bar, if standard error is a terminal.
 
     The other arguments are those of `match`.
@@ -192,11 +194,12 @@ def compare(
     table = Table(**factory.game_options(*every_spec, *([] if against is None else [against]), **game_options))
     games, seed = whole_number("games", games, 1, MAX_KEPT_MARGINS // len(every_spec)), checked_seed(seed)
     sample = None if sample is None else one_of("sample", sample, (True, False))
-    exact = size_of(table).solvable if nash_conv is None else one_of("nash_conv", nash_conv, (True, False))
-    if exact:
+    if nash_conv is not None and one_of("nash_conv", nash_conv, (True, False)):
         require_solvable(table)
     [opponent] = make_agents([_default_opponent(table) if against is None else against], table, seed)
     agents = {name: _made(runs, table, seed, sample) for name, runs in specs.items()}
+    remembers = any(isinstance(run, StatefulAgent) for runs in agents.values() for run in runs)
+    exact = (size_of(table).solvable and not remembers) if nash_conv is None else nash_conv
 
     measured = []
     with progress_bar("Measuring the runs", len(every_spec), progress) as advance:

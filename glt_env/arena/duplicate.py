@@ -14,7 +14,9 @@ from .._seeds import derive_seed
 from ..agents.base import Agent, ask_for_actions
 from ..agents.factory import AgentLike, make_agent
 from ..agents.policies.stored import StoredPolicy
+from ..agents.stateful import Seats, StatefulAgent
 from ..engine.arrays import Floats, Integers
+from ..envs.base import simulator_of
 from ..envs.batch import BatchEnv, Step
 from ..games.table import Table
 from ..games.views import Detail
@@ -88,15 +90,18 @@ class Duplicate:
         moves = np.full((hands, batch.steps_per_hand, len(batch)), NOT_PLAYED, np.int8)
         forfeits = np.full(len(batch), NO_FORFEIT, np.int8)
         step = batch.reset(seed=np.repeat(seeds, players))
+        remembering = _seat_stateful_agents([agents[index] for index in self._agent_at_place], seats)
         for hand in range(hands):
             for move in moves[hand]:
                 if self._abandoned.is_set():
                     raise InterruptedError
                 place = (step.player - rotation) % players
-                cards = _choose_cards(agents, self._agent_at_place[place], step)
+                cards = _choose_cards(agents, self._agent_at_place[place], step, remembering)
                 legal = step.action_mask[rows, cards] == 1
                 np.copyto(move, cards, "unsafe", where=legal)
                 np.copyto(forfeits, place, "unsafe", where=~legal & ~step.done)
+                if remembering:
+                    remembering.before_step(simulator_of(batch), cards)
                 step = batch.step(cards)
             scores[step.hand_done, hand] = np.take_along_axis(step.hand_scores, seats, axis=1)[step.hand_done]
         return PlayedGames(
@@ -114,13 +119,26 @@ class Duplicate:
         return copies
 
 
-def _choose_cards(agents: Sequence[Agent], on_turn: Integers, step: Step) -> Integers:
+def _seat_stateful_agents(lineup: Sequence[Agent], seats: Integers) -> Seats:
+    """Each rotation gets its own copies too, so that none can remember the deal from another seat."""
+    remembering = Seats()
+    for place, agent in enumerate(lineup):
+        if isinstance(agent, StatefulAgent):
+            for row, seat in enumerate(seats[:, place]):
+                remembering.begin(row, seat, agent, int(agent.random_stream.bit_generator.random_raw()))
+    return remembering
+
+
+def _choose_cards(agents: Sequence[Agent], on_turn: Integers, step: Step, remembering: Seats) -> Integers:
     """Ask each agent about the unfinished games in which it is on turn."""
     cards = np.zeros(len(on_turn), np.int64)
     for index, agent in enumerate(agents):
         rows = np.flatnonzero((on_turn == index) & ~step.done)
-        if rows.size:
-            cards[rows] = ask_for_actions(agent, step.observation[rows], step.action_mask[rows])
+        observations, masks = step.observation[rows], step.action_mask[rows]
+        if isinstance(agent, StatefulAgent):
+            cards[rows] = remembering.act(rows, step.player[rows], observations, masks)
+        elif rows.size:
+            cards[rows] = ask_for_actions(agent, observations, masks)
     return cards
 
 

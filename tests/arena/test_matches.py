@@ -170,6 +170,28 @@ def test_an_evaluations_memory_does_not_grow_with_its_games():
     assert peak(60_000) < 1.05 * peak(10_000)
 
 
+def test_each_seat_of_each_game_has_a_memory_of_its_own():
+    memories = []
+
+    class Counter(glt_env.StatefulAgent):
+        def begin_game(self):
+            self.turns_by_hand = [0]
+            memories.append(self.turns_by_hand)
+
+        def act(self, observation):
+            self.turns_by_hand[-1] += 1
+            return lowest_card(observation)
+
+        def end_hand(self, observation):
+            self.turns_by_hand.append(0)
+
+    played = glt_env.match([Counter, "heuristic", Counter], games=2, num_hands=2)
+    assert memories == [[9, 9, 0]] * (2 * 3 * 2)
+    assert (played.moves == glt_env.match([lowest_card, "heuristic", lowest_card], games=2, num_hands=2).moves).all()
+    assert glt_env.tournament([Counter, lowest_card], 2, num_hands=1).margins.tolist() == [[0, 0], [0, 0]]
+    assert glt_env.compare({"mine": Counter}, games=2, suits=(2, 3, 4)).groups[0].nash_conv is None
+
+
 def test_results_become_frames_and_tables():
     played = glt_env.match(["heuristic", "random"], games=5)
     frame = played.to_frame()
