@@ -10,7 +10,7 @@ import glt_env
 def noisy_ppo(seed, noise, steps=1000):
     """The shipped policy with its weights disturbed. The more noise, the worse it plays."""
     shipped, random = glt_env.PolicyFile.shipped(), np.random.default_rng(seed)
-    weights = dict(shipped.weights)
+    weights = dict(sorted(shipped.weights.items()))  # a file's arrays are read in no fixed order
     for name, array in weights.items():
         if array.dtype.kind == "f":
             weights[name] = (array + noise * array.std() * random.normal(size=array.shape)).astype(array.dtype)
