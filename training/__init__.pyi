@@ -3,6 +3,7 @@ from .algorithms.batch import Batch as Batch
 from .algorithms.dmc import DMC as DMC
 from .algorithms.mmd import MMD as MMD
 from .algorithms.ppo import PPO as PPO
+from .algorithms.trajectories import Trajectories as Trajectories
 from .attacks import Exploitability as Exploitability
 from .attacks import exploit as exploit
 from .config.files import load_config as load_config

@@ -20,19 +20,27 @@ _SHOW_CURSOR = b"\x1b[?25h\n"
 class Interrupts:
     def __init__(self) -> None:
         self.received: int | None = None
+        self._heard: set[int] = set()
         self._deferring = False
 
     @contextmanager
     def catching(self, number: int) -> Iterator[None]:
-        """Only the main thread can catch a signal, so elsewhere this does nothing."""
-        if threading.current_thread() is not threading.main_thread():
+        """A launcher's own handler is called once the block has tidied up. Only the main thread can catch a signal."""
+        previous = signal.getsignal(number)
+        if threading.current_thread() is not threading.main_thread() or previous is None:  # None is a handler in C
             yield
             return
-        previous = signal.signal(number, self._handle)
+        signal.signal(number, self._handle)
         try:
             yield
         finally:
             signal.signal(number, previous)
+            if (
+                number in self._heard
+                and callable(previous)
+                and previous not in (signal.default_int_handler, COMMAND._handle)
+            ):
+                previous(number, sys._getframe())
 
     @contextmanager
     def deferred(self) -> Iterator[None]:
@@ -70,6 +78,7 @@ class Interrupts:
     def _handle(self, number: int, frame: FrameType | None) -> None:
         is_first = self.received is None  # a second signal must not cut short the save that the first one began
         self.received = self.received or number
+        self._heard.add(number)
         if self is COMMAND:  # where Python cannot pass the exception on, it would print a traceback instead
             sys.unraisablehook = lambda unraisable: None
         if is_first and not self._deferring:

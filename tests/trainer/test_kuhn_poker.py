@@ -1,6 +1,5 @@
 """Our algorithms on a game that we did not write, judged by OpenSpiel's exact exploitability."""
 
-from functools import partial
 from itertools import permutations
 from types import SimpleNamespace
 
@@ -30,7 +29,7 @@ SEEN = GAME.information_state_tensor_size()
 class KuhnBatch:
     """As much of a batch environment as the trainer uses, on a table of OpenSpiel's game tree."""
 
-    num_players = 2
+    num_players, teams = 2, ((0,), (1,))
 
     def __init__(self, games):
         self.games, self.observation_fields = games, {"all": glt_env.Field(slice(0, SEEN), (SEEN,))}
@@ -51,7 +50,7 @@ class KuhnBatch:
     def __len__(self):
         return self.games
 
-    def reset(self, seed):
+    def reset(self, seed, options):
         self.at = np.random.default_rng(seed).integers(self.deals, size=self.games)
         return self.shown(paid=False)
 
@@ -63,7 +62,7 @@ class KuhnBatch:
         done = self.over[self.at]
         masks = np.repeat(~done[:, None], 2, axis=1).astype(np.int8)
         return SimpleNamespace(
-            action_mask=masks, player=self.movers[self.at], rewards=self.returns[self.at] * paid, done=done
+            action_mask=masks, player=self.movers[self.at], rewards=self.returns[self.at] * paid, done=done, moves=~done
         )
 
     def state(self):
@@ -95,15 +94,17 @@ def test_self_play_nears_equilibrium(name, seed):
     # Self-play circles a mixed equilibrium. Small steps and a lasting entropy bonus make it spiral in.
     rates = {"learning_rate": 0.004, "adam_rate": 0.002, "entropy": 0.2, "final_entropy": 0.1}
     model, algorithm = OwnModel(env, network, "Network"), ALGORITHMS[name]()
-    algorithm.config = config = Config(algorithm=name, sample_share=1, precision="float32", **rates | SETTINGS[name])
+    algorithm.config = config = Config(
+        algorithm=name, sample_share=1, gae_lambda=1, precision="float32", **rates | SETTINGS[name]
+    )
     objective = Objective(algorithm, name, None)
-    collector = Collector(env, OpponentPool({"self": 1}, {}, PastPolicies(), model), 1.0, gamma=1.0, gae_lambda=1.0)
+    collector = Collector(env, OpponentPool({"self": 1}, {}, PastPolicies(), model), objective, 1.0)
     with WorkerGroup(Ranks(), 1) as workers:
         learner = Learner(config, model, objective, workers)
         for update in range(updates):
             progress = update / updates
             games = glt_env.derive_seed(glt_env.derive_seed(seed, f"update {update}"), "shard")  # as in a run
-            rollout = collector.collect(model, partial(objective.behaviour, progress), games, workers.cancelled)
+            rollout = collector.collect(model, progress, games, workers.cancelled)
             learner.learn([rollout], [games], progress)
     with torch.no_grad():
         table.action_probability_array[:] = network(torch.tensor(table.state_in, dtype=torch.float32)).softmax(dim=1)

@@ -9,10 +9,11 @@ import torch
 import glt_env
 from tests.tables import every_table
 from tests.trainer.helpers import rows, small_config, small_train
-from training import Batch, Config, Output, train
+from training import PPO, Batch, Config, Output, train
+from training.algorithms.objective import Objective
 from training.algorithms.opponents import OpponentPool, PastPolicies
 from training.algorithms.returns import WinShaping, lambda_returns
-from training.algorithms.rollout import Collector, sample_cards
+from training.algorithms.rollout import Collector, sample_actions
 from training.networks.playing import TorchPolicy
 from training.networks.suit_network import PoolSuits, SuitModel
 from training.optimisation.minibatches import Plan, draw_minibatches, reweighted
@@ -20,8 +21,10 @@ from training.optimisation.optimiser import Optimiser, orthogonalised
 
 
 def collect(env, model, reward_scale):
-    collector = Collector(env, OpponentPool({"self": 1}, {}, PastPolicies(), model), reward_scale, 1.0, 1.0)
-    return collector.collect(model, lambda output, masks: output.log_policy, 5, Event())
+    algorithm = PPO()
+    algorithm.config = Config(gae_lambda=1.0)
+    pool = OpponentPool({"self": 1}, {}, PastPolicies(), model)
+    return Collector(env, pool, Objective(algorithm, "ppo", None), reward_scale).collect(model, 0.0, 5, Event())
 
 
 def log_policy_of(model, env, step):
@@ -30,9 +33,9 @@ def log_policy_of(model, env, step):
 
 def test_returns_of_a_hand_worked_by_hand():
     # Players 0, 1, 1 and 0 move. Player 1's card at step 2 is forced, and player 0's last card pays both.
-    rewards = np.array([[0, 0], [0, 0], [0, 0], [-4, 4]], np.float32)[:, None]
-    values = np.array([[1, -1], [2, -2], [99, 99], [-2, 2]], np.float32)[:, None]
-    decided = np.array([[True], [True], [False], [True]])
+    rewards = torch.tensor([[0.0, 0], [0, 0], [0, 0], [-4, 4]])[:, None]
+    values = torch.tensor([[1.0, -1], [2, -2], [99, 99], [-2, 2]])[:, None]
+    decided = torch.tensor([[True], [True], [False], [True]])
     returns = lambda_returns(rewards, values, decided, gamma=1.0, gae_lambda=0.5)[:, 0]
     # Step 1 gets (4 + 2) / 2 = 3 for player 1, and step 0 gets (-3 + 2) / 2 for player 0.
     assert returns[[0, 1, 3]].tolist() == [[-0.5, 0.5], [-3, 3], [-4, 4]]
@@ -103,7 +106,7 @@ def test_masking_makes_no_nan_and_leaves_illegal_cards_no_probability(dtype):
     (log_policy.exp() * log_policy).sum().backward()
     assert all(weight.grad.isfinite().all() for weight in model.parameters() if weight.grad is not None)
     for extreme in (0.0, 1 - 2**-24):
-        assert masks.gather(1, sample_cards(log_policy.detach(), torch.full((64, 1), extreme))[:, None]).all()
+        assert masks.gather(1, sample_actions(log_policy.detach(), torch.full((64, 1), extreme))[:, None]).all()
 
 
 @every_table
@@ -148,7 +151,7 @@ def test_a_batchs_states_are_those_in_which_its_cards_were_played():
     env = glt_env.batch_env(16, num_players=4, num_hands=2, reward="win", autoreset=False)
     model = SuitModel(env, 16, 1)
     rollout = collect(env, model, 1.0)
-    assert "states" not in vars(rollout)
+    assert "replayed" not in vars(rollout.decisions)
     batch = Batch(rollout, torch.arange(len(rollout)).flip(0), 0.0)
     assert torch.equal(model.encode(batch.states.to(torch.int8)), rollout.encoded.flip(0))
     assert batch.played(batch.observations[:, env.observation_fields["hand"].slice]).all()

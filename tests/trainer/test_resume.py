@@ -165,7 +165,7 @@ def test_resuming_a_finished_run_says_so_and_changes_nothing(small_run, capsys):
     [
         ("state.safetensors", b"junk", "damaged"),
         ("metrics.jsonl", b"", "lost rows"),
-        ("config.toml", b"version = 3", "newer glt-env"),
+        ("config.toml", b"version = 4", "newer glt-env"),
         ("config.toml", b"steps = 100", "not written by the trainer"),
     ],
 )
@@ -212,12 +212,12 @@ def test_a_log_that_an_editor_saved_resumes_as_a_clean_one(resaved, stopped, tmp
         ("config.toml", b"steps = 5184", b"steps = 9999", "steps is 9999"),
         ("config.toml", b"games = 32", b"games = 16", "games is 16"),
         ("config.toml", b'reward = "margin"', b'reward = "points"', "reward is 'points'"),
-        ("config.toml", b"version = 2", b'version = 2\nagainst = "random"', "against is 'random'"),
+        ("config.toml", b"version = 3", b'version = 3\nagainst = "random"', "against is 'random'"),
         ("metrics.jsonl", b'"update": 2', b'"update": 1', "lost rows"),
         ("metrics.jsonl", b'"update": 2', b"oops", "line 2"),
         ("state.safetensors", b'update\\": 3', b'update\\": 2', "checksum"),
         ("state.safetensors", bytes(64), b"\1" + bytes(63), "checksum"),
-        ("state.safetensors", b'"format_version":"2"', b'"format_version":"3"', "newer glt-env"),
+        ("state.safetensors", b'"format_version":"3"', b'"format_version":"4"', "newer glt-env"),
     ],
     ids=range(10),
 )

@@ -6,44 +6,77 @@ from functools import cached_property
 
 from torch import Tensor, nn
 
+import glt_env
+
 from ..networks.model import Model, Output
+from ..networks.own import OwnModel
+from ..networks.standard import standard_model_of
+
+
+@dataclass
+class Decisions:
+    """A row for each real choice in one worker's games, whoever made it. Forced moves never reach the network."""
+
+    env: glt_env.BatchEnv
+    places: Tensor
+    """Where each row lies among the [turns, games], counted flat."""
+    turns: int
+    seats: Tensor
+    """[rows, players]: the player on turn, and the others clockwise."""
+    learners: Tensor
+    """The numbers of the learner's rows."""
+    played_log_policy: Tensor
+    """[the learner's rows, actions]"""
+    replay: Callable[[], tuple[Tensor, Tensor]]
+
+    @cached_property
+    def replayed(self) -> tuple[Tensor, Tensor]:
+        """The states and the masks. Few methods read these, so the first reader has the games replayed."""
+        return self.replay()
+
+    @property
+    def observation_size(self) -> int:
+        return max(int(field.slice.stop) for field in self.env.observation_fields.values())
+
+    def by_turn(self, rows: Tensor, among: Tensor | slice = slice(None)) -> Tensor:
+        """From a row for each of some decisions to [turns, games, ...], with zeros everywhere else."""
+        spread = rows.new_zeros(self.turns * len(self.env), *rows.shape[1:]).index_copy_(0, self.places[among], rows)
+        return spread.view(self.turns, len(self.env), *rows.shape[1:])
 
 
 @dataclass
 class Rollout:
-    """A row for each real choice that the learner made. Forced moves never reach the network."""
+    """The learner's decisions, with their targets."""
 
+    decisions: Decisions
     encoded: Tensor
     masks: Tensor
     actions: Tensor
     log_policy: Tensor
+    values: Tensor
     advantages: Tensor
     returns: Tensor
-    observation_size: int
-    replay_states: Callable[[], Tensor]
+    extras: dict[str, Tensor]
 
     def __len__(self) -> int:
         return len(self.actions)
-
-    @cached_property
-    def states(self) -> Tensor:
-        """Few losses read these, so they are not stored. The first reader has the games replayed."""
-        return self.replay_states()
 
 
 class Batch:
     """The n decisions of one gradient step on one worker. Each field is a tensor with a row for each decision."""
 
     masks: Tensor
-    """[n, cards]: True for a legal card."""
+    """[n, actions]: True for a legal action."""
     actions: Tensor
-    """[n]: the card that was played."""
+    """[n]: the action that was taken."""
     old_log_policy: Tensor
-    """[n, cards]: the log-probabilities that it was drawn from."""
+    """[n, actions]: the log-probabilities that it was drawn from, before `Config.exploration` was mixed in."""
     advantages: Tensor
-    """[n]: how much better the card did than the critic expected, with mean 0 and variance 1 over the update."""
+    """[n]: how much better the action did than the critic expected, with mean 0 and variance 1 over the update."""
     returns: Tensor
     """[n, players]: each player's scaled lambda-return, from the player on turn, clockwise."""
+    extras: dict[str, Tensor]
+    """These decisions' rows of whatever `Algorithm.targets` returned after the returns."""
     progress: float
     """The share of the run that is done, from 0 to 1."""
 
@@ -55,6 +88,7 @@ class Batch:
         self.old_log_policy = rollout.log_policy.index_select(0, rows)
         self.advantages = rollout.advantages.index_select(0, rows)
         self.returns = rollout.returns.index_select(0, rows)
+        self.extras = {name: extra.index_select(0, rows) for name, extra in rollout.extras.items()}
         self.progress = progress
 
     def __len__(self) -> int:
@@ -63,19 +97,30 @@ class Batch:
     @cached_property
     def states(self) -> Tensor:
         """[n, state length], as floats: the whole position, hidden cards included."""
-        return self._rollout.states.index_select(0, self._rows).float()
+        decisions = self._rollout.decisions
+        return decisions.replayed[0].index_select(0, decisions.learners[self._rows]).float()
 
     @property
     def observations(self) -> Tensor:
         """[n, observation length], as floats: what the player on turn saw."""
-        return self.states[:, : self._rollout.observation_size]
+        return self.states[:, : self._rollout.decisions.observation_size]
 
     def played(self, by_card: Tensor) -> Tensor:
-        """From [n, cards] to [n]: each row's entry for the card that was played."""
+        """From [n, actions] to [n]: each row's entry for the action that was taken."""
         return by_card.gather(1, self.actions[:, None])[:, 0]
 
     def output_of(self, model: nn.Module) -> Output:
-        """What an algorithm's `model`, or a copy of it such as a target network, makes of these decisions."""
-        if not isinstance(model, Model):
-            raise ValueError("output_of takes an algorithm's model or a copy of it; call other modules on observations")
-        return model.output(self._encoded, self.masks)
+        """What a network makes of these decisions.
+
+        Args:
+            model: an algorithm's `model` or `network`, a copy of either, or any module with `forward` and `value`.
+        """
+        if isinstance(model, Model):
+            return model.output(self._encoded, self.masks)
+        return run_network(model, self._rollout.decisions.env, self.states.char(), self.masks)
+
+
+def run_network(module: nn.Module, env: glt_env.BatchEnv, states: Tensor, masks: Tensor) -> Output:
+    if not isinstance(module, Model):
+        module = standard_model_of(module) or OwnModel(env, module, type(module).__name__)
+    return module.output(module.encode(states), masks)

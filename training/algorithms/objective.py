@@ -1,15 +1,20 @@
 """An algorithm together with a user's extra loss terms, with every result checked."""
 
+import inspect
 import math
 import numbers
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
 
+import numpy as np
 from torch import Tensor
 
 from ..hooks import label_of, naming_errors, short_name
 from ..networks.model import ILLEGAL, Output
-from .algorithm import Algorithm
+from ..terminal import warn
+from .algorithm import Algorithm, Targets
 from .batch import Batch
+from .trajectories import Trajectories
 
 Loss = Callable[[Batch, Output], Mapping[str, Tensor]]
 
@@ -26,6 +31,7 @@ class Objective:
         self._algorithm, self._algorithm_name = algorithm, algorithm_name
         self._extra, self._extra_name = extra, f"the loss {short_name(label_of(extra))}"
         self.name = f"{algorithm_name} with {self._extra_name}" if extra else algorithm_name
+        self._targets = _targets_method(type(algorithm))
 
     def __call__(self, batch: Batch, output: Output) -> tuple[Tensor, dict[str, float]]:
         """The whole loss, and the numbers to log."""
@@ -44,7 +50,35 @@ class Objective:
             loss = loss + term.reshape(())
         return loss, metrics
 
-    def behaviour(self, progress: float, output: Output, masks: Tensor) -> Tensor:
+    def targets(self, games: Trajectories, places: Tensor) -> tuple[Tensor, Tensor, dict[str, Tensor]]:
+        """The advantages, returns and extras at some places among the [turns, games], counted flat."""
+        subject, shape = f"{self._algorithm_name}: targets", tuple(games.rewards.shape)
+        with naming_errors(self._algorithm_name):
+            result = self._targets(self._algorithm, games)
+        if not isinstance(result, Sequence) or len(result) not in (2, 3):
+            raise ValueError(f"{subject} must return the advantages, the returns and perhaps a dict of extras")
+        extras = result[2] if len(result) == 3 else {}
+        if not isinstance(extras, Mapping):
+            raise ValueError(f"{subject} must return its extras as a dict of tensors, not {_described(extras)}")
+
+        def rows(name: str, value: object, wanted: tuple[int, ...], is_extra: bool = False) -> Tensor:
+            if not isinstance(value, Tensor) or (value.shape[:2] if is_extra else value.shape) != wanted:
+                raise ValueError(f"{subject} must give {name} the shape {wanted}, not {_described(value)}")
+            return value.detach().flatten(0, 1).to(places.device).index_select(0, places)
+
+        advantages, returns = (
+            rows("advantages", result[0], shape[:2]).float(),
+            rows("returns", result[1], shape).float(),
+        )
+        if self._targets is not Algorithm.targets and not (advantages.isfinite().all() and returns.isfinite().all()):
+            raise FloatingPointError(f"{subject} returned NaN or infinity")
+        return advantages, returns, {name: rows(repr(name), extra, shape[:2], True) for name, extra in extras.items()}
+
+    def exploration(self, progress: float) -> float:
+        first, last = self._algorithm.config.exploration, self._algorithm.config.final_exploration
+        return first if last is None else first + (last - first) * progress
+
+    def behaviour(self, output: Output, masks: Tensor, progress: float) -> Tensor:
         with naming_errors(self._algorithm_name):
             log_policy = self._algorithm.behaviour(output, masks, progress)
         if log_policy is output.log_policy:
@@ -56,12 +90,24 @@ class Objective:
         if not chances.isfinite().all():
             raise FloatingPointError(f"{subject} returned NaN or infinity")
         if chances.masked_fill(masks, 0).any() or (chances.sum(dim=1) - 1).abs().max() > 0.01:
-            raise ValueError(f"{subject} must return log-probabilities, with probability zero for every illegal card")
+            raise ValueError(f"{subject} must return log-probabilities, with probability zero for every illegal action")
         return log_policy.float().clamp(min=ILLEGAL)
 
 
+@cache  # so that it warns once
+def _targets_method(kind: type[Algorithm]) -> Callable[[Algorithm, Trajectories], Targets]:
+    """A subclass from before there were `targets` may use that name for an attribute, or for a helper of its loss."""
+    for method in filter(inspect.isfunction, (vars(base).get("targets") for base in kind.__mro__)):
+        _, *parameters = inspect.signature(method).parameters.values()
+        needed = [parameter.name for parameter in parameters if parameter.default is parameter.empty]
+        if needed != ["batch"] and (len(needed) == 1 or any(part.kind == part.VAR_POSITIONAL for part in parameters)):
+            return method
+        warn(f"{kind.__name__}.targets is not of the form targets(self, games), so the trainer does not call it")
+    return Algorithm.targets
+
+
 def _checked_loss(name: str, result: object) -> tuple[Tensor, dict[str, float]]:
-    if not (isinstance(result, tuple) and len(result) == 2 and isinstance(result[1], Mapping)):
+    if not (isinstance(result, Sequence) and len(result) == 2 and isinstance(result[1], Mapping)):
         raise ValueError(f"{name}: loss must return the loss and a dict of metrics, not {_described(result)}")
     loss, reported = result
     _finite(f"{name}: the loss", loss, must_be_tensor=True)
@@ -82,7 +128,7 @@ def _check_name(hook: str, name: object, taken: Mapping[str, float]) -> None:
 def _finite(subject: str, value: object, must_be_tensor: bool = False) -> float:
     if isinstance(value, Tensor) and value.numel() == 1:
         number = float(value.detach())
-    elif isinstance(value, numbers.Real) and not must_be_tensor:
+    elif isinstance(value, numbers.Real | np.ndarray) and not getattr(value, "ndim", 0) and not must_be_tensor:
         number = float(value)
     else:
         raise ValueError(f"{subject} must be a tensor with one number, such as a mean, not {_described(value)}")

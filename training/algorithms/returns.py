@@ -1,26 +1,35 @@
 """From what the games pay to the returns that a network learns."""
 
 import numpy as np
+import torch
 from numpy.typing import NDArray
+from torch import Tensor
 
 import glt_env
 
-Floats = NDArray[np.float32]
+from ..config.games import FIRST_GAMES
 
-POINTS_A_LOGIT = 8.0
-"""With one hand left, the lead that multiplies the odds of winning by e. It grows as the root of the hands left."""
+Floats = NDArray[np.float32]
 
 
 def reward_scale(env: glt_env.BatchEnv) -> float:
     """What to divide rewards by, to bring a hand's return near the size of 1."""
     if env.reward == "win":
         return 0.5 if env.num_hands == 1 else 0.2  # one hand of a long game moves the chance of winning less
-    return 10.0 * min(len(env.card_names) / 27, 1.0)  # a small deck has fewer points
+    if env.options["game"] in FIRST_GAMES:
+        return 10.0 * min(len(env.card_names) / 27, 1.0)  # a small deck has fewer points
+    return _usual_points(env)
+
+
+def _usual_points(env: glt_env.BatchEnv) -> float:
+    """About the size of a hand's margin, for want of a measurement."""
+    lowest, highest = env.score_range
+    return max(highest - lowest, 1) / 3
 
 
 def lambda_returns(
-    rewards: Floats, values: Floats, decided: NDArray[np.bool_], gamma: float, gae_lambda: float
-) -> Floats:
+    rewards: Tensor, values: Tensor, decided: Tensor, gamma: float, gae_lambda: float, importance: Tensor | None = None
+) -> Tensor:
     """Each player's return from each step on, in games that all end within these steps.
 
     This is generalised advantage estimation (Schulman et al., 2015, https://arxiv.org/abs/1506.02438). The critic
@@ -31,12 +40,16 @@ def lambda_returns(
         rewards: [steps, games, players], paid just after each step.
         values: the same shape; the critic's, just before each step.
         decided: [steps, games]: whether the network chose there. Other steps have no value, and only pass rewards back.
+        importance: [steps, games, 1]: weights of what follows each step, for games that another policy played. With
+            them this is V-trace with no truncation (Espeholt et al., 2018, https://arxiv.org/abs/1802.01561).
     """
-    returns, later = np.empty_like(rewards), np.zeros_like(rewards[0])
+    returns, later = torch.empty_like(rewards), torch.zeros_like(rewards[0])
     for step in reversed(range(len(rewards))):
         returns[step] = rewards[step] + later
+        if importance is not None:
+            returns[step] = values[step].lerp(returns[step], importance[step])
         blend = gamma * (gae_lambda * returns[step] + (1 - gae_lambda) * values[step])
-        later = np.where(decided[step, :, None], blend, returns[step])
+        later = torch.where(decided[step, :, None], blend, returns[step])
     return returns
 
 
@@ -50,6 +63,9 @@ class WinShaping:
 
     def __init__(self, env: glt_env.BatchEnv) -> None:
         self._sign = -1 if env.low_score_wins else 1
+        # With one hand left, the lead that multiplies the odds of winning by e. It grows as the root of the hands left.
+        self._points_a_logit = 8.0 if env.options["game"] in FIRST_GAMES else _usual_points(env)
+        self._team_size = 1
         self._totals = np.zeros((len(env), env.num_players))
         self._hands_left = np.full((len(env), 1), env.num_hands)
         self._chances = np.full(self._totals.shape, 1 / env.num_players)
@@ -59,6 +75,6 @@ class WinShaping:
         self._totals += self._sign * step.hand_scores
         self._hands_left -= step.hand_done[:, None]
         behind = self._totals - self._totals.max(axis=1, keepdims=True)
-        odds = np.exp(behind / (POINTS_A_LOGIT * np.sqrt(np.maximum(self._hands_left, 1))))
+        odds = np.exp(behind / (self._points_a_logit * np.sqrt(np.maximum(self._hands_left, 1))))
         before, self._chances = self._chances, odds / odds.sum(axis=1, keepdims=True) * (self._hands_left > 0)
-        return np.asarray(self._chances - before, np.float32)
+        return np.asarray(self._team_size * (self._chances - before), np.float32)

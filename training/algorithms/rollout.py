@@ -1,6 +1,5 @@
 """Playing a batch of games from the deal to the end, and turning them into decisions to learn from."""
 
-from collections.abc import Callable
 from concurrent.futures import CancelledError
 from functools import partial
 from threading import Event
@@ -16,127 +15,157 @@ import glt_env
 from ..config.games import reads_totals
 from ..config.settings import PAST, SELF
 from ..hooks import naming_errors
-from ..networks.model import Model, Output, padded
-from .batch import Rollout
+from ..networks.model import ILLEGAL, Model, padded
+from .batch import Decisions, Rollout
+from .objective import Objective
 from .opponents import OpponentPool
-from .returns import Floats, WinShaping, lambda_returns
+from .returns import Floats, WinShaping
+from .trajectories import Trajectories
 
 Integers = NDArray[np.int64]
-Behaviour = Callable[[Output, Tensor], Tensor]
-"""From the network's output and the masks to the log-probabilities to play with."""
+Start = tuple[int, list[dict[str, int]] | None]
+"""The seed and the options that deal a rollout's games."""
 
 
 class Choices(NamedTuple):
-    """A network's choices in some of the games, at one turn."""
+    """A network's choices in some of the games, at one step."""
 
     encoded: Tensor
     masks: Tensor
-    cards: Tensor
+    actions: Tensor
     log_policy: Tensor
+    played_log_policy: Tensor
+    """The same, with any exploration mixed in."""
     values: Tensor
 
 
-class Turn(NamedTuple):
-    """One step of the whole batch. Each field has a row for each game."""
+class BatchStep(NamedTuple):
+    """Each field has a row for each game."""
 
     movers: Integers
+    had_choice: NDArray[np.bool_]
     learner_chose: NDArray[np.bool_]
-    cards: Integers
+    actions: Integers
     rewards: Floats
 
 
 class Collector:
-    """One worker's games. Beside an opponent the learner takes one seat in a game, and the seats take turns."""
+    """One worker's games. Beside an opponent the learner takes one seat or team in a game, and these take turns.
+
+    Args:
+        hand_cycle: how many kinds of hand there are to deal in equal shares.
+    """
 
     def __init__(
-        self, env: glt_env.BatchEnv, pool: OpponentPool, reward_scale: float, gamma: float, gae_lambda: float
+        self, env: glt_env.BatchEnv, pool: OpponentPool, objective: Objective, reward_scale: float, hand_cycle: int = 1
     ) -> None:
-        self._env, self._pool = env, pool
-        self._reward_scale, self._gamma, self._gae_lambda = np.float32(reward_scale), gamma, gae_lambda
+        self._env, self._pool, self._objective = env, pool, objective
+        self._reward_scale, self._hand_cycle = np.float32(reward_scale), hand_cycle
+        self._team_of = np.empty(env.num_players, np.int64)
+        for team, seats in enumerate(zip(range(env.num_players), strict=True)):
+            self._team_of[list(seats)] = team
+        self.moves = 0
+        """The players' moves in the last rollout, forced ones included."""
 
     @torch.no_grad()
-    def collect(self, model: Model, behaviour: Behaviour, seed: int, cancelled: Event) -> Rollout | None:
+    def collect(self, model: Model, progress: float, seed: int, cancelled: Event) -> Rollout | None:
         """All that happens follows from the seed and the weights. Returns None if the learner never had a choice."""
-        env, deals = self._env, glt_env.derive_seed(seed, "deals")
-        random = np.random.default_rng(glt_env.derive_seed(seed, "choices"))
-        seats = (np.arange(len(env)) + random.integers(env.num_players)) % env.num_players
-        lineup = self._pool.draw(len(env), seed)
+        env, random = self._env, np.random.default_rng(glt_env.derive_seed(seed, "choices"))
+        teams = self._team_of[(np.arange(len(env)) + random.integers(env.num_players)) % env.num_players]
+        lineup, start = self._pool.draw(len(env), seed), self._start(seed, random)
         shaping = WinShaping(env) if reads_totals(env.options) else None
-        step, turns, choices = env.reset(seed=deals), [], []
+        step, steps, choices, self.moves = env.reset(*start), [], [], 0
         while not step.done.all():
             if cancelled.is_set():
                 raise CancelledError
-            movers, cards = step.player.copy(), step.action_mask.argmax(axis=1).astype(np.int64)
+            movers, actions = step.player.copy(), step.action_mask.argmax(axis=1).astype(np.int64)
             has_choice = np.count_nonzero(step.action_mask, axis=1) > 1
-            learners = has_choice & (lineup[SELF] | (movers == seats))
+            learners = has_choice & (lineup[SELF] | (self._team_of[movers] == teams))
             opponents = has_choice & ~learners
             for name, agent in self._pool.agents.items():
                 if (games := opponents & lineup[name]).any():
                     with naming_errors(f"the agent {agent.name}"):
                         chosen = agent.act_batch(step.observation[games], step.action_mask[games])
-                        cards[games] = np.asarray(chosen).astype(np.int64, casting="same_kind").reshape(games.sum())
+                        actions[games] = np.asarray(chosen).astype(np.int64, casting="same_kind").reshape(games.sum())
             if self._pool.past_model is not None and (games := opponents & lineup[PAST]).any():
-                cards[games] = self._choose(self._pool.past_model, behaviour, step, games, random).cards.numpy()
+                actions[games] = self._choose(self._pool.past_model, progress, step, games, random).actions.numpy()
             if learners.any():
-                choices.append(self._choose(model, behaviour, step, learners, random))
-                cards[learners] = choices[-1].cards.numpy()
-            step = env.step(cards, skip_forced=True)
+                choices.append(self._choose(model, progress, step, learners, random))
+                actions[learners] = choices[-1].actions.numpy()
+            step = env.step(actions, skip_forced=True)
+            self.moves += int(step.moves.sum())
             rewards = step.rewards + shaping.bonus(step) if shaping else step.rewards
-            turns.append(Turn(movers, learners, cards, rewards / self._reward_scale))
-        return self._rollout(turns, choices, deals, model.device) if choices else None
+            steps.append(BatchStep(movers, has_choice, learners, actions, rewards / self._reward_scale))
+        return self._rollout(steps, choices, start, model.device) if choices else None
+
+    def _start(self, seed: int, random: np.random.Generator) -> Start:
+        deals, games, cycle = glt_env.derive_seed(seed, "deals"), len(self._env), self._hand_cycle
+        if cycle == 1:
+            return deals, None
+        numbers = (random.permutation(games) + random.integers(cycle)) % cycle
+        return deals, [{"hand": number} for number in numbers.tolist()]
 
     def _choose(
-        self,
-        model: Model,
-        behaviour: Behaviour,
-        step: glt_env.Step,
-        games: NDArray[np.bool_],
-        random: np.random.Generator,
+        self, model: Model, progress: float, step: glt_env.Step, games: NDArray[np.bool_], random: np.random.Generator
     ) -> Choices:
         count, rows = np.count_nonzero(games), padded(np.flatnonzero(games))
         masks = torch.from_numpy(step.action_mask[rows] != 0).to(model.device)
         encoded = model.encode(torch.from_numpy(self._env.state()[rows]).to(model.device))
         output = model.output(encoded, masks)
-        log_policy = behaviour(output, masks)[:count].cpu()
-        cards = sample_cards(log_policy, torch.from_numpy(random.random((count, 1), np.float32)))
-        return Choices(encoded[:count], masks[:count], cards, log_policy, output.values[:count].cpu())
+        played = log_policy = self._objective.behaviour(output, masks, progress)[:count].cpu()
+        if model is not self._pool.past_model and (share := self._objective.exploration(progress)):
+            legal = masks[:count].cpu()
+            played = log_policy.exp().lerp(legal / legal.sum(dim=1, keepdim=True), share).log().clamp(min=ILLEGAL)
+        actions = sample_actions(played, torch.from_numpy(random.random((count, 1), np.float32)))
+        return Choices(encoded[:count], masks[:count], actions, log_policy, played, output.values[:count].cpu())
 
-    def _rollout(self, turns: list[Turn], choices: list[Choices], deals: int, device: torch.device) -> Rollout:
-        history = Turn(*map(np.stack, zip(*turns, strict=True)))  # [turns, games, ...]
-        made = Choices(*map(torch.cat, zip(*choices, strict=True)))  # [decisions, ...]
-        players = self._env.num_players
-        turn, game = np.nonzero(history.learner_chose)
-        from_mover = (history.movers[turn, game, None] + np.arange(players)) % players
-        places = turn[:, None], game[:, None], from_mover
+    def _rollout(self, steps: list[BatchStep], choices: list[Choices], start: Start, device: torch.device) -> Rollout:
+        history = BatchStep(*map(np.stack, zip(*steps, strict=True)))  # [steps, games, ...]
+        made = Choices(*(torch.cat(parts).to(device) for parts in zip(*choices, strict=True)))  # [decisions, ...]
+        env, chose = self._env, history.had_choice
 
-        values = np.zeros_like(history.rewards)
-        values[places] = made.values.numpy()
-        all_returns = lambda_returns(history.rewards, values, history.learner_chose, self._gamma, self._gae_lambda)
-        returns = torch.from_numpy(all_returns[places])
-        return Rollout(
-            encoded=made.encoded,
-            masks=made.masks,
-            actions=made.cards.to(device),
-            log_policy=made.log_policy.to(device),
-            advantages=(returns[:, 0] - made.values[:, 0]).to(device),
-            returns=returns.to(device),
-            observation_size=max(field.slice.stop for field in self._env.observation_fields.values()),
-            replay_states=partial(self._replay_states, turns, deals, device),
-        )
+        def tensor(array: NDArray[np.generic]) -> Tensor:
+            return torch.from_numpy(array).to(device)
 
-    def _replay_states(self, turns: list[Turn], deals: int, device: torch.device) -> Tensor:
-        self._env.reset(seed=deals)
-        states = []
-        for turn in turns:
-            states.append(self._env.state()[turn.learner_chose])
-            self._env.step(turn.cards, skip_forced=True)
-        return torch.from_numpy(np.concatenate(states)).to(device)
+        # A hand's first move can be forced. It is no turn, so whatever it pays goes to the turn before.
+        turn_of = chose.cumsum(axis=0) - 1
+        turns, places = int(turn_of.max()) + 1, turn_of * len(env) + np.arange(len(env))
+        rewards = np.zeros((turns * len(env), env.num_players), np.float32)
+        paid = history.rewards.any(axis=2) & (turn_of >= 0)
+        np.add.at(rewards, places[paid], history.rewards[paid])
+
+        seats = tensor((history.movers[chose][:, None] + np.arange(env.num_players)) % env.num_players)
+        is_learner, replay = history.learner_chose[chose], partial(self._replay, steps, start, device)
+        learners = tensor(np.flatnonzero(is_learner))
+        decisions = Decisions(env, tensor(places[chose]), turns, seats, learners, made.played_log_policy, replay)
+        own_places, own_seats, taken = decisions.places[learners], seats[learners], made.actions[:, None]
+        log_ratio = (made.log_policy.gather(1, taken) - made.played_log_policy.gather(1, taken))[:, 0]
+        fields = {
+            "valid": decisions.by_turn(tensor(np.ones_like(is_learner))),
+            "learner": decisions.by_turn(tensor(is_learner)),
+            "players": decisions.by_turn(seats[:, 0]),
+            "actions": decisions.by_turn(tensor(history.actions[chose])),
+            "values": decisions.by_turn(torch.empty_like(made.values).scatter_(1, own_seats, made.values), learners),
+            "rewards": tensor(rewards).unflatten(0, (turns, -1)),
+            "importance": decisions.by_turn(log_ratio, learners).exp(),
+        }
+        advantages, returns, extras = self._objective.targets(Trajectories(decisions, fields), own_places)
+        inputs = made.encoded, made.masks, made.actions, made.log_policy, made.values
+        return Rollout(decisions, *inputs, advantages, returns.gather(1, own_seats), extras)
+
+    def _replay(self, steps: list[BatchStep], start: Start, device: torch.device) -> tuple[Tensor, Tensor]:
+        shown, states, masks = self._env.reset(*start), [], []
+        for step in steps:
+            states.append(self._env.state()[step.had_choice])
+            masks.append(shown.action_mask[step.had_choice] != 0)
+            shown = self._env.step(step.actions, skip_forced=True)
+        return torch.from_numpy(np.concatenate(states)).to(device), torch.from_numpy(np.concatenate(masks)).to(device)
 
 
-def sample_cards(log_policy: Tensor, uniform: Tensor) -> Tensor:
-    """[n]: a card for each row, from [n, 1] numbers in [0, 1)."""
+def sample_actions(log_policy: Tensor, uniform: Tensor) -> Tensor:
+    """[n]: an action for each row, from [n, 1] numbers in [0, 1)."""
     cumulative = log_policy.exp().cumsum(dim=1)
     if not cumulative[:, -1].isfinite().all():
         raise FloatingPointError("the policy's probabilities are not finite")
-    # The first sum at or above a point in (0, total] never belongs to a card of probability zero.
+    # The first sum at or above a point in (0, total] never belongs to an action of probability zero.
     return (cumulative < (1 - uniform) * cumulative[:, -1:]).sum(dim=1)

@@ -43,6 +43,8 @@ def main(argv: list[str]) -> None:
     file = read_config_file(config_path) if config_path else ConfigFile({}, {})
     _require_no_other_code(file, config_path, network)
     settings = _overridden(file.settings, flags)
+    if network:
+        settings.pop("network", None)
     if folder is None:
         folder = train(Config(**settings), network)
     elif settings.get("out") is not None and Path(settings["out"]).expanduser().resolve() != folder.resolve():

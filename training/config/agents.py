@@ -1,7 +1,7 @@
 """The agents that a config names. A file holds only text, so an agent that is a Python object gets a name there."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -21,7 +21,7 @@ def with_named_objects(config: Config) -> tuple[Config, AgentObjects]:
 
     def text_for(agent: AgentObject) -> str:
         if isinstance(agent, str | os.PathLike | glt_env.AgentSpec):
-            return agent if isinstance(agent, str) else str(glt_env.AgentSpec.parse(agent))
+            return str(agent) if isinstance(agent, str) else str(glt_env.AgentSpec.parse(agent))
         for name, known in objects.items():
             if known is agent:
                 return name
@@ -83,6 +83,7 @@ def _with_agents(config: Config, change: Callable[[AgentObject], str]) -> Config
         changes["opponents"] = {change(agent): share for agent, share in config.opponents.items()}
         if len(changes["opponents"]) < len(config.opponents):
             raise ValueError("opponents names the same agent twice; give it once, with the sum of its shares")
-    if isinstance(config.eval_against, list | tuple):
-        changes["eval_against"] = tuple(dict.fromkeys(map(change, config.eval_against)))
+    yardsticks = getattr(config.eval_against, "tolist", lambda: config.eval_against)()
+    if isinstance(yardsticks, Sequence) and not isinstance(yardsticks, str | bytes):
+        changes["eval_against"] = tuple(dict.fromkeys(map(change, yardsticks)))
     return replace(config, **changes)

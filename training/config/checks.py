@@ -1,9 +1,11 @@
 """Each setting's type and limits."""
 
 import math
+import numbers
 import os
 import typing
 from collections.abc import Mapping, Sequence
+from decimal import Decimal
 from typing import Any
 
 import glt_env
@@ -42,11 +44,13 @@ def checked_setting(name: str, value: object) -> Any:
 def _checked(name: str, kind: object, value: Any) -> Any:
     if hasattr(value, "tolist"):  # NumPy's numbers and arrays
         value = value.tolist()
+    if isinstance(value, numbers.Real | Decimal) and not isinstance(value, int):
+        value = int(value) if isinstance(value, numbers.Integral) else float(value)
     container = typing.get_origin(kind)
     if container is Mapping:
-        return _shares(name, value)
+        return _rules(value) if name == "rules" else _shares(name, value)
     if container in (tuple, Sequence):
-        if not isinstance(value, list | tuple | range):
+        if not isinstance(value, Sequence) or isinstance(value, str | bytes):
             raise ValueError(f"{name} must be a list, not {value!r}")
         entry_kind = int if int in typing.get_args(kind) else str
         return tuple(_checked(f"each entry of {name}", entry_kind, entry) for entry in value)
@@ -87,10 +91,22 @@ def _text(name: str, value: object) -> str:
     return text
 
 
+def _rules(value: object) -> dict[str, Any]:
+    """The game checks the names and the values, once it is known."""
+    if not isinstance(value, Mapping):
+        raise ValueError(
+            f'rules must map the options of a game to their values, as in {{"hand_size": 5}}, not {value!r}'
+        )
+    rules = {_text("a name in rules", name).replace("-", "_"): _checked(name, object, value[name]) for name in value}
+    if len(rules) < len(value):
+        raise ValueError("rules sets an option twice; keep one of them")
+    return {name: _whole_number(name, rule) if isinstance(rule, float) else rule for name, rule in rules.items()}
+
+
 def _shares(name: str, value: object) -> dict[str, float]:
     if not isinstance(value, Mapping):
         raise ValueError(f'{name} must map agents to shares, as in {{"self": 0.7, "past": 0.3}}, not {value!r}')
-    shares = {_text(f"an agent in {name}", key): _number(f"the share of {key}", value[key]) for key in value}
+    shares = {_text(f"an agent in {name}", key): _checked(f"the share of {key}", float, value[key]) for key in value}
     if min(shares.values(), default=0) < 0 or not math.fsum(shares.values()) > 0:
         raise ValueError(f"the shares of {name} cannot be negative, and one must be above zero")
     return shares

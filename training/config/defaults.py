@@ -1,7 +1,6 @@
 """The defaults that depend on the algorithm, or on the version of a config file."""
 
 DEFAULT_STEPS = 8_000_000
-DEFAULT_NETWORK = "suit-network"
 SUIT_NETWORK, HISTORY_NETWORK = STANDARD_NETWORKS = ("suit-network", "history-network")
 DEFAULT_WIDTH, DEFAULT_DEPTH = 128, 2
 
@@ -24,7 +23,7 @@ TUNED: dict[str, dict[str, float]] = {
 UNUSED = {
     "ppo": ("kl_weight", "epsilon", "final_epsilon"),
     "mmd": ("epsilon", "final_epsilon"),
-    "dmc": ("kl_weight", "entropy", "final_entropy", "clip"),
+    "dmc": ("kl_weight", "entropy", "final_entropy", "clip", "exploration", "final_exploration"),
 }
 """The settings that each algorithm has no use for."""
 

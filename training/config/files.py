@@ -13,10 +13,10 @@ import tomli_w
 
 from ..suggestions import closest_name
 from .checks import checked, checked_setting
-from .defaults import DEFAULT_NETWORK, UNUSED, VERSION_1
+from .defaults import SUIT_NETWORK, UNUSED, VERSION_1
 from .settings import OWN_NETWORK, Config
 
-VERSION = 2
+VERSION = 3
 MAX_BYTES = 2**20
 
 Labels = Mapping[str, str]
@@ -28,8 +28,8 @@ class ConfigFile(NamedTuple):
     labels: Labels
 
     def of_run(self) -> Config:
-        """The settings of the run that wrote the file, which gives no width for a user's network."""
-        network = self.labels.get("network", DEFAULT_NETWORK) if "width" in self.settings else OWN_NETWORK
+        """The settings of the run that wrote the file. Before version 3, no width stood for a user's network."""
+        network = self.settings.get("network", SUIT_NETWORK) if "width" in self.settings else OWN_NETWORK
         return checked(replace(Config(**self.settings), network=network))
 
 
@@ -51,12 +51,12 @@ def read_config_file(path: Path) -> ConfigFile:
 def parse(data: bytes) -> ConfigFile:
     document = _document(data)
     version, labels = document.pop("version", VERSION), document.pop("labels", {})
-    if str(version) not in ("1", "1.0", "2", "2.0"):
+    if str(version) not in ("1", "1.0", "2", "2.0", "3", "3.0"):
         if type(version) is int and version > VERSION:
             raise ValueError(
                 f"its version is {version}, and this release reads up to {VERSION}; it needs a newer glt-env"
             )
-        raise ValueError(f"version must be 1 or {VERSION}, not {version!r}")
+        raise ValueError(f"version must be from 1 to {VERSION}, not {version!r}")
     if not isinstance(labels, dict) or not all(isinstance(label, str) for label in labels.values()):
         raise ValueError("labels must be a table of text")
     settings: dict[str, Any] = {}
@@ -65,24 +65,30 @@ def parse(data: bytes) -> ConfigFile:
         if name in settings:
             raise ValueError(f"{name} is set twice; keep one of them")
         settings[name] = checked_setting(name, value)
+    for name in ("game", "network"):
+        if settings.get(name, "").startswith("py:"):
+            raise ValueError(f"a file never imports code. Leave {name} out, and give --{name} {settings[name]}")
+    if float(version) < 3 and "init" not in settings:
+        settings.setdefault("network", SUIT_NETWORK)
     return ConfigFile(VERSION_1 | settings if float(version) == 1 else settings, labels)
 
 
 def to_toml(config: Config, labels: Labels) -> bytes:
     """Every setting that the run uses except `out`, so that the file can start the same run again elsewhere."""
     built_in = labels.get("algorithm", config.algorithm) == config.algorithm
-    left_out = ("out", "network", *(UNUSED[config.algorithm] if built_in else ()))
+    left_out = ("out", *(UNUSED[config.algorithm] if built_in else ()))
     settings = {name: value for name, value in vars(config).items() if value is not None and name not in left_out}
     return tomli_w.dumps({"version": VERSION, **settings, "labels": dict(labels)}).encode()
 
 
 def _setting_name(key: str, value: object) -> str:
     name = key.replace("-", "_")
-    if isinstance(value, dict) and name != "opponents":
+    if isinstance(value, dict) and name not in ("opponents", "rules"):
         raise ValueError(f"settings are top-level keys, but {key!r} is a table; remove the line [{key}]")
     if name not in Config.__dataclass_fields__:
         meant = closest_name(name, Config.__dataclass_fields__)
         advice = f"Did you mean {meant!r}?" if meant else "`glt train --help` lists the settings."
+        advice += " A game's own options go in the table [rules]."
         raise ValueError(f"there is no setting {key!r}. {advice}")
     return name
 

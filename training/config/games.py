@@ -7,6 +7,12 @@ import glt_env
 
 from .settings import Config
 
+FIRST_GAMES = ("glt", "greem")
+"""Their defaults are older than the rules that set every other game's."""
+BUILT_IN_GAMES = (*FIRST_GAMES, "hearts", "oh_hell", "spades")
+GAME_SPECS: dict[str, str] = {}
+"""The py:module:name from which a command loaded each game."""
+
 
 def reads_totals(options: Mapping[str, object]) -> bool:
     """Only `win` over several hands has a use for the totals. A policy that never saw them vary must not look."""
@@ -23,6 +29,13 @@ def rollout_env(config: Config, games: int = 1) -> "glt_env.BatchEnv":
     return glt_env.batch_env(games, **rollout_options(config))
 
 
+def hand_cycle(config: Config) -> int:
+    """How many kinds of hand a run deals in equal shares. Whole games meet them by themselves."""
+    options = config.game_options()
+    return 1 if reads_totals(options) else getattr(glt_env.batch_env(1, **options), "hand_cycle", 1)
+
+
 def steps_per_update(config: Config) -> int:
+    """At most, since hands may differ in length."""
     env = rollout_env(config)
     return config.games * env.num_hands * env.steps_per_hand

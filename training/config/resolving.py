@@ -13,11 +13,20 @@ from ..parallel.ranks import world_size
 from ..terminal import warn
 from .agents import AgentObjects, agent_source, names_a_shipped_policy, opponent_agents, with_absolute_paths
 from .checks import checked
-from .defaults import DEFAULT_DEPTH, DEFAULT_NETWORK, DEFAULT_STEPS, DEFAULT_WIDTH, STANDARD_NETWORKS, UNUSED
-from .games import reads_totals, steps_per_update
+from .defaults import (
+    DEFAULT_DEPTH,
+    DEFAULT_STEPS,
+    DEFAULT_WIDTH,
+    HISTORY_NETWORK,
+    STANDARD_NETWORKS,
+    SUIT_NETWORK,
+    UNUSED,
+)
+from .games import FIRST_GAMES, reads_totals, steps_per_update
 from .settings import OWN_NETWORK, Config
 
 MAX_STEPS_PER_UPDATE = 2**23
+MOST_DEFAULT_THREADS = 4
 
 
 def resolved(
@@ -33,10 +42,18 @@ def resolved(
     env = glt_env.batch_env(1, **options)
     if env.steps_per_hand == env.num_players:
         raise ValueError("each player gets one card from this deck, so there is nothing to learn; add a suit")
-    for agent in [*opponents, *(agent_source(str(name), objects) for name in config.eval_against or ())]:
-        glt_env.make_agent(agent, env)
+    for name in config.eval_against or ():
+        glt_env.make_agent(agent_source(str(name), objects), env)
+    for agent in (glt_env.make_agent(opponent, env) for opponent in opponents):
+        if isinstance(agent, glt_env.StatefulAgent):
+            raise ValueError(
+                f"{agent.name} is a StatefulAgent, which needs a copy of its own for each game, and training moves for"
+                " many games at once. It can be in eval_against, but cannot be an opponent."
+            )
 
     values: dict[str, Any] = {field.name: options.get(field.name) for field in dataclasses.fields(glt_env.GameOptions)}
+    rules = {name: value for name, value in options.items() if name not in (*values, "reward", "on_illegal")}
+    values |= {"game_version": 1 + len(rules)}
     if config.steps is None and config.minutes is None:
         values["steps"] = DEFAULT_STEPS
     if config.eval_against is None:
@@ -89,18 +106,29 @@ def _require_used(config: Config) -> None:
 
 
 def _usual_yardsticks(env: "glt_env.BatchEnv") -> tuple[str, ...]:
-    with suppress(glt_env.NoPolicyError):
-        glt_env.newest_policy(env)
-        return ("heuristic", "ppo")
-    return ("heuristic",)
+    names = []
+    for name in ("heuristic", "ppo"):
+        with suppress(ValueError):  # the game has none
+            glt_env.make_agent(name, env)
+            names.append(name)
+    return tuple(names) or ("random",)
 
 
 def _hardware(config: Config) -> dict[str, Any]:
-    device, precision = hardware.available_device(config.device), config.precision
-    if precision == "auto":
-        gains = device == "cpu" and config.network != OWN_NETWORK and hardware.has_bfloat16()
-        precision = "bfloat16" if gains else "float32"
-    return {"threads": config.threads or hardware.default_threads(), "precision": precision, "device": device}
+    return {
+        "threads": config.threads or min(glt_env.cpu_count(), MOST_DEFAULT_THREADS),
+        "precision": "float32" if config.precision == "auto" else config.precision,
+        "device": hardware.available_device(config.device),
+    }
+
+
+def default_network(env: "glt_env.BatchEnv") -> str:
+    """The order of the tricks matters on a small deck, and has not paid for itself on the first games' full ones."""
+    game = env.options["game"]
+    is_full = (
+        game in FIRST_GAMES and env.card_names == glt_env.batch_env(1, game, num_players=env.num_players).card_names
+    )
+    return SUIT_NETWORK if is_full else HISTORY_NETWORK
 
 
 def _network(config: Config, env: "glt_env.BatchEnv", own_network: bool) -> dict[str, Any]:
@@ -117,7 +145,7 @@ def _network(config: Config, env: "glt_env.BatchEnv", own_network: bool) -> dict
         raise ValueError(f"network must be py:module:name or one of {', '.join(STANDARD_NETWORKS)}, not {kind!r}")
     if config.init is None:
         width, depth = config.width or DEFAULT_WIDTH, config.depth or DEFAULT_DEPTH
-        return {"network": kind or DEFAULT_NETWORK, "width": width, "depth": depth}
+        return {"network": kind or default_network(env), "width": width, "depth": depth}
     start = initial_policy(config)
     glt_env.make_agent(start, env, transfer=True)
     if "value.weight" not in start.weights:

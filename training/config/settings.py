@@ -27,12 +27,15 @@ def _within(least: float, most: float, default: float | None) -> Any:
 class Config(glt_env.GameOptions):
     """The settings of a training run.
 
-    `games`, `minibatch_size`, `sample_share`, the two rates, the entropy bonus and `gae_lambda` have a tuned default
-    for each algorithm. The values shown here are those of ppo.
+    The defaults shown here are those of ppo. mmd has 1,024 for `games` and `minibatch_size`. dmc has 512 `games`, and 1
+    for `sample_share` and `gae_lambda`.
     """
 
     reward: str = "margin"
     """What the policy plays for: margin, points or win."""
+
+    game_version: int | None = None
+    """The version of the game's rules that these settings are for; any other is refused. By default, today's."""
 
     algorithm: str = "ppo"
     """ppo; mmd, for magnetic mirror descent; or dmc, for deep Monte Carlo."""
@@ -53,12 +56,16 @@ class Config(glt_env.GameOptions):
     opponents: Mapping[Any, float] | None = None
     """A pool of opponents with their shares, from which each game draws one: self, past, or any agent."""
     eval_against: Sequence[str | AgentObject] | None = None
-    """The agents to measure the policy against as it learns. By default heuristic, and ppo where one is shipped."""
+    """The agents to measure the policy against as it learns. By default heuristic and ppo, or random without them."""
     tensorboard: bool = False
     """Write TensorBoard logs too."""
 
     network: str | None = None
-    """The kind of network: suit-network, the standard one. A run that was given a network of your own has custom."""
+    """Which standard network: history-network, or suit-network, which does not read the order of the tricks.
+
+    By default it is the init policy's; or suit-network in GREEM and on Good Little Tricks' full deck; or else
+    history-network. A run that was given a network of your own has custom.
+    """
     width: int | None = _within(8, 4096, default=None)
     """Units in a layer of the standard network's trunk. By default 128, or the init policy's."""
     depth: int | None = _within(1, 16, default=None)
@@ -69,7 +76,11 @@ class Config(glt_env.GameOptions):
     minibatch_size: int = _within(1, 2**18, default=tuned("ppo", "minibatch_size"))
     """Decisions in each gradient step, over all threads and ranks."""
     sample_share: float = _within(0.01, 1, default=tuned("ppo", "sample_share"))
-    """The share of the decisions that an epoch learns from. Below 1, those with large advantages are preferred."""
+    """The share of the decisions that an epoch learns from.
+
+    Below 1, they are drawn in proportion to the size of the advantage plus 0.25. To fill whole minibatches, an epoch
+    may take a few more, or up to a tenth fewer.
+    """
     epochs: int = _within(1, 100, default=1)
     """Passes over each update's decisions."""
     optimiser: str = "muon"
@@ -86,25 +97,36 @@ class Config(glt_env.GameOptions):
     """ppo and mmd: the entropy bonus at the end."""
     clip: float = _within(1e-6, 1000, default=0.2)
     """ppo and mmd: the limit on the change of a probability ratio."""
+    exploration: float = _within(0, 1, default=0.0)
+    """ppo and mmd: the share of the learner's moves that are uniformly random at the start.
+
+    The policy then meets positions that it would avoid. Importance weights keep its targets those of its own play.
+    """
+    final_exploration: float | None = _within(0, 1, default=None)
+    """ppo and mmd: that share at the end. By default it stays the same."""
     kl_weight: float = _within(0, 1000, default=0.1)
-    """mmd: the weight of the KL divergence from the new policy to the previous one."""
+    """mmd: the weight of the KL divergence to the previous policy. It acts from an update's second gradient step."""
     epsilon: float = _within(0, 1, default=0.1)
-    """dmc: the chance of playing a random card at the start."""
+    """dmc: the chance of playing a random action at the start."""
     final_epsilon: float = _within(0, 1, default=0.02)
-    """dmc: the chance of playing a random card at the end."""
+    """dmc: the chance of playing a random action at the end."""
     gamma: float = _within(0, 1, default=1.0)
     """The discount for each decision at the table."""
     gae_lambda: float = _within(0, 1, default=tuned("ppo", "gae_lambda"))
     """The decay of advantages for each decision at the table. At 1, a return is what the rest of the game paid."""
     value_weight: float = _within(0, 1000, default=1.0)
-    """The weight of the critic's loss."""
+    """The weight of the critic's loss.
+
+    It learns points divided by a third of the game's range of scores, or in Good Little Tricks and GREEM by 10, or less
+    on a small deck. Wins are divided by 0.2, or by 0.5 in a game of one hand.
+    """
     max_grad_norm: float = _within(1e-6, 10**9, default=10.0)
     """Larger gradients are scaled down to this norm."""
 
     threads: int | None = _within(1, 256, default=None)
-    """Threads for each process. By default, its share of the cores, up to 4."""
+    """Threads for each process. By default, its share of the cores that the job was given, up to 4."""
     precision: str = "auto"
-    """float32 or bfloat16. auto takes bfloat16 on a processor that has instructions for it."""
+    """float32 or bfloat16. auto takes float32, in which a standard network is compiled on a CPU, and is fastest."""
     device: str = "cpu"
     """cpu, cuda, cuda:N or mps. auto takes a GPU if there is one."""
     rank_timeout: float = _within(1, 10**6, default=120.0)

@@ -18,8 +18,6 @@ class OwnModel(Model):
         self._name = f"the network {name}"
         if not isinstance(module, nn.Module) or not callable(getattr(module, "value", None)):
             raise ValueError(f"{self._name} must be a torch module with forward(observations) and value(states)")
-        if not any(weight.requires_grad for weight in module.parameters()):
-            raise ValueError(f"{self._name} has no parameters to train")
         self.architecture = {"kind": "custom"}
         self.module = module  # the prefix of its weights in a policy file
         self._observed = max(field.slice.stop for field in env.observation_fields.values())

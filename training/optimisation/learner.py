@@ -16,7 +16,7 @@ from ..config.settings import Config
 from ..networks.model import Model
 from ..parallel.workers import WorkerGroup
 from .minibatches import Minibatch, draw_minibatches, plan_epoch, reweighted
-from .optimiser import Optimiser
+from .optimiser import ADAM_BETAS, Optimiser
 
 WARM_UP = 0.02
 """The share of the run over which the learning rates rise. They then fall in a straight line to zero."""
@@ -29,7 +29,7 @@ class Moments(NamedTuple):
     decisions: int
     advantage_mean: float
     advantage_variance: float
-    return_variance: float
+    explained_variance: float
 
 
 class Learner:
@@ -37,6 +37,13 @@ class Learner:
         self._config, self._model, self._objective, self._workers = config, model, objective, workers
         dtype = getattr(torch, config.precision)
         self.optimiser = Optimiser(model, dtype, config.optimiser == "muon", config.weight_decay)
+        self.parts: torch.optim.Adam | None = None
+        """The optimiser of the weights that the algorithm made for itself, if there are any."""
+        self._part_weights: list[Tensor] = []
+
+    def train_too(self, weights: list[Tensor]) -> None:
+        if weights:
+            self.parts, self._part_weights = torch.optim.Adam(weights, betas=ADAM_BETAS), weights
 
     def learn(self, rollouts: list[Rollout | None], seeds: list[int], progress: float) -> dict[str, float]:
         """Take the gradient steps of one update, and return its metrics. The lists have an entry for each worker."""
@@ -54,20 +61,26 @@ class Learner:
                 shares.append((rollout, minibatches))
 
         rate_scale = min(0.1 + progress / WARM_UP, 1 - progress)
+        sizes = [sum(map(Tensor.numel, weights)) for weights in (self.optimiser.parameters, self._part_weights)]
         history = []
         self._model.train()
         for step in range(config.epochs * plan.steps):
             jobs = [partial(self._gradient, rollout, minibatches[step], progress) for rollout, minibatches in shares]
             gradients = workers.run(jobs)
-            parts = [flat for flat, _ in gradients] or [self.optimiser.zero_gradient()]
-            norm = self._step(workers.sum(parts) / workers.size, rate_scale)
+            flats = [flat for flat, _ in gradients] or [torch.zeros(sum(sizes), device=self._model.device)]
+            of_network, of_parts = (workers.sum(flats) / workers.size).split(sizes)
+            norm = self._clip(of_network)
+            self.optimiser.step(
+                of_network, rate_scale * config.learning_rate, rate_scale * config.adam_rate, workers.run
+            )
+            self._step_parts(of_parts, rate_scale * config.adam_rate)
             history += [metrics | {"grad_norm": norm} for _, metrics in gradients]
 
         return {
             "decisions": moments.decisions,
             **_means([metrics for of_rank in workers.ranks.gather(history) for metrics in of_rank]),
             "rate_scale": rate_scale,
-            "explained_variance": 1 - moments.advantage_variance / moments.return_variance,
+            "explained_variance": moments.explained_variance,
         }
 
     def _gradient(self, rollout: Rollout, minibatch: Minibatch, progress: float) -> tuple[Tensor, dict[str, float]]:
@@ -77,40 +90,45 @@ class Learner:
         if minibatch.weights is not None:
             output = reweighted(output, minibatch.weights)
         loss, metrics = self._objective(batch, output)
-        gradients = torch.autograd.grad(loss, self.optimiser.parameters, materialize_grads=True)
+        gradients = torch.autograd.grad(loss, self.optimiser.parameters + self._part_weights, materialize_grads=True)
         flat = torch.cat([gradient.flatten() for gradient in gradients])
         return flat.detach().float(), metrics  # in torch 2.2 the zeros of an unused weight have a gradient
 
-    def _step(self, gradient: Tensor, rate_scale: float) -> float:
-        """Clip the gradient and apply it. Returns its norm before clipping."""
-        config, norm = self._config, float(gradient.norm())
+    def _clip(self, gradient: Tensor) -> float:
+        """Returns its norm before clipping."""
+        norm = float(gradient.norm())
         if not math.isfinite(norm):
             raise FloatingPointError(f"the gradient of {self._objective.name} is not finite")
-        if norm > config.max_grad_norm:
-            gradient *= config.max_grad_norm / norm
-        self.optimiser.step(
-            gradient, rate_scale * config.learning_rate, rate_scale * config.adam_rate, self._workers.run
-        )
+        if norm > self._config.max_grad_norm:
+            gradient *= self._config.max_grad_norm / norm
         return norm
+
+    def _step_parts(self, gradient: Tensor, rate: float) -> None:
+        """They are clipped by themselves, so a part that is slow to learn does not hold the policy back."""
+        if self.parts is not None:
+            self._clip(gradient)
+            for weight, own in zip(
+                self._part_weights, gradient.split([*map(Tensor.numel, self._part_weights)]), strict=True
+            ):
+                weight.grad = own.view_as(weight).to(weight) if own.any() else None  # an unused weight stays as it is
+            self.parts.param_groups[0]["lr"] = rate
+            self.parts.step()
+            self.parts.zero_grad()
 
     def _moments(self, rollouts: list[Rollout | None]) -> Moments:
         count, *sums = self._workers.sum([_sums(rollout) for rollout in rollouts]).tolist()
-        advantage, advantage_squared, own_return, return_squared = (total / max(count, 1) for total in sums)
-        return Moments(
-            decisions=int(count),
-            advantage_mean=advantage,
-            advantage_variance=max(advantage_squared - advantage**2, LEAST_VARIANCE),
-            return_variance=max(return_squared - own_return**2, LEAST_VARIANCE),
-        )
+        means = [total / max(count, 1) for total in sums]
+        advantage, error, own_return = (max(means[i + 1] - means[i] ** 2, LEAST_VARIANCE) for i in (0, 2, 4))
+        return Moments(int(count), means[0], advantage, explained_variance=1 - error / own_return)
 
 
 def _sums(rollout: Rollout | None) -> Tensor:
-    """The number of decisions; the sums of their advantages and of the squares; the same for the movers' returns."""
+    """The number of decisions, and the sum and the sum of squares of the advantages, critic's errors and returns."""
     if rollout is None:
-        return torch.zeros(5, dtype=torch.float64)
-    advantages, returns = rollout.advantages.cpu().double(), rollout.returns[:, 0].cpu().double()
-    sums = [len(rollout), advantages.sum(), (advantages**2).sum(), returns.sum(), (returns**2).sum()]
-    return torch.tensor(sums, dtype=torch.float64)
+        return torch.zeros(7, dtype=torch.float64)
+    columns = rollout.advantages, rollout.returns[:, 0] - rollout.values[:, 0], rollout.returns[:, 0]
+    sums = [(column.cpu().double() ** power).sum() for column in columns for power in (1, 2)]
+    return torch.tensor([len(rollout), *sums], dtype=torch.float64)
 
 
 def _means(history: list[dict[str, float]]) -> dict[str, float]:

@@ -4,23 +4,16 @@ import ctypes
 import os
 import platform
 import re
-
-MOST_DEFAULT_THREADS = 4
-
-
-def default_threads() -> int:
-    """This process's share of the cores."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    share = cores // int(os.environ.get("LOCAL_WORLD_SIZE", 1))
-    return min(max(share, 1), MOST_DEFAULT_THREADS)
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 
 def has_bfloat16() -> bool:
-    """Whether the processor has bfloat16 instructions. No timing goes into the answer, so it is repeatable."""
+    """Whether the processor has bfloat16 instructions."""
     from llvmlite.binding import get_host_cpu_features
 
     try:
-        return bool(get_host_cpu_features().get("avx512bf16"))
+        return any(get_host_cpu_features().get(name) for name in ("avx512bf16", "amx-bf16", "bf16"))
     except RuntimeError:
         return False
 
@@ -50,6 +43,23 @@ def own_device(name: str) -> str:
 
     available_device(name)
     return f"cuda:{int(os.environ['LOCAL_RANK']) % torch.cuda.device_count()}"
+
+
+@contextmanager
+def using(name: str) -> Iterator[None]:
+    """Make this process's GPU the current one, or every rank would also take memory on the first."""
+    device = own_device(name)
+    if not device.startswith("cuda:"):
+        yield
+        return
+    import torch
+
+    previous = torch.cuda.current_device()
+    torch.cuda.set_device(device)
+    try:
+        yield
+    finally:
+        torch.cuda.set_device(previous)
 
 
 def keep_freed_memory() -> None:

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 
 from ..config.agents import with_named_objects
 from ..config.files import parse
+from ..config.games import BUILT_IN_GAMES, GAME_SPECS
 from ..config.resolving import require_runnable, resolved
 from ..config.settings import AgentObject, Config
 from ..interrupts import Interrupts
@@ -60,7 +61,7 @@ def train(
         if isinstance(network, str) and method.network is None:
             config = replace(config, network=network)
         config = resolved(config, agents, method.network is not None, algorithm is not None)
-        method = _tried(config, method, from_init=True)
+        method = _tried(config, _with_digests(method), is_new=True)
         return _lead(RunFolder.create(config, method.labels(config)), method, ranks, interrupts, progress)
 
 
@@ -98,7 +99,7 @@ def resume(
             ranks.share([str(run.path), None])
             return run.path
         require_runnable(config)
-        return _lead(run, _tried(config, method, from_init=False), ranks, interrupts, progress)
+        return _lead(run, _tried(config, method, is_new=False), ranks, interrupts, progress)
 
 
 @contextmanager
@@ -120,12 +121,22 @@ def _joined() -> Iterator[tuple[Ranks, Interrupts]]:
         ranks.leave(None)
 
 
-def _tried(config: Config, method: Method, from_init: bool) -> Method:
+def _with_digests(method: Method) -> Method:
+    if not (method.has_own_code or method.agents):
+        return method
+    from ..fingerprints import fingerprint
+
+    code = [method.network, method.loss, method.algorithm_as_given] if method.has_own_code else []
+    parts = {"code": code, "agents": list(method.agents.values())}
+    return replace(method, digests={name: fingerprint(part) for name, part in parts.items() if part})
+
+
+def _tried(config: Config, method: Method, is_new: bool) -> Method:
     if not method.has_own_code:
         return method
     from .trial import try_out
 
-    return try_out(config, method, from_init)
+    return try_out(config, method, is_new)
 
 
 def _lead(folder: RunFolder, method: Method, ranks: Ranks, interrupts: Interrupts, show: bool) -> Path:
@@ -168,9 +179,12 @@ def _how_to_continue(folder: RunFolder, method: Method) -> str:
     where = ", under torchrun" if world_size() > 1 else ""
     needed = [name for name in ("network", "loss", "algorithm") if getattr(method, name) is not None]
     needed += ["agents"] if method.agents else []
-    if needed and not (needed == ["network"] and method.network_spec):
+    game = str(folder.config.game)
+    flags_will_do = needed == (["network"] if method.network_spec else []) and game in (*BUILT_IN_GAMES, *GAME_SPECS)
+    if not flags_will_do:
         arguments = "".join(f", {name}=..." for name in needed)
         return f"To continue{where}:\n  training.resume({str(folder.path)!r}{arguments})"
     words = ["python", "-m", "training.selfplay", "--resume", str(folder.path)]
     words += ["--network", method.network_spec] if method.network_spec else []
+    words += ["--game", GAME_SPECS[game]] if game in GAME_SPECS else []
     return f"To continue{where}:\n  {subprocess.list2cmdline(words) if os.name == 'nt' else shlex.join(words)}"

@@ -5,13 +5,13 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import replace
 
-from ..config.games import steps_per_update
 from ..config.settings import Config
 from ..parallel.ranks import Ranks
 from .method import Method
 from .recorder import Recorder
 from .saves import Counters, Save
-from .trainer import Trainer, set_up
+from .setup import set_up
+from .trainer import Trainer
 
 
 def run_updates(
@@ -24,20 +24,21 @@ def run_updates(
         ranks.gather("ready")
         ranks.set_timeout(config.rank_timeout)
 
-        began, steps = time.monotonic() - counters.seconds, steps_per_update(config)
+        began = time.monotonic() - counters.seconds
         while not counters.finished:
             update, progress = counters.update, counters.progress(config)
             try:
-                rollouts = trainer.collect(update, progress)
-                metrics = trainer.learner.learn(rollouts, trainer.seeds(update), progress)
-                trainer.finish_update(metrics, update, progress)
+                with trainer.chance(f"torch {update}"):
+                    rollouts = trainer.collect(update, progress)
+                    metrics = trainer.learner.learn(rollouts, trainer.seeds(update), progress)
+                    trainer.finish_update(metrics, update, progress)
             except FloatingPointError as error:
                 raise FloatingPointError(f"{error} in update {update + 1}; the last save is intact") from error
 
             counters = replace(
                 counters,
                 update=update + 1,
-                steps=counters.steps + steps,
+                steps=counters.steps + sum(ranks.gather(trainer.moves)),
                 total_decisions=counters.total_decisions + int(metrics["decisions"]),
                 seconds=ranks.share(time.monotonic() - began),  # or the ranks would disagree about the schedules
             ).checked_against(config)

@@ -5,8 +5,6 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Self, cast
 
-import numpy as np
-
 import glt_env
 
 from ..config.agents import AgentObjects, object_names
@@ -40,6 +38,8 @@ class Method:
     parameters: int | None = None
     """The size of a user's network. It is known once the code has been tried out, and so is `thread_safe`."""
     thread_safe: bool = True
+    digests: Mapping[str, str] = field(default_factory=dict)
+    """Of the "code" and of the "agents", so that runs whose code has one name can still be told apart."""
 
     @classmethod
     def of(
@@ -79,11 +79,19 @@ class Method:
         """Whether any of a user's code takes part in learning."""
         return any(part is not None for part in (self.network, self.loss, self.algorithm))
 
+    @property
+    def algorithm_as_given(self) -> "Algorithm | type[Algorithm] | None":
+        if self.algorithm is None or isinstance(self.algorithm, type):
+            return self.algorithm
+        from ..algorithms.lifetime import as_given
+
+        return as_given(self.algorithm)
+
     def labels(self, config: Config) -> dict[str, str]:
         labels = {"network": str(config.network), "algorithm": config.algorithm}
-        own = {"network": self.network, "algorithm": self.algorithm, "loss": self.loss}
+        own = {"network": self.network, "algorithm": self.algorithm_as_given, "loss": self.loss}
         labels |= {part: label_of(code) for part, code in own.items() if code is not None}
-        return labels | ({"parameters": str(self.parameters)} if self.parameters else {})
+        return labels | ({"parameters": str(self.parameters)} if self.parameters else {}) | dict(self.digests)
 
     def for_run(self, config: Config, labels: Labels, subject: str) -> Self:
         """This method for going on with a run, or a ValueError if it lacks something that the run began with."""
@@ -109,8 +117,9 @@ class Method:
             return False
         name = f"the callback {short_name(label_of(self.callback))}"
         with naming_errors(name):
-            answer = self.callback(dict(row))
-        if answer is not None and not isinstance(answer, bool | np.bool_):
+            answer: Any = self.callback(dict(row))
+        answer = answer.tolist() if hasattr(answer, "tolist") else answer  # NumPy's and torch's
+        if answer is not None and not isinstance(answer, bool):
             raise ValueError(f"{name} must return True to stop the run, or else False or None, not {answer!r}")
         return bool(answer)
 

@@ -7,8 +7,8 @@ from pathlib import Path
 import glt_env
 
 from ..config.agents import OBJECT_PREFIX, agent_source
-from ..config.games import rollout_env
-from ..config.settings import OWN_NETWORK
+from ..config.games import hand_cycle, rollout_options
+from ..config.settings import OWN_NETWORK, Config
 from ..networks.playing import TorchPolicy
 from .trainer import Trainer
 
@@ -24,7 +24,7 @@ class Monitor:
 
     def __init__(self, trainer: Trainer) -> None:
         config, objects = trainer.config, trainer.method.agents
-        self._config, self._trainer, self._env = config, trainer, rollout_env(config)
+        self._config, self._trainer, self._env = config, trainer, _table(config)
         self._seed = glt_env.derive_seed(config.seed, "monitor")
         specs = [str(spec) for spec in config.eval_against or ()]
         names = [_short_name(spec) for spec in specs]
@@ -68,6 +68,13 @@ class Monitor:
         if model.architecture["kind"] == OWN_NETWORK:
             return TorchPolicy(self._env, model, sample)
         return glt_env.make_agent(self._trainer.policy_file(), self._env, self._seed, sample=sample)
+
+
+def _table(config: Config) -> glt_env.BatchEnv:
+    """That of training, with a hand of each kind in a game."""
+    options = rollout_options(config)
+    options["num_hands"] = max(options["num_hands"], hand_cycle(config))
+    return glt_env.batch_env(1, **options)
 
 
 def _is_due(update: int, interval: int) -> bool:

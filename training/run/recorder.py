@@ -27,7 +27,9 @@ class Recorder(ExitStack):
     ) -> None:
         super().__init__()
         self._folder, self._interrupts, self._trainer, self._config = folder, interrupts, trainer, trainer.config
-        self._monitor, self._labels, self._config_text = Monitor(trainer), folder.labels, folder.config_text
+        self._labels, self._config_text = folder.labels, folder.config_text
+        with trainer.chance("monitor"):
+            self._monitor = Monitor(trainer)
         self._counters, self._saved_at = counters, time.monotonic()
         # A kill can come between the last update's save and the mark that the run is finished.
         self._unsaved = self._snapshot(counters, keep=False) if counters.finished else None
@@ -45,7 +47,8 @@ class Recorder(ExitStack):
     def record(self, counters: Counters, metrics: dict[str, float]) -> Row:
         """Returns the update's row of the log."""
         totals = {"update": counters.update, "steps": counters.steps, "seconds": round(counters.seconds, 3)}
-        readings = self._monitor.measure(counters.update, counters.finished)
+        with self._trainer.chance(f"monitor {counters.update}"):
+            readings = self._monitor.measure(counters.update, counters.finished)
         row = {**totals, "total_decisions": counters.total_decisions, **metrics, **readings}
         with self._interrupts.deferred():
             self._log(row, counters.progress(self._config))
@@ -71,7 +74,8 @@ class Recorder(ExitStack):
 
     def _snapshot(self, counters: Counters, keep: bool) -> Callable[[], None]:
         """Returns a function that saves the run as it is now."""
-        labels = {name: label for name, label in self._labels.items() if name != "parameters"}
+        labels = {name: label for name, label in self._labels.items() if name not in ("parameters", "agents")}
+        labels |= {"greedy": "true"} if self._trainer.algorithm.greedy else {}
         policy, state = self._trainer.policy_file(steps=counters.steps, labels=labels), self._trainer.state()
         if keep:
             self._folder.keep(policy)

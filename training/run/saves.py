@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from ..config.files import ConfigFile, parse
 from ..config.settings import Config
 
-VERSION = 2
+VERSION = 3
 
 Arrays = dict[str, NDArray[np.generic]]
 

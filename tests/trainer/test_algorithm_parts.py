@@ -1,0 +1,173 @@
+"""An algorithm's own weights and state, and its use in several runs."""
+
+import copy
+import random
+import threading
+from collections import Counter, defaultdict, deque, namedtuple
+from functools import partial
+
+import numpy as np
+import pytest
+import torch
+from torch import nn
+
+import glt_env
+import training
+from tests.trainer.helpers import Plain, outcome, rows, small_train, stop_at
+from training import Run, resume
+from training.algorithms.state import from_state, to_state
+from training.fingerprints import UNKNOWN, fingerprint
+
+SHORT = {"steps": 32 * 27 * 2}
+Pair = namedtuple("Pair", "first second")
+
+
+class Everything(training.PPO):
+    """Its loss depends on every kind of part."""
+
+    def start(self):
+        self.temperature, self.unused = nn.Parameter(torch.zeros(())), nn.Linear(9, 9)
+        self.heads = {"count": nn.Sequential(nn.BatchNorm1d(27), nn.Linear(27, 1))}
+        self.own = nn.Parameter(torch.ones(3))
+        self.optimiser = torch.optim.Adam([self.own], 0.1)
+        self.schedule = torch.optim.lr_scheduler.StepLR(self.optimiser, 2)
+        self.pool, self.recent, self.best = [copy.deepcopy(self.model)], deque([0.0], maxlen=2), None
+        self.dice = [np.random.default_rng(0), random.Random(0), torch.Generator().manual_seed(0)]
+        self.first = {name: part.clone() for name, part in self.state_dict().items() if name.startswith("unused")}
+
+    def loss(self, batch, output):
+        loss, _ = super().loss(batch, output)
+        pull = (output.values - batch.output_of(self.pool[-1]).values).square().mean()
+        count = (self.heads["count"](batch.masks.float()) - 1).square().mean()
+        weight = self.temperature.exp() + self.own.sum() + sum(self.recent)
+        return loss + weight * pull + count + (self.temperature - 1).square(), {"count": count, "weight": weight}
+
+    def after_update(self, metrics, progress):
+        self.own.square().sum().backward()
+        self.optimiser.step()
+        self.optimiser.zero_grad()
+        self.schedule.step()
+        self.pool.append(copy.deepcopy(self.model))
+        self.best = torch.rand((), generator=self.dice[2]) + (self.best or 0)
+        self.recent.append(self.dice[0].random() + self.dice[1].random() + float(self.best))
+
+
+def test_parts_learn_copies_stay_frozen_and_all_of_it_resumes_exactly(capsys, tmp_path):
+    algorithm, frozen = Everything(), []
+    straight = small_train(
+        tmp_path / "a",
+        algorithm=algorithm,
+        callback=lambda row: frozen.append(fingerprint(algorithm.pool[0])),
+        adam_rate=0.05,
+    )
+    assert rows(straight)[-1]["count"] < rows(straight)[0]["count"] * 0.8
+    assert algorithm.temperature > 0.05
+    assert len(set(frozen)) == 1
+    assert torch.equal(algorithm.unused.weight, algorithm.first["unused.weight"])
+    assert algorithm.own.tolist()[0] == pytest.approx(
+        1 - 0.1 * 2 * 1.11, abs=0.002
+    )  # six steps of its own optimiser alone
+
+    stopped = small_train(tmp_path / "b", algorithm=algorithm, callback=stop_at(3), adam_rate=0.05)
+    assert outcome(resume(stopped, algorithm=Everything(), progress=False)) == outcome(straight)
+    assert capsys.readouterr().err == ""
+
+
+@pytest.mark.parametrize("make", [Plain, partial(training.SuitNetwork, width=8)], ids=["own", "standard"])
+def test_a_second_network_learns_through_output_of(make, tmp_path):
+    class Twin(training.PPO):
+        def start(self):
+            self.twin, self.copy = make(glt_env.batch_env(1)), copy.deepcopy(self.network)
+            self.before = fingerprint(self.twin), fingerprint(self.copy)
+
+        def loss(self, batch, output):
+            errors = [
+                (batch.output_of(other).values - batch.returns).square().mean() for other in (self.twin, self.copy)
+            ]
+            return super().loss(batch, output)[0] + sum(errors), {}
+
+    algorithm = Twin()
+    small_train(tmp_path, algorithm=algorithm, **SHORT)
+    assert fingerprint(algorithm.twin) != algorithm.before[0]
+    assert fingerprint(algorithm.copy) == algorithm.before[1] != UNKNOWN
+
+
+def test_plain_data_comes_back_with_its_types():
+    data = {
+        "numbers": [1, 2.5, True, None, "é", 2**80, float("inf"), np.float32(0.1), b"ab"],
+        "keys": {1: "a", (2, "b"): {3}, None: frozenset()},
+        "counts": [Counter("aab"), defaultdict(list, a=[1]), deque([Pair(1, (2,))], maxlen=3)],
+        "arrays": (np.arange(3, dtype=np.uint8), np.array(1.5), torch.ones(2, dtype=torch.bfloat16)),
+        "big": 2**70,
+    }
+    assert repr(from_state(to_state(data), {})) == repr(data)
+
+
+def test_what_would_be_lost_is_named_before_training(capsys, tmp_path):
+    class Careless(training.PPO):
+        def __init__(self):
+            self.lock, self.teacher, self.schedule = [threading.Lock()], nn.Linear(27, 1), lambda progress: 1
+
+        def loss(self, batch, output):
+            return super().loss(batch, output)[0] + self.teacher(batch.masks.float()).mean(), {}
+
+    said, algorithm = [], Careless()
+    before = fingerprint(algorithm.teacher)
+    small_train(tmp_path, algorithm=algorithm, callback=lambda row: said.append(capsys.readouterr().err), **SHORT)
+    gradient, lost = said[0].splitlines()
+    assert "'teacher' a gradient" in gradient
+    assert "'lock' cannot be saved" in lost
+    assert (said[1], fingerprint(algorithm.teacher)) == ("", before)
+    assert Run(tmp_path).labels["code"] == UNKNOWN
+
+
+class Schedule:
+    weight = 1.0
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda self: setattr(self, "weight", self.weight / 2),
+        lambda self: self.seen.append(1),
+        lambda self: self.table.update(kept=self.table["kept"] + 1, reset=1),
+        lambda self: setattr(self, "made_later", 1),
+        lambda self: setattr(self.schedule, "weight", 0.5),
+        lambda self: self.dice.random(),
+    ],
+    ids=["number", "list", "part of a dict", "new attribute", "object", "generator"],
+)
+def test_an_algorithm_that_a_run_has_changed_is_refused_for_a_new_one_but_resumes(change, tmp_path):
+    class Changing(training.PPO):
+        def __init__(self):
+            self.weight, self.seen, self.table, self.dice = 1.0, [], {"kept": 0}, random.Random(0)
+            self.schedule = Schedule()
+
+        def start(self):
+            self.table["reset"] = 0
+
+        def after_update(self, metrics, progress):
+            change(self)
+
+    algorithm = Changing()
+    small_train(tmp_path / "a", algorithm=algorithm, callback=stop_at(1), **SHORT)
+    assert Run(resume(tmp_path / "a", algorithm=algorithm, progress=False)).finished
+    with pytest.raises(ValueError, match="an earlier run changed its attribute"):
+        small_train(tmp_path / "b", algorithm=algorithm)
+    assert not (tmp_path / "b").exists()
+
+
+WEIGHT = 0.0
+
+
+def scaled(size, names=()):
+    return lambda batch, output: {"pull": size * WEIGHT * len(names) * output.values.mean()}
+
+
+def test_code_is_told_apart_by_its_text_its_arguments_and_its_globals(monkeypatch):
+    kinds = [scaled(1), scaled(2), scaled(1, ["a"]), lambda: 1, lambda: 2, partial(Plain, width=8), Plain, Everything()]
+    digests = list(map(fingerprint, kinds))
+    assert len({*digests, UNKNOWN}) == len(kinds) + 1
+    assert fingerprint(scaled(1)) == digests[0]
+    monkeypatch.setitem(globals(), "WEIGHT", 1.0)
+    assert fingerprint(scaled(1)) != digests[0]
