@@ -5,7 +5,7 @@ from pathlib import Path
 
 from glt_env import atomic_write
 from glt_env.engine.layout import Layout
-from glt_env.games.registry import GAMES
+from glt_env.games.registry import find_game
 from glt_env.games.table import Table
 from glt_env.games.views import OBSERVATION_VERSION
 
@@ -15,7 +15,9 @@ MARKER = "<!-- docs/make_observation_tables.py writes the rest of this page. -->
 
 def current_page() -> str:
     prose, _ = PAGE.read_text(encoding="utf-8").split(MARKER)
-    sections = [_section([Table(name, players) for players in game.table_sizes]) for name, game in GAMES.items()]
+    sections = [
+        _section([Table(name, players) for players in find_game(name).table_sizes]) for name in ("glt", "greem")
+    ]
     return prose + MARKER + "".join(sections)
 
 

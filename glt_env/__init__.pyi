@@ -49,9 +49,14 @@ from .envs.aec import raw_env as raw_env
 from .envs.base import TableEnv as TableEnv
 from .envs.batch import BatchEnv as BatchEnv
 from .envs.batch import batch_env as batch_env
+from .envs.checking import check_game as check_game
 from .envs.illegal import IllegalActionError as IllegalActionError
 from .envs.step import Step as Step
 from .games.options import GameOptions as GameOptions
+from .games.registry import register_game as register_game
+from .games.trick_game.deck import Deck as Deck
+from .games.trick_game.deck import count_cards as count_cards
+from .games.trick_game.definition import TrickGame as TrickGame
 from .networks.file import PolicyFile as PolicyFile
 from .networks.shipped import NoPolicyError as NoPolicyError
 from .networks.shipped import newest_policy as newest_policy

@@ -1,15 +1,13 @@
 """The adapters' calls into compiled code."""
 
 from ..engine.arrays import Integers
-from ..engine.cards import lowest
 from ..engine.chance import scaled, stream_for
 from ..engine.history import place_flag
 from ..engine.jit import kernel
-from ..engine.row import Rows
+from ..engine.row import NO_CHOICE, Rows
 from ..engine.tricks import hand_is_over
-from ..games.catalog import heuristic_card
+from ..games.catalog import heuristic_card, recall_choice
 from ..games.flow import Deals, PerPlayer, play, settle_hand, start_hand
-from ..games.views import next_card_seen
 
 
 @kernel
@@ -63,8 +61,8 @@ def list_moves(twins: Rows, moves: Integers) -> int:
     """Replay the hand of `twins[0]` in its copy, `twins[1]`. Write the players' moves, and return their number."""
     world, game, number = twins[0], twins[1], 0
     start_hand(game)
-    while next_card_seen(game, world):
-        moves[number] = lowest(next_card_seen(game, world))
-        play(game, moves[number])
+    while (choice := recall_choice(game, world)) != NO_CHOICE:
+        moves[number] = game.first_action + choice
+        play(game, choice)
         number += 1
     return number

@@ -86,7 +86,7 @@ def suit_starts(suits: Suits) -> Cards:
 def outranked_by(suits: Suits, cards: Cards) -> Cards:
     """Every card that has a higher card of its own suit in the set."""
     # Smear the set downwards by 1, 2, 4 and 8 ranks, in all suits at once. `inside` keeps it from the suit below.
-    inside = ~suits
+    inside = ~suits & below(highest(suits))
     found = cards >> 1 & inside
     found |= found >> 1 & inside
     inside &= inside >> 1
@@ -94,7 +94,12 @@ def outranked_by(suits: Suits, cards: Cards) -> Cards:
     inside &= inside >> 2
     found |= found >> 4 & inside
     inside &= inside >> 4
-    return found | found >> 8 & inside
+    found |= found >> 8 & inside
+    inside &= inside >> 8
+    if inside:  # a suit has more than 16 cards
+        found |= found >> 16 & inside
+        found |= found >> 32 & inside & inside >> 16
+    return found
 
 
 @inlined

@@ -9,7 +9,7 @@ from .jit import inlined
 from .knowledge import sure_winners, unseen_by
 from .layout import FieldSpec
 from .ranks import depths_and_heights, lengths
-from .row import Row, Setup
+from .row import PLAYING, Row, Setup
 from .tricks import cards_that_take_the_lead, current_trick
 
 RIVALS_COUNTED = 3
@@ -82,7 +82,7 @@ def race_fields(setup: Setup) -> list[FieldSpec]:
 def write_cards(game: Row, cards: int, observer: int, rivals: Cards, out: Bits, at: int) -> int:
     """`rivals` are the cards that other seats may yet play."""
     suits = game.suits
-    on_turn = game.turn == observer and game.legal != NO_CARDS
+    on_turn = game.turn == observer and game.legal != NO_CARDS and game.phase == PLAYING
     at = write(out, at, current_trick(game), cards)
     at = write(out, at, unseen_by(game, observer), cards)
     at = write(out, at, game.legal & cards_that_take_the_lead(game) if on_turn else NO_CARDS, cards)

@@ -36,7 +36,7 @@ def _face_down_card(game: Row, ahead: int) -> Cards:
 
 @inlined
 def write_hidden_cards(game: Row, viewer: int, rivals: Cards, out: Bits, at: int) -> int:
-    live, face_down = game.hands[viewer] | rivals, stock_size(game) - game.opening
+    live, face_down = game.hands[viewer] | rivals, game.face_down
     at = write(out, at, 1 << viewer, game.players)
     for ahead in range(face_down):
         at = write(out, at, _face_down_card(game, ahead), game.cards)

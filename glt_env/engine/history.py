@@ -1,9 +1,13 @@
 """The first part of every observation: all that the observer has seen, and nothing derived from it."""
 
+import numpy as np
+
 from .bits import Bits, assume, ones, read, write
 from .cards import NO_CARDS, count, just, lowest, without_lowest
+from .chance import stream_for
 from .jit import compiled, inlined
 from .layout import FieldSpec
+from .passing import received_by
 from .row import Row, Setup
 from .tricks import stock_card, stock_size
 
@@ -11,30 +15,33 @@ TOTAL_BITS = 18
 HANDS_LEFT_BITS = 7
 
 
-def history_fields(setup: Setup) -> list[FieldSpec]:
-    seats, cards, tricks = setup.seats, setup.cards, setup.hand_size
-    reveals = 1 + setup.face_down if setup.opening + setup.face_down else 0
+def totals_fields(setup: Setup) -> list[FieldSpec]:
+    totals = "Each seat's total in score units: two's complement, lowest bit first"
+    hands_left = "Hands left, this one included, lowest bit first; 0 after the game"
     return [
-        FieldSpec(
-            "totals",
-            (seats, TOTAL_BITS),
-            "totals",
-            "Each seat's total in score units: two's complement, lowest bit first",
-        ),
-        FieldSpec(
-            "hands_left",
-            (HANDS_LEFT_BITS,),
-            "totals",
-            "Hands left, this one included, lowest bit first; 0 after the game",
-        ),
-        FieldSpec("played_in", (tricks, cards), "order", "The cards of each trick"),
-        FieldSpec("leaders", (tricks, seats), "order", "Who led each trick, or is about to"),
-        FieldSpec(
-            "turned_up", (reveals, cards), "order", "The stock cards that start face up, then each one turned up since"
-        ),
+        FieldSpec("totals", (setup.seats, TOTAL_BITS), "totals", totals),
+        FieldSpec("hands_left", (HANDS_LEFT_BITS,), "totals", hands_left),
+    ]
+
+
+def position_fields(setup: Setup) -> list[FieldSpec]:
+    reveals = 1 + setup.face_down if setup.opening + setup.face_down else 0
+    turned_up = "The stock cards that start face up, then each one turned up since"
+    return [
+        FieldSpec("turned_up", (reveals, setup.cards), "order", turned_up),
         FieldSpec("dealer", (setup.players,), "position", "Who dealt"),
-        FieldSpec("hand", (cards,), "position", "The observer's cards"),
-        FieldSpec("played_by", (seats, cards), "position", "The cards that each seat has played this hand"),
+        FieldSpec("hand", (setup.cards,), "position", "The observer's cards"),
+        FieldSpec("played_by", (setup.seats, setup.cards), "position", "The cards that each seat has played this hand"),
+    ]
+
+
+def history_fields(setup: Setup) -> list[FieldSpec]:
+    """The history of a game that is nothing but tricks."""
+    return [
+        *totals_fields(setup),
+        FieldSpec("played_in", (setup.hand_size, setup.cards), "order", "The cards of each trick"),
+        FieldSpec("leaders", (setup.hand_size, setup.seats), "order", "Who led each trick, or is about to"),
+        *position_fields(setup),
     ]
 
 
@@ -59,13 +66,23 @@ def place_flag(game: Row, observer: int, seat: int) -> int:
 
 @inlined
 def write_history(game: Row, observer: int, out: Bits, at: int) -> int:
-    for place in range(game.seats):
-        at = write(out, at, game.totals[seat_at(game, observer, place)], TOTAL_BITS)
-    at = write(out, at, game.hands_left, HANDS_LEFT_BITS)
+    at = write_totals(game, observer, out, at)
     for trick in range(game.hand_size):
         at = write(out, at, game.tricks[trick], game.cards)
     at = write(out, at, _leader_flags(game, observer), game.hand_size * game.seats)
-    if stock_size(game):
+    return write_position(game, observer, out, at)
+
+
+@inlined
+def write_totals(game: Row, observer: int, out: Bits, at: int) -> int:
+    for place in range(game.seats):
+        at = write(out, at, game.totals[seat_at(game, observer, place)], TOTAL_BITS)
+    return write(out, at, game.hands_left, HANDS_LEFT_BITS)
+
+
+@inlined
+def write_position(game: Row, observer: int, out: Bits, at: int) -> int:
+    if game.opening + game.face_down:
         at = _write_turned_up(game, out, at)
     at = write(out, at, place_flag(game, observer, game.dealer), game.players)
     at = write(out, at, game.hands[observer], game.cards)
@@ -94,7 +111,7 @@ def _write_turned_up(game: Row, out: Bits, at: int) -> int:
     for depth in range(game.opening):
         opening |= just(stock_card(game, depth))
     at = write(out, at, opening, game.cards)
-    for depth in range(game.opening, stock_size(game)):
+    for depth in range(game.opening, game.opening + game.face_down):
         at = write(out, at, just(stock_card(game, depth)) if depth < count(game.face_up) else NO_CARDS, game.cards)
     return at
 
@@ -102,28 +119,44 @@ def _write_turned_up(game: Row, out: Bits, at: int) -> int:
 @compiled
 def read_history(observation: Bits, seen: Row) -> None:
     """Copy the history into a row, with the observer as player 0. The rules have not been applied to that row."""
-    at = 0
+    at = read_totals(observation, 0, seen)
+    for trick in range(seen.hand_size):
+        seen.tricks[trick] = read(observation, at, seen.cards)
+        at += seen.cards
+    read_position(observation, at + seen.hand_size * seen.seats, seen)  # the leaders follow from the rules
+
+
+@inlined
+def read_totals(observation: Bits, at: int, seen: Row) -> int:
     for seat in range(seen.seats):
         total = read(observation, at, TOTAL_BITS)
         seen.totals[seat] = total - (total >> (TOTAL_BITS - 1) << TOTAL_BITS)
         at += TOTAL_BITS
     seen.hands_left = read(observation, at, HANDS_LEFT_BITS)
-    at += HANDS_LEFT_BITS
-    for trick in range(seen.hand_size):
-        seen.tricks[trick] = read(observation, at, seen.cards)
-        at += seen.cards
-    at += seen.hand_size * seen.seats  # the leaders follow from the rules
+    return at + HANDS_LEFT_BITS
+
+
+@inlined
+def read_position(observation: Bits, at: int, seen: Row) -> int:
     seen.face_up = NO_CARDS
-    if stock_size(seen):
-        for _ in range(1 + stock_size(seen) - seen.opening):
+    if seen.opening + seen.face_down:
+        for _ in range(1 + seen.face_down):
             _add_to_stock(seen, read(observation, at, seen.cards))
             at += seen.cards
-    seen.dealer = min(lowest(read(observation, at, seen.players)), seen.players - 1)
+
+    seen.dealer = read_place(observation, at, seen.players)
     at += seen.players
     seen.hands[0] = read(observation, at, seen.cards)
     for seat in range(seen.seats):
         at += seen.cards
         seen.played_by[seat] = read(observation, at, seen.cards)
+    return at + seen.cards
+
+
+@inlined
+def read_place(observation: Bits, at: int, places: int) -> int:
+    """The place of a one-hot field's flag. It is a valid one, whatever the field holds."""
+    return min(lowest(read(observation, at, places)), places - 1)
 
 
 @inlined
@@ -132,3 +165,30 @@ def _add_to_stock(seen: Row, cards: int) -> None:
         seen.deal[seen.players * seen.hand_size + count(seen.face_up)] = lowest(cards)
         seen.face_up |= just(lowest(cards))
         cards = without_lowest(cards)
+
+
+@inlined
+def view_key(game: Row) -> np.uint64:
+    """A hash of all that the player on turn has seen of this hand, with seats counted from their own.
+
+    Tabular policies are stored under these keys, so the result must never change.
+    """
+    key = stream_for(np.uint64(game.hands[game.turn]), (game.dealer - game.turn) % game.players)
+    for trick in range(min(game.tricks_done + 1, game.hand_size)):
+        key = stream_for(key, game.tricks[trick])
+    for place in range(game.seats):
+        key = stream_for(key, game.played_by[seat_at(game, game.turn, place)])
+    turned_up = NO_CARDS
+    for depth in range(count(game.face_up)):
+        turned_up |= just(stock_card(game, depth))
+        if depth + 1 >= game.opening:  # the opening cards have no order, but the later ones do
+            key = stream_for(key, turned_up)
+
+    if game.pass_offset:
+        key = stream_for(stream_for(key, game.pass_offset), received_by(game, game.turn))
+        for done in range(game.pass_cards):
+            key = stream_for(key, game.picks[game.turn * game.pass_cards + done])
+    if game.num_bids:
+        for place in range(game.players):
+            key = stream_for(key, game.bids[seat_at(game, game.turn, place)])
+    return stream_for(key, game.number) if game.reads_number else key

@@ -1,91 +1,132 @@
 """Dealing the unseen cards again, uniformly among the deals that fit all that player 0 has seen.
 
-The holders are the face-down stock (holder 0) and the other players. Each has room for a known number of cards, and a
-player cannot hold a card that their own plays show they lack. Dealing greedily would be biased, so `count_deals` first
-counts the ways to finish from every combination of room left, and `redeal` gives each card out in proportion.
+The holders are the stock (holder 0) and the other players. Each has room for a known number of cards, and there are
+cards that they cannot hold. Dealing greedily would be biased, so `count_deals` first counts the ways to finish from
+every combination of room left, and `redeal` gives each card out in proportion.
 """
 
 import numpy as np
-from numpy.typing import NDArray
 
-from .cards import NO_CARDS, count, highest, holds, just, lowest, nth_lowest, without_lowest
+from .arrays import Floats
+from .cards import NO_CARDS, Cards, count, highest, holds, just, lowest, nth_lowest, without_lowest
 from .chance import random_below, random_fraction
 from .jit import compiled, inlined
 from .knowledge import unseen_by
-from .row import MAX_SEATS, Row
+from .passing import dealt_hand
+from .row import PASSING, Row
 from .tricks import stock_size
 
-# A combination of room left is one index into `ways`, with four bits for each holder.
-ROOM_BITS = 4
-MAX_ROOM = (1 << ROOM_BITS) - 1
-DealCounts = NDArray[np.float64]
+DealCounts = Floats
+"""One for each combination of room left, which is a number with a digit for each holder, the stock's lowest."""
+
+MOST_COMBINATIONS = 13 * 9**4
+"""Five players with eight cards each, and a stock of twelve."""
+
+NOT_REDEALABLE = (
+    'the unseen cards cannot be dealt again in this game, because its legal_cards is not of the form "must, if able":'
+    " what a player may play depends on more than which cards they lack. Search and the endgame measures need such"
+    " deals. Training, matches and the other agents do not."
+)
+
+# While dealing, the room that each holder has left is also kept in one integer, with a byte for each.
+_BYTE = 8
 
 
 def new_deal_counts() -> DealCounts:
     """Scratch space for `count_deals`."""
-    return np.empty(1 << (ROOM_BITS * MAX_SEATS))
+    return np.empty(MOST_COMBINATIONS)
+
+
+@inlined
+def room_of(game: Row, holder: int) -> int:
+    """How many of the unseen cards a holder has. While the passing lasts, that includes those that they have picked."""
+    if holder == 0:
+        return stock_size(game) - count(game.face_up)
+    return max(game.hand_size - count(game.played_by[holder]), 0)
+
+
+@inlined
+def cards_to_share(game: Row) -> Cards:
+    return unseen_by(game, 0) & ~(game.passed[0] if game.phase == PASSING else NO_CARDS)
+
+
+@inlined
+def cannot_hold(game: Row, holder: int) -> Cards:
+    """What the play has shown that a holder lacks, and the cards that player 0 passed to someone else."""
+    shown = game.lacks[holder] if holder else NO_CARDS
+    return shown if holder == game.pass_offset else shown | game.passed[0]
 
 
 @inlined
 def _one_place(holder: int) -> int:
-    return 1 << (ROOM_BITS * holder)
+    return 1 << (_BYTE * holder)
 
 
 @inlined
 def _room(rooms: int, holder: int) -> int:
-    return (rooms >> (ROOM_BITS * holder)) & MAX_ROOM
+    return (rooms >> (_BYTE * holder)) & 0xFF
 
 
 @inlined
-def _all_rooms(game: Row) -> int:
-    rooms = stock_size(game) - count(game.face_up)
-    for player in range(1, game.players):
-        rooms += max(game.hand_size - count(game.played_by[player]), 0) * _one_place(player)
-    return rooms
+def _all_rooms(game: Row) -> tuple[int, int]:
+    """Every holder's room, and the place of that combination among the counts."""
+    rooms, combinations = 0, 1
+    for holder in range(game.players):
+        rooms += room_of(game, holder) * _one_place(holder)
+        combinations *= room_of(game, holder) + 1
+    return rooms, combinations - 1
 
 
 @inlined
-def _ways_if_given(game: Row, counts: DealCounts, rooms: int, holder: int, card: int) -> float:
-    if not _room(rooms, holder) or (holder and holds(game.lacks[holder], card)):
-        return 0.0
-    return float(counts[rooms - _one_place(holder)])
+def _may_take(game: Row, rooms: int, holder: int, card: int) -> bool:
+    return _room(rooms, holder) > 0 and not holds(cannot_hold(game, holder), card)
 
 
 @compiled
 def count_deals(game: Row, counts: DealCounts) -> float:
-    """Fill in `ways`, and return how many deals fit. With room for n cards, the n lowest unseen ones are to deal."""
-    full, unseen = _all_rooms(game), unseen_by(game, 0)
+    """Fill in `counts`, and return in how many ways the unseen cards can be shared out, as sets.
+
+    With room for n cards, the n lowest unseen ones are to deal.
+    """
+    if game.irregular:
+        raise ValueError(NOT_REDEALABLE)
+    (full, last), unseen = _all_rooms(game), cards_to_share(game)
     counts[0], rooms, cards = 1.0, 0, 0
-    while rooms != full:
+    for combination in range(1, last + 1):
         holder = 0
         while _room(rooms, holder) == _room(full, holder):  # count up, as an odometer does
             cards -= _room(rooms, holder)
             rooms -= _room(rooms, holder) * _one_place(holder)
             holder += 1
         rooms, cards = rooms + _one_place(holder), cards + 1
-        card, total = nth_lowest(unseen, cards - 1), 0.0
+
+        card, total, stride = nth_lowest(unseen, cards - 1), 0.0, 1
         for holder in range(game.players):
-            total += _ways_if_given(game, counts, rooms, holder, card)
-        counts[rooms] = total
-    return float(counts[full]) if cards == count(unseen) else 0.0
+            if _may_take(game, rooms, holder, card):
+                total += counts[np.uint64(combination - stride)]
+            stride *= _room(full, holder) + 1
+        counts[combination] = total
+    return float(counts[last]) if cards == count(unseen) else 0.0
 
 
 @compiled
 def redeal(game: Row, counts: DealCounts) -> None:
-    """Deal the unseen cards from the row's own random stream. `count_deals` must have found at least one way."""
-    rooms, unseen = _all_rooms(game), unseen_by(game, 0)
-    top, stacked = game.players * game.hand_size + count(game.face_up), 0
+    """Share out the unseen cards from the row's own random stream. `count_deals` must have found at least one way."""
+    (full, combination), unseen = _all_rooms(game), cards_to_share(game)
+    rooms, top, stacked = full, game.players * game.hand_size + count(game.face_up), 0
     for player in range(1, game.players):
         game.hands[player] = NO_CARDS
+
     while unseen:
         card = highest(unseen)
         unseen &= ~just(card)
-        lot, taker = random_fraction(game) * counts[rooms], 0
+        lot, taker, after, stride = random_fraction(game) * counts[combination], 0, 0, 1
         for holder in range(game.players):
-            share = _ways_if_given(game, counts, rooms, holder, card)
+            share = counts[np.uint64(combination - stride)] if _may_take(game, rooms, holder, card) else 0.0
             if share and lot >= 0:
-                taker, lot = holder, lot - share
-        rooms -= _one_place(taker)
+                taker, after, lot = holder, combination - stride, lot - share
+            stride *= _room(full, holder) + 1
+        rooms, combination = rooms - _one_place(taker), after
         if taker:
             game.hands[taker] |= just(card)
         else:
@@ -99,7 +140,7 @@ def redeal(game: Row, counts: DealCounts) -> None:
 def record_deal(game: Row) -> None:
     """Make the row's deal agree with its hands, so that the hand can be replayed from its start."""
     for player in range(game.players):
-        cards = game.hands[player] | game.played_by[player]
+        cards = dealt_hand(game, player)
         for place in range(game.hand_size):
             game.deal[player * game.hand_size + place] = lowest(cards)
             cards = without_lowest(cards)

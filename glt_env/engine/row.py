@@ -6,38 +6,63 @@ import numpy as np
 from numpy.typing import NDArray
 
 MAX_SEATS = 5
-MAX_TRICKS = 13
+MAX_TRICKS = 17
 MAX_CARDS = 52
+MAX_BIDS = 60
+MAX_PASS_CYCLE = 16
 
 REWARDS = ("margin", "points", "win")
 MARGIN, POINTS, WIN = range(3)
+PLAYING, PASSING, BIDDING = range(3)
+NO_CARD = NO_BID = NO_CHOICE = NOBODY = -1
 
 
 class Setup(NamedTuple):
-    """How one table of a game is laid out. Each field is copied into every row."""
+    """How one table of a game is laid out. A row has a copy of whatever compiled code needs."""
 
     game_id: int
     players: int
     seats: int
+    num_teams: int
+    """Seats that lie a multiple of this apart are partners. Without teams, it is the number of players."""
     cards: int
     hand_size: int
     opening: int
-    """Stock cards that start face up, in no order. The rules turn up the others one at a time."""
+    """Stock cards that start face up, in no order."""
     num_hands: int
     score_sign: int
     """What to multiply a score by, so that higher is better."""
-    score_unit: int
-    """Scores are kept as whole numbers of 1 / score_unit points, so that totals compare exactly."""
-    worst_score: int
-    """A lower bound on one hand's `points` reward."""
+    lowest_score: int
+    highest_score: int
     worst_margin: int
     """A lower bound on one hand's `margin` reward."""
-    switches: int
-    """A bit for each optional rule that is in force. The game's own rules give the bits their meanings."""
+    score_unit: int = 1
+    """Scores are kept as whole numbers of 1 / score_unit points, so that totals compare exactly."""
+    switches: int = 0
+    """A bit for each optional rule that is in force. The game's own code gives the bits their meanings."""
+    hidden_stock: int = 0
+    """Stock cards that are never turned up, and so have no order."""
+    fixed_trump: int = 0
+    opening_card: int = NO_CARD
+    num_bids: int = 0
+    pass_cards: int = 0
+    pass_cycle: tuple[int, ...] = ()
+    """How many seats to the left the cards go, hand by hand."""
 
     @property
     def face_down(self) -> int:
-        return self.cards - self.players * self.hand_size - self.opening
+        """Stock cards that the rules turn up one at a time."""
+        return self.cards - self.players * self.hand_size - self.opening - self.hidden_stock
+
+    @property
+    def actions(self) -> int:
+        """The cards, and then the bids."""
+        return self.cards + self.num_bids
+
+    @property
+    def worst_score(self) -> int:
+        """A lower bound on one hand's `points` reward."""
+        return self.lowest_score if self.score_sign > 0 else -self.highest_score
 
 
 class Entries(Protocol):
@@ -53,26 +78,32 @@ class Entries(Protocol):
 
 # Each field's type for the type checker, and then as it is stored.
 _Int8 = Annotated[int, np.int8]
+_Int16 = Annotated[int, np.int16]
 _Int32 = Annotated[int, np.int32]
+_Address = Annotated[int, np.int64]
+_Flag = Annotated[bool, np.bool_]
 _Uint64 = Annotated[np.uint64, np.uint64]
 _Cards = Annotated[int, np.int64]
 _CardsBySeat = Annotated[Entries, (np.int64, MAX_SEATS)]
+_Int8BySeat = Annotated[Entries, (np.int8, MAX_SEATS)]
 
 
 class Row(Protocol):
-    """One row, as compiled code sees it. This class is for the type checker, and `ROW` is made from it.
+    """One row, as compiled code sees it. This class is for the type checker, and the row types are made from it.
 
     Seats are the real players, then any seat that the rules play. Sets of cards are 64-bit masks.
     """
 
     # The trick in progress.
-    legal: _Cards  # what the seat on turn may play
+    legal: _Cards  # the choices of the seat on turn: cards or, in the bidding, bids
     trump: _Cards  # the whole trump suit, or no cards
     led: _Cards  # the whole led suit, or no cards before the lead
     turn: _Int8
     best_card: _Int8
     best_seat: _Int8
     tricks_done: _Int8
+    phase: _Int8
+    first_action: _Int8  # a choice plus this is its action
 
     # The table, which never changes. `Setup` describes most of these.
     game_id: _Int8
@@ -80,10 +111,14 @@ class Row(Protocol):
     seats: _Int8
     cards: _Int8
     hand_size: _Int8
-    opening: _Int8  # stock cards that start face up
+    opening: _Int8
+    face_down: _Int8
+    actions: _Int8
+    num_bids: _Int8
+    num_teams: _Int8
     num_hands: _Int8
     reward: _Int8
-    switches: _Int8  # a bit for each of the game's optional rules that is in force
+    switches: _Int8
     score_sign: _Int8
     score_unit: _Int8
     suits: _Cards  # the highest card of each suit
@@ -98,30 +133,74 @@ class Row(Protocol):
     won: _CardsBySeat
     lacks: _CardsBySeat  # cards that a player's own plays show they cannot hold
     tricks: Annotated[Entries, (np.int64, MAX_TRICKS)]
-    leaders: Annotated[Entries, (np.int8, MAX_TRICKS)]
+    leaders: Annotated[Entries, (np.int8, MAX_TRICKS + 1)]  # so `leaders[t + 1]` took trick t
     deal: Annotated[Entries, (np.int8, MAX_CARDS)]  # the players' hands, then the stock from the top
 
     # The game.
     dealer: _Int8
     hands_done: _Int8
+    hidden_seats: _Int8  # a bit for each player whose cards this row does not know
+    number: _Int16  # the hand's, which counts from the first hand's and not always from 0
     hands_left: _Int8  # counts the hand in progress, so zero means game over
     totals: Annotated[Entries, (np.int32, MAX_SEATS)]
     chosen_deals: _Int8  # how many of the first hands the user dealt
-    unseeded: Annotated[bool, np.bool_]  # nobody chose the seed, so a reset draws a new one
+    unseeded: _Flag  # nobody chose the seed, so a reset draws a new one
     seed: _Uint64
     episode: _Uint64  # games started since the seed was set
     stream: _Uint64
+
+    # Only a `TrickGame` uses the rest. First its table, with the addresses that `rule_calls.py` calls.
+    rules: _Address
+    reporter: _Address
+    fixed_trump: _Cards
+    lowest_score: _Int32
+    highest_score: _Int32
+    written_rules: _Int8  # a bit for each rule that the game has written for itself
+    reads_number: _Flag  # one of them reads the hand's number
+    irregular: _Flag  # its legal cards are not "must, if able", so nothing is inferred from a play
+    opening_card: _Int8
+    pass_cards: _Int8
+    cycle_length: _Int8
+
+    # Its hand.
+    pass_offset: _Int8
+    picks_made: _Int8  # the cards that all the players have picked to pass so far
+    opener: _Int8  # who holds the opening card, which a row with hidden hands cannot work out
+    winning: _Int8
+    bids: _Int8BySeat
+    tricks_won: _Int8BySeat
+    beating: _Cards
+    passed: _CardsBySeat
+    trick_numbers: Annotated[Entries, (np.int64, MAX_TRICKS.bit_length())]  # set b: played in a trick with bit b set
+    scores: Annotated[Entries, (np.int32, MAX_SEATS)]
+    pass_cycle: Annotated[Entries, (np.int8, MAX_PASS_CYCLE)]
+    picks: Annotated[Entries, (np.int8, MAX_CARDS)]  # each player's `pass_cards`, in the order of picking
 
     # Python code reads and writes the fields of a NumPy row by name.
     def __getitem__(self, field: str, /) -> Any: ...
     def __setitem__(self, field: str, value: object, /) -> None: ...
 
 
-ROW = np.dtype(
-    [(name, hint.__metadata__[0]) for name, hint in get_type_hints(Row, include_extras=True).items()], align=True
-)
+def _row_type(**lengths: int) -> np.dtype[np.void]:
+    """The fields of `Row`, with other lengths for some of its arrays."""
+    stored = {name: hint.__metadata__[0] for name, hint in get_type_hints(Row, include_extras=True).items()}
+    stored |= {name: (stored[name][0], length) for name, length in lengths.items()}
+    return np.dtype(list(stored.items()), align=True)
+
+
+# Numba compiles a kernel apart for each of these two types, so neither kind of game waits for the other's code.
+TRICK_GAME_ROW = _row_type()
+SPECIALISED_ROW = _row_type(tricks=13, trick_numbers=1, scores=1, pass_cycle=1, picks=1)
+"""For a game whose rules are compiled into the kernels. It is shorter, since search and the solvers copy many."""
+
 Rows = NDArray[np.void]
-"""An array of `ROW`."""
+"""An array of either type."""
+
+
+def legal_actions(game: Row) -> list[int]:
+    """For Python code. Compiled code works with the choices in `legal`."""
+    legal, first = int(game["legal"]), int(game["first_action"])
+    return [first + choice for choice in range(legal.bit_length()) if legal >> choice & 1]
 
 
 def with_attributes(games: Rows) -> Row:

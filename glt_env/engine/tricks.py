@@ -1,9 +1,9 @@
 """What every trick-taking game here has in common: seats, the stock, following suit and taking a trick."""
 
 from .bits import ones
-from .cards import NO_CARDS, Cards, above, count, holds, just, suit_of
+from .cards import NO_CARDS, Cards, above, count, holds, just, lowest, suit_of
 from .jit import compiled, inlined
-from .row import Row
+from .row import NO_CHOICE, Row
 
 
 @inlined
@@ -18,13 +18,19 @@ def left_of(game: Row, seat: int) -> int:
 
 
 @inlined
+def are_partners(game: Row, seat: int, other: int) -> bool:
+    """Everyone is their own partner."""
+    return seat == other or (game.num_teams < game.players and (seat - other) % game.num_teams == 0)
+
+
+@inlined
 def whole_deck(game: Row) -> Cards:
     return ones(game.cards)
 
 
 @inlined
 def stock_size(game: Row) -> int:
-    """The stock is what no player was dealt: spares, the Dummy's stack or the Scoring Deck."""
+    """The stock is what no player was dealt."""
     return game.cards - game.players * game.hand_size
 
 
@@ -45,8 +51,8 @@ def turn_up(game: Row) -> Cards:
 @compiled
 def lay_out(game: Row) -> None:
     """Clear the table, hand out the deal and turn up the opening cards."""
-    game.played = game.face_up = NO_CARDS
-    game.tricks_done = 0
+    game.played = game.face_up = game.led = NO_CARDS
+    game.tricks_done = game.hidden_seats = 0
     for seat in range(game.seats):
         game.hands[seat] = game.played_by[seat] = game.won[seat] = game.lacks[seat] = NO_CARDS
     for place in range(game.hand_size):
@@ -117,3 +123,12 @@ def end_trick(game: Row) -> int:
 @inlined
 def hand_is_over(game: Row) -> bool:
     return game.tricks_done == game.hand_size
+
+
+@inlined
+def card_played_next(game: Row, later: Row) -> int:
+    """The card that the player on turn has played in a later position of the same hand, or NO_CHOICE."""
+    if hand_is_over(game) or game.turn >= game.players:
+        return NO_CHOICE
+    card = later.tricks[game.tricks_done] & later.played_by[game.turn] & ~game.played
+    return lowest(card) if card else NO_CHOICE

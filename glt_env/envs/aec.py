@@ -68,11 +68,11 @@ class Env(TableEnv, AECEnv):  # type: ignore[misc]
         return (self._watcher or Watcher(self._simulator)).png() if self._simulator else None
 
     def observation_space(self, agent: str) -> spaces.Dict:
-        """A dict of two arrays of zeros and ones: "observation", and "action_mask" with an entry for each card."""
+        """A dict of two arrays of zeros and ones: "observation", and "action_mask" with an entry for each action."""
         return self.observation_spaces[agent]
 
     def action_space(self, agent: str) -> "spaces.Discrete[np.int64]":
-        """An action is a card id."""
+        """An action is a card id or a bid, as `action_names` lists them."""
         return self.action_spaces[agent]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
@@ -80,7 +80,7 @@ class Env(TableEnv, AECEnv):  # type: ignore[misc]
 
         Args:
             seed: fixes this game's deals and those of later resets. Until a seed is given, every reset is random.
-            options: may choose the first `"deals"` and the first `"dealer"`.
+            options: may choose the first `"deals"`, the first `"dealer"`, and the first `"hand"`'s number.
         """
         game = self._simulator or OneGame(self._table, unseeded_rows(self._table, 1), detail=self._detail)
         game.reset(None if seed is None else checked_seed(seed), [options])
@@ -98,7 +98,7 @@ class Env(TableEnv, AECEnv):  # type: ignore[misc]
             self.render()
 
     def step(self, action: int | np.integer[Any] | None) -> None:
-        """Play a card for the agent on turn. An agent that is terminated or truncated steps with None, and leaves."""
+        """Move for the agent on turn. An agent that is terminated or truncated steps with None, and leaves."""
         if not self.agents:
             raise self._no_agents()
         agent, game = self.agent_selection, self._simulator
@@ -206,7 +206,7 @@ class Env(TableEnv, AECEnv):  # type: ignore[misc]
         return None
 
     def narrate(self, action: int | np.integer[Any], names: Sequence[str] | None = None) -> str:
-        """What the table will see when the player on turn plays this card, a line for each event. Nothing changes."""
+        """What the table will see when the player on turn takes this action, a line for each event. Nothing changes."""
         simulator_of(self)
         if self._simulator.over:
             raise RuntimeError("the game is over, so there is no move to narrate")
@@ -232,20 +232,19 @@ def env(
     on_illegal: str = "raise",
     render_mode: str | None = None,
     features: bool = True,
-    **variant: object,
+    **variant: Any,
 ) -> Env:
     """One game as a PettingZoo AEC environment.
 
     Args:
-        game: "glt" for Good Little Tricks, or "greem".
-        num_players: 2 to 5, and 3 by default; in GREEM 3 or 4, and 4 by default.
+        game: "glt" for Good Little Tricks, "greem", "hearts", "oh_hell", "spades", or a name given to `register_game`.
+        num_players: from 2 to 5, as the game allows; by default, its usual number.
         num_hands: 1 to 100; by default, the game's own length.
         reward: "margin", "points" or "win".
-        on_illegal: "raise" an `IllegalActionError` for an illegal card, or "forfeit" the game.
+        on_illegal: "raise" an `IllegalActionError` for an illegal action, or "forfeit" the game.
         render_mode: None, "ansi", "human" or "rgb_array".
         features: with False, an observation holds only its history fields, which is faster and loses no information.
-        **variant: the game's own options, which `GameOptions` describes: `suits`, `sweeps` and `lead_trump` in Good
-            Little Tricks; `reveal_trump` and `tie_rule` in GREEM.
+        **variant: the game's own options, such as `suits` in Good Little Tricks or `pass_to` in Hearts.
     """
     return Env(Table(game, num_players, num_hands, reward, on_illegal, **variant), render_mode, features)
 

@@ -14,7 +14,7 @@ from ..display.names import CardParser
 from ..engine.bits import Bits
 from ..engine.layout import Field
 from ..games.description import OptionValue
-from ..games.registry import GAMES
+from ..games.registry import find_game
 from ..games.table import Table
 from ..games.views import OBSERVATION_VERSION, Detail
 from .fixed import fixed
@@ -24,7 +24,7 @@ from .simulator import Simulator
 class TableEnv:
     """The base class of all our environments: what each of them tells about its game, cards and fields.
 
-    Each of the game's own options, such as `suits` or `tie_rule`, is an attribute too. They are all read-only.
+    Each of the game's own options, such as `suits` or `pass_to`, is an attribute too. They are all read-only.
     """
 
     observation_version = OBSERVATION_VERSION
@@ -35,13 +35,20 @@ class TableEnv:
         self._table = table
         self._detail = Detail.FULL if one_of("features", features, (True, False)) else Detail.HISTORY
         self._layout = table.observation if features else table.history
+        for name in table.variant:
+            _add_option_attribute(name)
         self.state_space = _flags(table.state.size)
 
     def _observation_space(self) -> spaces.Dict:
-        return spaces.Dict(observation=_flags(self._layout.size), action_mask=_flags(self._table.setup.cards))
+        return spaces.Dict(observation=_flags(self._layout.size), action_mask=_flags(self._table.setup.actions))
 
     def _action_space(self) -> "spaces.Discrete[np.int64]":
-        return spaces.Discrete(self._table.setup.cards)
+        return spaces.Discrete(self._table.setup.actions)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        for name in self._table.variant:  # a fresh process has not met them yet
+            _add_option_attribute(name)
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {', '.join(self._summary())}>"
@@ -55,7 +62,7 @@ class TableEnv:
 
     @fixed
     def game(self) -> str:
-        """The game's short name: "glt" or "greem"."""
+        """The game's short name, such as "glt" or "hearts"."""
         return self._table.game
 
     @fixed
@@ -75,7 +82,7 @@ class TableEnv:
 
     @fixed
     def on_illegal(self) -> str:
-        """What an illegal card does: "raise" or "forfeit"."""
+        """What an illegal action does: "raise" or "forfeit"."""
         return self._table.on_illegal
 
     @fixed
@@ -95,8 +102,33 @@ class TableEnv:
 
     @fixed
     def steps_per_hand(self) -> int:
-        """The moves that real players make in one hand."""
-        return self.num_players * self._table.setup.hand_size
+        """The moves that real players make in the longest hand."""
+        return self._table.steps_per_hand
+
+    @fixed
+    def hand_cycle(self) -> int:
+        """A trainer meets every kind of hand equally if it resets with `{"hand": k}` for each k below this."""
+        return self._table.hand_cycle
+
+    @fixed
+    def game_version(self) -> int:
+        """The version of the game's rules, which files store."""
+        return self._table.version
+
+    @fixed
+    def score_range(self) -> tuple[int, int]:
+        """Bounds on a player's score for one hand, in the game's own points."""
+        return self._table.setup.lowest_score, self._table.setup.highest_score
+
+    @fixed
+    def teams(self) -> tuple[tuple[int, ...], ...]:
+        """The seats of each team. In a game without teams, each player is a team of their own."""
+        return self._table.teams
+
+    @fixed
+    def action_names(self) -> tuple[str, ...]:
+        """The name of each action: the cards, and then any bids, as in "bid 3"."""
+        return self._table.action_names
 
     @fixed
     def card_names(self) -> tuple[str, ...]:
@@ -155,6 +187,10 @@ def _flags(size: int) -> spaces.Box:
 
 
 def _add_option_attribute(name: str) -> None:
+    """An option that shares its name with an attribute, as `teams` may, is only in `options`."""
+    if hasattr(TableEnv, name):
+        return
+
     def value(env: TableEnv) -> OptionValue:
         table = table_of(env)
         if name not in table.variant:
@@ -166,9 +202,8 @@ def _add_option_attribute(name: str) -> None:
     setattr(TableEnv, name, attribute)
 
 
-for _game in GAMES.values():
-    for _name in _game.options:
-        _add_option_attribute(_name)
+for _name in (*find_game("glt").options, *find_game("greem").options):
+    _add_option_attribute(_name)
 
 
 class Wrapper(Protocol):

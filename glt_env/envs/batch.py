@@ -56,14 +56,12 @@ class BatchEnv(TableEnv):
 
     @property
     def on_illegal(self) -> str:
-        """What an illegal card does: "raise" or "forfeit". It can be changed at any time."""
+        """What an illegal action does: "raise" or "forfeit". It can be changed at any time."""
         return self._table.on_illegal
 
     @on_illegal.setter
     def on_illegal(self, value: str) -> None:
-        options = self.options
-        options["on_illegal"] = value
-        self._table = Table(**options)
+        self._table = self._table.replace(on_illegal=value)
 
     def __len__(self) -> int:
         return self._num_games
@@ -91,7 +89,7 @@ class BatchEnv(TableEnv):
         Args:
             seed: game i gets `seed + i` or, from a list, `seed[i]`. A game that is given None goes on to the next
                 game of its last seed, or is dealt at random if it never had one.
-            options: the first `"deals"` and the first `"dealer"`: one dict for all games, or a list of one for each.
+            options: the first `"deals"`, `"dealer"` and `"hand"` number: one dict for all games, or one for each.
         """
         if not isinstance(options, list | tuple):
             for_each_game: Sequence[object] = [options]
@@ -105,12 +103,12 @@ class BatchEnv(TableEnv):
         return self.current()
 
     def step(self, actions: ArrayLike, active: ArrayLike | None = None, skip_forced: bool = False) -> Step:
-        """Play a card in each game.
+        """Make a move in each game.
 
         Args:
-            actions: [games], the card id that each game's player on turn plays.
+            actions: [games], the action of each game's player on turn.
             active: [games] booleans. A game where this is False stays as it is, whatever its action.
-            skip_forced: each game then plays on until someone has a choice of cards, or the hand ends.
+            skip_forced: each game then plays on until someone has a choice, or the hand ends.
         """
         cards = integer_array("actions", actions, self._num_games)
         flags = None

@@ -1,31 +1,27 @@
 """The environments' calls into compiled code: one a step."""
 
+from ..engine.actions import is_legal, write_legal
 from ..engine.arrays import Flags, Integers
-from ..engine.bits import Bits, write
-from ..engine.cards import count, holds, lowest
+from ..engine.bits import Bits
+from ..engine.cards import count, lowest
 from ..engine.jit import brief_kernel, inlined, kernel
 from ..engine.row import Row, Rows
 from ..engine.tricks import hand_is_over
 from ..games.flow import Deals, PerPlayer, forfeit, play, settle_hand, start_game, start_next_game
 from ..games.views import write_state, write_view
 
-# What `step_one` returns, and the card that makes it only write the view.
+# What `step_one` returns, and the action that makes it only write the view.
 MOVED, PAID, REFUSED = range(3)
 NO_MOVE = -1
 
 
 @inlined
-def _is_legal(game: Row, card: int) -> bool:
-    return 0 <= card < game.cards and holds(game.legal, card)
-
-
-@inlined
-def _move(game: Row, card: int, deals: Deals, scores: PerPlayer, rewards: PerPlayer) -> bool:
-    """Play a card, or forfeit if it is illegal. Returns whether that finished a hand."""
-    if not _is_legal(game, card):
+def _move(game: Row, choice: int, deals: Deals, scores: PerPlayer, rewards: PerPlayer) -> bool:
+    """Make a choice, or forfeit if it is illegal. Returns whether that finished a hand."""
+    if not is_legal(game, choice):
         forfeit(game, rewards)
         return False
-    play(game, card)
+    play(game, choice)
     if not hand_is_over(game):
         return False
     settle_hand(game, deals, scores, rewards)
@@ -52,7 +48,7 @@ def observe(games: Rows, players: Integers, detail: int, observations: Bits, mas
     for index in range(len(games)):
         game = games[index]
         at = write_view(game, players[index], detail, observations, at)
-        write(masks, index * game.cards, game.legal if game.turn == players[index] else 0, game.cards)
+        write_legal(game, game.legal if game.turn == players[index] else 0, masks, index * game.actions)
 
 
 @kernel
@@ -63,18 +59,21 @@ def states(games: Rows, out: Bits) -> None:
 
 
 @brief_kernel
-def step_one(games: Rows, deals: Deals, card: int, forfeits: bool, detail: int, results: PerPlayer, view: Bits) -> int:
+def step_one(
+    games: Rows, deals: Deals, action: int, forfeits: bool, detail: int, results: PerPlayer, view: Bits
+) -> int:
     """Move in a single game, and write the next player's observation and mask to `view`.
 
     Returns MOVED; or PAID if `results` now holds scores and rewards; or REFUSED if nothing changed.
     """
     game, outcome = games[0], MOVED
-    if card != NO_MOVE:
-        if not _is_legal(game, card) and not (forfeits and game.hands_left):
+    if action != NO_MOVE:
+        choice = action - game.first_action
+        if not is_legal(game, choice) and not (forfeits and game.hands_left):
             return REFUSED
-        if _move(game, card, deals[0], results[0], results[1]) or not game.hands_left:
+        if _move(game, choice, deals[0], results[0], results[1]) or not game.hands_left:
             outcome = PAID
-    write(view, write_view(game, game.turn, detail, view, 0), game.legal, game.cards)
+    write_legal(game, game.legal, view, write_view(game, game.turn, detail, view, 0))
     return outcome
 
 
@@ -101,26 +100,26 @@ def step_many(
     for index in range(len(games)):
         game = games[index]
         if active[index] and game.hands_left:
-            card = actions[index]
-            if not (0 <= card < game.cards if forfeits else _is_legal(game, card)):
+            action = actions[index]
+            if not (0 <= action < game.actions if forfeits else is_legal(game, action - game.first_action)):
                 return index
     at = 0
     for index in range(len(games)):
         game, chosen = games[index], deals[index if len(deals) > 1 else 0]
         for player in range(game.players):
             rewards[index, player] = scores[index, player] = 0
-        card, made, finished = actions[index], 0, False
+        choice, made, finished = actions[index] - game.first_action, 0, False
         moving = active[index] and game.hands_left > 0
         while moving:
-            finished = _move(game, card, chosen, scores[index], rewards[index])
+            finished = _move(game, choice, chosen, scores[index], rewards[index])
             made += 1
             moving = skip_forced and not finished and count(game.legal) == 1
-            card = lowest(game.legal)
+            choice = lowest(game.legal)
         moves[index], hand_done[index] = made, finished
         done[index] = not game.hands_left
         if done[index] and autoreset and active[index]:
             start_next_game(game, chosen)
         players[index] = game.turn
         at = write_view(game, game.turn, detail, observations, at)
-        write(masks, index * game.cards, game.legal, game.cards)
+        write_legal(game, game.legal, masks, index * game.actions)
     return -1

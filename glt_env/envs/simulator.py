@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from .._checks import as_integer
 from ..engine.arrays import Flags, Integers
 from ..engine.bits import Bits, flag_buffer
-from ..engine.row import ROW, Row, Rows
+from ..engine.row import Row, Rows, legal_actions
 from ..games.flow import Deals
 from ..games.table import Table
 from ..games.views import Detail
@@ -20,11 +20,9 @@ from .kernels import MOVED, NO_MOVE, REFUSED
 from .starts import next_seeds, no_deals, start_games
 from .step import Step, empty_step, view_of
 
-_TURN, _HANDS_LEFT = (ROW.fields[name][1] for name in ("turn", "hands_left"))  # type: ignore[index]
-
 
 class Simulator:
-    """Some games at one table. Its arguments must be checked already, apart from seeds, reset options and cards."""
+    """Some games at one table. Its arguments must be checked already, apart from seeds, reset options and actions."""
 
     def __init__(self, table: Table, rows: Rows, deals: Deals | None = None) -> None:
         self.table = table
@@ -46,7 +44,13 @@ class Simulator:
         return cls(table, *start_games(table, seeds, episodes, options))
 
     def __reduce__(self) -> tuple[object, ...]:
-        return type(self), (self.table, self.rows, self.deals)
+        return _unpickled, (type(self), self.table, self._rows_to_pickle(), self.deals)
+
+    def _rows_to_pickle(self) -> Rows:
+        """An address means nothing in another process."""
+        rows = self.rows.copy()
+        rows["rules"] = rows["reporter"] = 0
+        return rows
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -73,7 +77,7 @@ class Simulator:
     def observe(self, players: Integers | None = None, detail: Detail = Detail.FULL) -> tuple[Bits, Bits]:
         """What `players[i]` sees in game i, and their mask. By default, the player on turn."""
         observations = flag_buffer(len(self), self.table.width(detail))
-        masks = flag_buffer(len(self), self.table.setup.cards)
+        masks = flag_buffer(len(self), self.table.setup.actions)
         observers = self.rows["turn"].astype(np.int64) if players is None else players
         kernels.observe(self.rows, observers, int(detail), observations.reshape(-1), masks.reshape(-1))
         return observations, masks
@@ -86,7 +90,7 @@ class Simulator:
 
     def step(
         self,
-        cards: Integers,
+        actions: Integers,
         active: Flags | None = None,
         *,
         forfeits: bool = False,
@@ -95,10 +99,10 @@ class Simulator:
         detail: Detail = Detail.FULL,
         reuse: bool = False,
     ) -> Step:
-        """Play a card in each active game. If one is refused, no game has changed.
+        """Move in each active game. If one is refused, no game has changed.
 
         Args:
-            forfeits: an illegal card ends its game, instead of being refused.
+            forfeits: an illegal action ends its game, instead of being refused.
             reuse: overwrite the arrays of the last step that did the same, instead of making new ones.
         """
         step = self._reused.get(detail) if reuse else None
@@ -107,7 +111,7 @@ class Simulator:
         refused = kernels.step_many(
             self.rows,
             self.deals,
-            cards,
+            actions,
             self._everyone if active is None else active,
             forfeits,
             autoreset,
@@ -123,7 +127,7 @@ class Simulator:
             step.moves,
         )
         if refused >= 0:
-            raise refusal(self.table, self.rows[refused], cards[refused], f"In game {refused}, ")
+            raise refusal(self.table, self.rows[refused], actions[refused], f"In game {refused}, ")
         if not reuse:
             return step
         self._reused[detail] = step
@@ -134,6 +138,12 @@ class Simulator:
         return self.step(np.zeros(len(self), np.int64), ~self._everyone, detail=detail, reuse=reuse)
 
 
+def _unpickled(kind: type[Simulator], table: Table, rows: Rows, *rest: Any) -> Simulator:
+    rows = rows.copy()  # an unpickled array can lie in read-only memory
+    table.adopt(rows)
+    return kind(table, rows, *rest)
+
+
 class Payout(NamedTuple):
     """What each player gets at the end of a hand, or for a forfeit."""
 
@@ -142,18 +152,19 @@ class Payout(NamedTuple):
 
 
 class OneGame(Simulator):
-    """A single game, with a faster way to play one card.
+    """A single game, with a faster way to make one move.
 
     With a `detail`, `play` also writes the next player's view while it is in compiled code anyway. Such a game must
     be changed only by `play` and `reset`.
     """
 
     def __init__(self, table: Table, rows: Rows, deals: Deals | None = None, detail: Detail = Detail.NONE) -> None:
-        self._detail, self._cards = int(detail), table.setup.cards
-        self._step_one = _unchecked_step_one()
+        self._detail, self._actions = int(detail), table.setup.actions
+        self._turn_at, self._hands_left_at = (table.row_type.fields[name][1] for name in ("turn", "hands_left"))  # type: ignore[index]
+        self._step_one = _unchecked_step_one(table.row_type)
         self._results = np.zeros((2, table.num_players))  # a finished hand's scores, and the rewards
-        self._view = flag_buffer(table.width(detail) + self._cards)
-        self._observation, self._mask = self._view[: -self._cards], self._view[-self._cards :]
+        self._view = flag_buffer(table.width(detail) + self._actions)
+        self._observation, self._mask = self._view[: -self._actions], self._view[-self._actions :]
         super().__init__(table, rows, deals)
 
     def _hold(self, rows: Rows, deals: Deals) -> None:
@@ -174,7 +185,7 @@ class OneGame(Simulator):
         return cls(table, *start_games(table, seeds, episodes, options), detail)
 
     def __reduce__(self) -> tuple[object, ...]:
-        return type(self), (self.table, self.rows, self.deals, Detail(self._detail))
+        return _unpickled, (type(self), self.table, self._rows_to_pickle(), self.deals, Detail(self._detail))
 
     def copy(self) -> Self:
         return type(self)(self.table, self.rows.copy(), self.deals, Detail(self._detail))
@@ -186,25 +197,25 @@ class OneGame(Simulator):
 
     @property
     def turn(self) -> int:
-        return self._bytes[_TURN]
+        return self._bytes[self._turn_at]
 
     @property
     def over(self) -> bool:
-        return self._bytes[_HANDS_LEFT] == 0
+        return self._bytes[self._hands_left_at] == 0
 
     def check(self, action: object) -> int:
-        """The action as a card id. Raises IllegalActionError unless the player on turn may play it."""
-        card = as_integer(action)
-        if card is None or card < 0 or not int(self.row["legal"]) >> card & 1:
+        """The action as an integer. Raises IllegalActionError unless the player on turn may take it."""
+        number = as_integer(action)
+        if number is None or number not in legal_actions(self.row):
             raise refusal(self.table, self.row, action)
-        return card
+        return number
 
     def play(self, action: object, forfeits: bool = False) -> Payout | None:
-        """Play a card for the player on turn. With `forfeits`, an illegal one ends the game instead of raising."""
-        card = action if type(action) is int else as_integer(action)
-        if card is None or not 0 <= card < self._cards:
+        """Move for the player on turn. With `forfeits`, an illegal one ends the game instead of raising."""
+        number = action if type(action) is int else as_integer(action)
+        if number is None or not 0 <= number < self._actions:
             raise refusal(self.table, self.row, action)
-        outcome = self._step_one(self.rows, self.deals, card, forfeits, self._detail, self._results, self._view)
+        outcome = self._step_one(self.rows, self.deals, number, forfeits, self._detail, self._results, self._view)
         if outcome == MOVED:
             return None
         if outcome == REFUSED:
@@ -220,22 +231,24 @@ class OneGame(Simulator):
         observations, masks = self.observe()
         return observations[0], masks[0]
 
-    def after(self, card: int, deal_next: bool = False) -> "OneGame":
-        """A copy after a legal card. Without `deal_next`, a finished hand is scored but stays on the table."""
+    def after(self, action: int, deal_next: bool = False) -> "OneGame":
+        """A copy after a legal action. Without `deal_next`, a finished hand is scored but stays on the table."""
         after, hands_left = OneGame(self.table, self.rows.copy(), self.deals), self.row["hands_left"]
         if deal_next or hands_left == 1:
-            after.play(card)
+            after.play(action)
             return after
         after.rows["hands_left"] = 1  # so that no new hand is dealt
-        after.play(card)
+        after.play(action)
         after.rows["hands_left"] = hands_left
         return after
 
 
 @cache
-def _unchecked_step_one() -> Callable[[Rows, Deals, int, bool, int, NDArray[np.float64], Bits], int]:
+def _unchecked_step_one(
+    row_type: np.dtype[np.void],
+) -> Callable[[Rows, Deals, int, bool, int, NDArray[np.float64], Bits], int]:
     """The kernel without Numba's check of its arguments' types, which costs more than a move."""
-    examples = (np.zeros(1, ROW), np.zeros((1, 1, 1), np.int8), 0, False, 0, np.zeros((2, 2)), flag_buffer(1))
+    examples = (np.zeros(1, row_type), np.zeros((1, 1, 1), np.int8), 0, False, 0, np.zeros((2, 2)), flag_buffer(1))
     dispatcher: Any = kernels.step_one
     entry_point: Callable[..., int] = dispatcher.compile(tuple(map(dispatcher.typeof_pyval, examples)))
     return entry_point

@@ -1,4 +1,4 @@
-"""Starting games: seeds, and the deals and dealer that a user may choose."""
+"""Starting games: seeds, and the deals, dealer and hand number that a user may choose."""
 
 import warnings
 from collections.abc import Mapping, Sequence
@@ -12,10 +12,10 @@ from numpy.typing import ArrayLike, NDArray
 from .._checks import as_integer, checked_seed, is_list, whole_number
 from ..engine.row import Rows
 from ..games.flow import Deals
-from ..games.table import Table
+from ..games.table import MAX_HANDS, Table
 from . import kernels
 
-START_OPTIONS = ("deals", "dealer")
+START_OPTIONS = ("deals", "dealer", "hand")
 
 
 class Seeding(NamedTuple):
@@ -24,6 +24,12 @@ class Seeding(NamedTuple):
     seeds: NDArray[np.uint64]
     episodes: NDArray[np.uint64] | int
     unseeded: NDArray[np.bool_] | bool
+
+
+class _Start(NamedTuple):
+    dealer: int
+    hand: int
+    deals: list[list[int]]
 
 
 def unseeded_rows(table: Table, number: int) -> Rows:
@@ -68,12 +74,13 @@ def start_games(
     starts = list(map(partial(_read_options, table), options))
     games = table.rows(len(seeds))
     games["seed"], games["episode"] = seeds, episodes
-    games["dealer"] = [dealer for dealer, _ in starts]
-    games["chosen_deals"] = [len(chosen) for _, chosen in starts]
+    games["dealer"] = [start.dealer for start in starts]
+    games["number"] = [start.hand for start in starts]
+    games["chosen_deals"] = [len(start.deals) for start in starts]
     deals = np.zeros((len(starts), games["chosen_deals"].max(), table.setup.cards), np.int8)
-    for index, (_, chosen) in enumerate(starts):
-        if chosen:
-            deals[index, : len(chosen)] = chosen
+    for index, start in enumerate(starts):
+        if start.deals:
+            deals[index, : len(start.deals)] = start.deals
     kernels.start(games, deals)
     return games, deals
 
@@ -82,10 +89,10 @@ def no_deals(table: Table) -> Deals:
     return np.zeros((1, 0, table.setup.cards), np.int8)
 
 
-def _read_options(table: Table, options: object) -> tuple[int, list[list[int]]]:
+def _read_options(table: Table, options: object) -> _Start:
     last_player = table.num_players - 1
     if options is None:
-        return last_player, []
+        return _Start(last_player, 0, [])
     if not isinstance(options, Mapping):
         raise ValueError(f"reset options must be a dict, not {type(options).__name__}")
     for key in options.keys() - set(START_OPTIONS):
@@ -93,14 +100,15 @@ def _read_options(table: Table, options: object) -> tuple[int, list[list[int]]]:
             warnings.warn(f"The reset option {key!r} is ignored. Did you mean {near[0]!r}?", stacklevel=5)
     dealer, deals = options.get("dealer"), options.get("deals")
     dealer = last_player if dealer is None else whole_number("dealer", dealer, 0, last_player)
+    number = 0 if options.get("hand") is None else whole_number("hand", options["hand"], 0, MAX_HANDS - 1)
     if deals is None:
-        return dealer, []
+        return _Start(dealer, number, [])
     if not is_list(deals):
         raise ValueError(f"deals must be a list of deals, not {deals!r}")
     chosen = [_checked_deal(table, deal, hand) for hand, deal in enumerate(deals)]
     if len(chosen) > table.num_hands:
         raise ValueError(f"there are {len(chosen)} deals for a game with num_hands={table.num_hands}")
-    return dealer, chosen
+    return _Start(dealer, number, chosen)
 
 
 def _checked_deal(table: Table, deal: object, hand: int) -> list[int]:

@@ -17,7 +17,7 @@ class Step:
     observation: Bits
     """[games, features]: what the player on turn sees."""
     action_mask: Bits
-    """[games, cards]: all zeros in a finished game."""
+    """[games, actions]: all zeros in a finished game."""
     player: NDArray[np.int64]
     """[games]: the player on turn; 0 in a finished game."""
     rewards: NDArray[np.float32]
@@ -39,7 +39,7 @@ class Step:
 def empty_step(table: Table, games: int, detail: Detail) -> Step:
     return Step(
         observation=flag_buffer(games, table.width(detail)),
-        action_mask=flag_buffer(games, table.setup.cards),
+        action_mask=flag_buffer(games, table.setup.actions),
         player=np.empty(games, np.int64),
         rewards=np.empty((games, table.num_players), np.float32),
         done=np.empty(games, np.bool_),

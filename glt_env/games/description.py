@@ -3,12 +3,20 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from functools import partial
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
 
 from .._checks import one_of
 from ..engine.appearance import Appearance
+from ..engine.cards import suits_of
+from ..engine.history import history_fields
 from ..engine.layout import FieldSpec
-from ..engine.row import Setup
+from ..engine.row import SPECIALISED_ROW, Rows, Setup
+
+if TYPE_CHECKING:
+    from .trick_game.compiling import CompiledRules
+    from .trick_game.definition import TrickGame
 
 OptionValue = bool | int | str | tuple[int, ...]
 Variant = Mapping[str, OptionValue]
@@ -33,18 +41,35 @@ class Description(ABC):
 
     name: str
     title: str
-    table_sizes: tuple[int, ...]
     low_score_wins: bool
     lead_rule = ""
     """Words for the rule that restricts a lead, in a game that has one."""
     sweep_score: int | None = None
     """What every other seat scores when a hand is swept. None if there are no sweeps."""
+    version = 1
+    row_type = SPECIALISED_ROW
+    has_heuristic = True
+    can_redeal = True
+    reads_hand_number = False
+
+    # Only a `TrickGame` has these.
+    trick_game: "TrickGame | None" = None
+    compiled: "CompiledRules | None" = None
+    doc = ""
 
     def __init__(self, setup: Setup, appearance: Appearance, card_names: tuple[str, ...]) -> None:
         self.setup, self.appearance, self.card_names = setup, appearance, card_names
         self.suit_names = tuple(suit.name for suit in appearance.suits)
         self.suits = tuple(suit.cards for suit in appearance.suits)
         self.score_unit = setup.score_unit
+
+    def blank_row(self) -> Rows:
+        """One row at this table, not yet dealt."""
+        return blank_row(self.row_type, self.setup, self.suits)
+
+    def history_fields(self) -> list[FieldSpec]:
+        """The first part of the observation: what a player has seen."""
+        return history_fields(self.setup)
 
     @abstractmethod
     def feature_fields(self) -> list[FieldSpec]:
@@ -53,3 +78,13 @@ class Description(ABC):
     @abstractmethod
     def hidden_fields(self) -> list[FieldSpec]:
         """The fields that the state adds to the observation."""
+
+
+def blank_row(row_type: np.dtype[np.void], setup: Setup, suits: tuple[int, ...]) -> Rows:
+    row = np.zeros(1, row_type)
+    for name in set(row_type.names or ()) & set(dir(setup)) - {"pass_cycle"}:
+        row[name] = getattr(setup, name)
+    row["suits"] = suits_of(suits)
+    row["cycle_length"] = max(len(setup.pass_cycle), 1)
+    row["pass_cycle"][0, : len(setup.pass_cycle)] = setup.pass_cycle
+    return row

@@ -6,9 +6,10 @@ from numpy.typing import NDArray
 from ..engine.cards import NO_CARDS
 from ..engine.chance import shuffle
 from ..engine.jit import compiled, inlined
-from ..engine.redealing import DealCounts, redeal
+from ..engine.passing import draw_passes
+from ..engine.redealing import DealCounts, record_deal, redeal
 from ..engine.row import MARGIN, POINTS, WIN, Row
-from ..engine.tricks import hand_is_over, lay_out
+from ..engine.tricks import are_partners, hand_is_over, lay_out
 from . import catalog
 
 Deals = NDArray[np.int8]  # [hands, cards]: the deals that the user chose for one game
@@ -17,7 +18,7 @@ PerPlayer = NDArray[np.floating]
 
 @compiled
 def start_game(game: Row, deals: Deals) -> None:
-    """Start a game with the seed, episode, dealer and number of chosen deals that the row holds."""
+    """Start a game with the seed, episode, dealer, hand number and count of chosen deals that the row holds."""
     game.hands_done, game.hands_left = 0, game.num_hands
     for seat in range(game.seats):
         game.totals[seat] = 0
@@ -27,7 +28,7 @@ def start_game(game: Row, deals: Deals) -> None:
 @compiled
 def start_next_game(game: Row, deals: Deals) -> None:
     game.episode += np.uint64(1)
-    game.dealer, game.chosen_deals = game.players - 1, 0
+    game.dealer, game.number, game.chosen_deals = game.players - 1, 0, 0
     start_game(game, deals)
 
 
@@ -45,15 +46,14 @@ def _deal(game: Row, deals: Deals) -> None:
 def start_hand(game: Row) -> None:
     """Start a hand from the row's deal and dealer."""
     lay_out(game)
-    game.led = NO_CARDS
     catalog.begin_hand(game)
     game.legal = catalog.legal_cards(game)
 
 
 @compiled
-def play(game: Row, card: int) -> None:
-    """Play a legal card, within the hand."""
-    catalog.play_card(game, card)
+def play(game: Row, choice: int) -> None:
+    """Make one of the choices in `legal`, within the hand."""
+    catalog.play_card(game, choice)
     game.legal = NO_CARDS if hand_is_over(game) else catalog.legal_cards(game)
 
 
@@ -61,17 +61,32 @@ def play(game: Row, card: int) -> None:
 def determinise(game: Row, counts: DealCounts) -> None:
     """Turn a public position into one world that fits it."""
     redeal(game, counts)
+    if game.pass_offset:
+        draw_passes(game)
+    _show_hands(game)
+
+
+@compiled
+def complete_world(game: Row) -> None:
+    """Once a position has been given its hands and passes, work out the rest: the deal and the legal choices."""
+    record_deal(game)
+    _show_hands(game)
+
+
+@inlined
+def _show_hands(game: Row) -> None:
+    game.hidden_seats = 0
     if game.hands_left:
         game.legal = catalog.legal_cards(game)
 
 
 @compiled
 def margin(game: Row, player: int) -> float:
-    """A finished hand's score less the other players' mean, in points. Higher is better."""
-    lead = 0
-    for other in range(game.players):
-        lead += catalog.hand_score(game, other) * (game.players - 1 if other == player else -1)
-    return float(game.score_sign * lead / ((game.players - 1) * game.score_unit))
+    """A finished hand's score less the mean of the player's opponents', in points. Higher is better."""
+    lead = 0  # partners have one score, so the first player of each team stands for it
+    for team in range(game.num_teams):
+        lead += catalog.hand_score(game, team) * (game.num_teams - 1 if are_partners(game, team, player) else -1)
+    return float(game.score_sign * lead / ((game.num_teams - 1) * game.score_unit))
 
 
 @compiled
@@ -90,6 +105,7 @@ def settle_hand(game: Row, deals: Deals, scores: PerPlayer, rewards: PerPlayer) 
     game.hands_left -= 1
     if game.hands_left:
         game.dealer = (game.dealer + 1) % game.players
+        game.number += 1
         _deal(game, deals)
         return
     end_game(game)
@@ -100,17 +116,17 @@ def settle_hand(game: Row, deals: Deals, scores: PerPlayer, rewards: PerPlayer) 
 @inlined
 def _pay_winners(game: Row, rewards: PerPlayer) -> None:
     best, winners = 0, 0
-    for player in range(game.players):
-        if game.score_sign * (game.totals[player] - game.totals[best]) > 0:
-            best, winners = player, 0
-        winners += game.totals[player] == game.totals[best]
+    for team in range(game.num_teams):
+        if game.score_sign * (game.totals[team] - game.totals[best]) > 0:
+            best, winners = team, 0
+        winners += game.totals[team] == game.totals[best]
     for player in range(game.players):
         rewards[player] = (game.totals[player] == game.totals[best]) / winners
 
 
 @compiled
 def forfeit(game: Row, rewards: PerPlayer) -> None:
-    """End the game against the player on turn, who does worse than by any way of playing on."""
+    """End the game against the team on turn, which does worse than by any way of playing on."""
     if game.reward == WIN:
         penalty, shared = -1.0, 1.0
     elif game.reward == POINTS:
@@ -119,7 +135,7 @@ def forfeit(game: Row, rewards: PerPlayer) -> None:
         penalty = game.hands_left * game.worst_margin - 1.0
         shared = -penalty
     for player in range(game.players):
-        rewards[player] = penalty if player == game.turn else shared / (game.players - 1)
+        rewards[player] = penalty if are_partners(game, player, game.turn) else shared / (game.num_teams - 1)
     end_game(game)
 
 

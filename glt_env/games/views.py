@@ -2,19 +2,18 @@
 
 from enum import IntEnum
 
-from ..engine.bits import LANES, Bits, assume, read
-from ..engine.cards import NO_CARDS, Cards, count, lowest, suits_of, whole_suits
+from ..engine.bits import LANES, Bits, assume, ones, read
+from ..engine.cards import NO_CARDS, Cards, count, just, suits_of, whole_suits
 from ..engine.features import write_race
-from ..engine.history import read_history, write_history
 from ..engine.jit import compiled, inlined, kernel, unaliased
-from ..engine.row import Row, Rows
-from ..engine.tricks import hand_is_over
+from ..engine.passing import dealt_hand, picks_made_by, received_by
+from ..engine.row import MAX_CARDS, NO_CHOICE, NOBODY, PASSING, Row, Rows
+from ..engine.tricks import lay_out
 from . import catalog
-from .flow import end_game, play, start_hand
+from .flow import end_game, play
 from .glt import rules as glt
 
 OBSERVATION_VERSION = 1
-NO_CHOICE = NOBODY = -1
 
 
 class Detail(IntEnum):
@@ -29,27 +28,51 @@ _HISTORY, _FULL = int(Detail.HISTORY), int(Detail.FULL)
 
 # The table that `glt_env.env()` makes.
 _USUAL_PLAYERS, _USUAL_CARDS, _USUAL_SUITS = 3, sum(glt.SUIT_SIZES), suits_of(whole_suits(glt.SUIT_SIZES))
+_STANDARD_SUITS = suits_of(whole_suits([13] * 4))
 
 
 @inlined
-def write_view(game: Row, observer: int, detail: int, out: Bits, at: int) -> int:
-    """Write an observation at `out[at:]`, and return where it ends. `detail` is the value of a `Detail`."""
+def _write_specialised(game: Row, observer: int, detail: int, out: Bits, at: int) -> int:
     if game.game_id == glt.GAME_ID and game.players == _USUAL_PLAYERS and game.suits == _USUAL_SUITS:
         return _write_at_default_table(game, observer, detail, out, at)
     return _write_at_any_table(game, observer, detail, out, at)
+
+
+@inlined
+def _write_trick_game(game: Row, observer: int, detail: int, out: Bits, at: int) -> int:
+    if game.players == 4 and game.suits == _STANDARD_SUITS:
+        return _write_at_standard_table(game, observer, detail, out, at)
+    return _write_at_any_table(game, observer, detail, out, at)
+
+
+write_view = catalog.by_row_type(_write_specialised, _write_trick_game)
+"""Write an observation at `out[at:]`, and return where it ends. `detail` is the value of a `Detail`."""
 
 
 @unaliased
 def _write_at_default_table(game: Row, observer: int, detail: int, out: Bits, at: int) -> int:
     """The same code again, with the table's sizes known to the compiler, which then unrolls its loops."""
     assume(game.game_id == glt.GAME_ID)
-    assume(game.suits == _USUAL_SUITS)
-    assume(game.score_unit == 1)
-    assume(game.players == _USUAL_PLAYERS)
-    assume(game.seats == _USUAL_PLAYERS)
-    assume(game.cards == _USUAL_CARDS)
     assume(game.hand_size == _USUAL_CARDS // _USUAL_PLAYERS)
+    assume(game.opening + game.face_down == 0)
+    _assume_table(game, _USUAL_PLAYERS, _USUAL_CARDS, _USUAL_SUITS)
     return _write_fields(game, observer, detail, out, at)
+
+
+@unaliased
+def _write_at_standard_table(game: Row, observer: int, detail: int, out: Bits, at: int) -> int:
+    """Likewise for any game of four players and the standard deck."""
+    _assume_table(game, 4, MAX_CARDS, _STANDARD_SUITS)
+    return _write_fields(game, observer, detail, out, at)
+
+
+@inlined
+def _assume_table(game: Row, players: int, cards: int, suits: int) -> None:
+    assume(game.suits == suits)
+    assume(game.score_unit == 1)
+    assume(game.players == players)
+    assume(game.seats == players)
+    assume(game.cards == cards)
 
 
 @unaliased
@@ -62,7 +85,7 @@ def _write_fields(game: Row, observer: int, detail: int, out: Bits, at: int) -> 
     assume(observer >= 0)
     players, score_unit = game.players, game.score_unit  # read here, while the compiler still knows their values
     if detail >= _HISTORY:
-        at = write_history(game, observer, out, at)
+        at = catalog.write_history(game, observer, out, at)
     if detail == _FULL:
         at = catalog.write_features(game, observer, out, at)
         at = write_race(game, players, score_unit, observer, out, at)
@@ -85,13 +108,15 @@ def rebuild(observation: Bits, game: Row, seen: Row) -> None:
 
     Both rows must belong to the observation's table; `seen` is scratch space. Any bytes are safe to pass.
     """
-    read_history(observation, seen)
-    game.dealer, game.hands_left = seen.dealer, seen.hands_left
+    catalog.read_history(observation, seen)
+    game.dealer, game.hands_left, game.number, game.opener = seen.dealer, seen.hands_left, seen.number, seen.opener
     for seat in range(game.seats):
         game.totals[seat] = seen.totals[seat]
     for place in range(game.cards):
         game.deal[place] = seen.deal[place]
-    restart_hand(game, 0, seen.hands[0] | seen.played_by[0])
+    if game.pass_cards:  # the observation may come from a table that passes in another order
+        game.pass_cycle[game.number % game.cycle_length] = seen.pass_offset
+    restart_hand(game, 0, dealt_hand(seen, 0))
     follow(game, seen, NOBODY, game.hand_size)
     if not game.hands_left:
         end_game(game)
@@ -99,11 +124,13 @@ def rebuild(observation: Bits, game: Row, seen: Row) -> None:
 
 @compiled
 def restart_hand(game: Row, player: int, cards: Cards) -> None:
-    """Go back to the start of the hand, as `player` sees it if they were dealt `cards`."""
-    start_hand(game)
+    """Go back to the start of the hand, as `player` sees it if they were dealt `cards`. The row keeps its `opener`."""
+    lay_out(game)
     for other in range(game.players):
         game.hands[other] = NO_CARDS
     game.hands[player] = cards
+    game.hidden_seats = ones(game.players) & ~(just(player) if cards else 0)
+    catalog.begin_hand(game)
     game.legal = catalog.legal_cards(game)
 
 
@@ -113,31 +140,30 @@ def follow(game: Row, later: Row, chooser: int, tricks: int) -> int:
 
     Returns what they chose there; or NO_CHOICE if the moves run out first, or `tricks` tricks are done.
     """
-    while game.tricks_done < tricks and next_card_seen(game, later):
-        card = lowest(next_card_seen(game, later))
-        if game.turn == chooser and count(game.legal) > 1:
-            return card
-        play(game, card)
+    while game.tricks_done < tricks:
+        choice = catalog.recall_choice(game, later)
+        if choice == NO_CHOICE or (game.turn == chooser and count(game.legal) > 1):
+            return choice
+        play(game, choice)
     return NO_CHOICE
 
 
 @inlined
 def cards_add_up(game: Row) -> bool:
-    """Whether, in a rebuilt position, no card is in two places and player 0 holds a hand that fits their plays."""
+    """Whether, in a rebuilt position, no card is in two places and player 0 holds a hand that fits their moves."""
     hand, placed = game.hands[0], game.face_up
     for player in range(game.players):
         if game.played_by[player] & placed:
             return False
         placed |= game.played_by[player]
-    return count(hand | game.played_by[0]) == game.hand_size and not hand & (placed | game.lacks[0])
-
-
-@inlined
-def next_card_seen(game: Row, later: Row) -> Cards:
-    """The card that the player on turn has played in a later position of the same hand; no cards if they have not."""
-    if hand_is_over(game) or game.turn >= game.players:
-        return NO_CARDS
-    return later.tricks[game.tricks_done] & later.played_by[game.turn] & ~game.played
+    own, passed, received = hand | game.played_by[0], game.passed[0], received_by(game, 0)
+    if own & passed or received & ~own or hand & (placed | game.lacks[0]):
+        return False
+    if game.pass_offset and count(passed) != picks_made_by(game, 0):
+        return False
+    if game.phase == PASSING:
+        return count(own | passed) == game.hand_size
+    return count(own) == game.hand_size and count(received) == count(passed)
 
 
 @kernel

@@ -61,7 +61,9 @@ def _inputs(
 ) -> dict[str, Integers]:
     """The arrays under their names in a policy file. The totals come last, so that a later run can add them."""
     suit_of = np.array(env.card_suits, np.int64)
-    whole_suits = _planes(env, *env.state_groups["suits"])[:, np.unique(suit_of, return_index=True)[1]].T
+    names, first_cards = env.state_groups["suits"], np.unique(suit_of, return_index=True)[1]
+    flags = _entries(env, *names).reshape(-1, env.state_fields[names[0]].shape[-1])
+    whole_suits = (flags[:, first_cards] if flags.shape[1] == len(suit_of) else flags).T  # by the card, or by the suit
     return {
         "suit_of": suit_of,
         "suit_inputs": np.hstack([*by_suit, whole_suits]),

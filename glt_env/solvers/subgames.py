@@ -10,9 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..engine.arrays import Flags
-from ..engine.row import Rows
+from ..engine.row import NO_CHOICE, NOBODY, Rows
 from ..games.table import Table
-from ..games.views import NO_CHOICE, NOBODY
 from ..worlds import kernels as world_kernels
 from ..worlds.grouping_kernels import distinct, views
 from ..worlds.listing import list_worlds

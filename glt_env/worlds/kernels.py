@@ -12,11 +12,11 @@ from ..engine.cards import Cards, count, lowest, without_lowest
 from ..engine.chance import stream_for
 from ..engine.jit import inlined, kernel
 from ..engine.redealing import DealCounts, count_deals, record_deal, redeal
-from ..engine.row import Row, Rows
+from ..engine.row import NO_CHOICE, Row, Rows
 from ..engine.tricks import stock_size
 from ..games import catalog
 from ..games.flow import determinise, play
-from ..games.views import NO_CHOICE, follow, restart_hand
+from ..games.views import follow, restart_hand
 
 NO_SUBSET = -1
 

@@ -10,9 +10,8 @@ import numpy as np
 
 from ..engine.arrays import Floats, Integers
 from ..engine.redealing import new_deal_counts
-from ..engine.row import Rows
+from ..engine.row import NO_CHOICE, Rows
 from ..games.table import Table
-from ..games.views import NO_CHOICE
 from . import kernels
 from .grouping_kernels import distinct
 from .listing import Worlds, count_worlds, list_worlds

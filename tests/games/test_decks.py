@@ -12,13 +12,15 @@ import tomli_w
 
 import glt_env
 from glt_env.envs import kernels
-from glt_env.games.registry import GAMES
-from glt_env.games.table import Table, check_fits_a_row
+from glt_env.games.registry import find_game
+from glt_env.games.table import Table
 from tests.games.test_fields import assert_fields
 from tests.games.test_rules import assert_agreement
 from tests.oracle.fields import fields_of
 from tests.oracle.lockstep import engine_after, legal, play_on, side_by_side, started
 from tests.tables import TABLES
+
+SPECIALISED = [find_game("glt"), find_game("greem")]
 
 DECKS = [deck for suits in range(2, 7) for deck in combinations(range(2, 8), suits)]
 DEALABLE = [(deck, players) for deck in DECKS for players in (2, 3, 4, 5) if players > 2 or sum(deck) % 3 == 0]
@@ -110,13 +112,6 @@ def test_an_impossible_deck_is_refused_with_the_reason(options, cause):
         glt_env.env(**options)
 
 
-def test_a_table_that_would_overflow_the_redealing_is_refused():
-    setup = Table("greem").setup
-    check_fits_a_row(setup._replace(hand_size=9, opening=1))
-    with pytest.raises(ValueError, match=r"16 face-down cards.*only 15"):
-        check_fits_a_row(setup._replace(hand_size=9, opening=0))
-
-
 def test_options_survive_json_and_toml_and_prose_names_only_the_changes():
     options = glt_env.env(suits=(2, 3, 4), lead_trump=True).options
     for stored in (json.loads(json.dumps(options)), tomllib.loads(tomli_w.dumps(options))):
@@ -126,14 +121,16 @@ def test_options_survive_json_and_toml_and_prose_names_only_the_changes():
 
 
 def test_a_new_deck_compiles_nothing():
-    for options in ({}, {"suits": (4, 6), "sweeps": False}, {"game": "greem"}):
+    play_on(started({}, num_hands=1))
+    compiled = kernels.step_one.signatures, kernels.start.signatures
+    for options in ({"suits": (4, 6), "sweeps": False}, {"game": "greem"}):
         play_on(started(options, num_hands=1))
-    assert len(kernels.step_one.signatures) == len(kernels.start.signatures) == 1
+    assert (kernels.step_one.signatures, kernels.start.signatures) == compiled
 
 
 def test_game_options_has_every_games_options_and_needs_no_numba():
     names = {field.name for field in dataclasses.fields(glt_env.GameOptions)}
-    assert names == {"game", "num_players", "num_hands"}.union(*(game.options for game in GAMES.values()))
+    assert names == {"game", "num_players", "num_hands", "rules"}.union(*(game.options for game in SPECIALISED))
     assert glt_env.GameOptions(sweeps=False).given_game_options() == {"sweeps": False}
     script = "import sys, glt_env; glt_env.GameOptions(); print('numba' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "False"
@@ -141,4 +138,4 @@ def test_game_options_has_every_games_options_and_needs_no_numba():
 
 def test_the_shared_tests_cover_every_table_of_every_game():
     tested = {(table["game"], table["num_players"]) for table in TABLES}
-    assert tested == {(game.name, players) for game in GAMES.values() for players in game.table_sizes}
+    assert tested == {(game.name, players) for game in SPECIALISED for players in game.table_sizes}

@@ -55,7 +55,7 @@ def _kernel(function: F, release_gil: bool) -> F:
     compile_for = dispatcher.compile
 
     def compile_our_way(signature: object) -> object:
-        with _our_settings(), interruptible():
+        with compiling():
             return compile_for(signature)
 
     dispatcher.compile = compile_our_way
@@ -63,13 +63,21 @@ def _kernel(function: F, release_gil: bool) -> F:
 
 
 @contextmanager
-def _our_settings() -> Iterator[None]:
+def compiling(**settings: object) -> Iterator[None]:
+    """Around any compilation of ours, with any further settings of Numba's."""
+    with _our_settings(**settings), interruptible():
+        yield
+
+
+@contextmanager
+def _our_settings(**further: object) -> Iterator[None]:
     """Change Numba's settings for our own kernels, and leave them as they were for the user's."""
     settings = {
         # The loops here run over a few seats or suits. Vectorising them makes slower code, and takes longer.
         "LOOP_VECTORIZE": 0,
         # The engine is built on processor instructions that have no Python form, so it is always compiled.
         "DISABLE_JIT": 0,
+        **further,
     }
     with global_compiler_lock:
         previous = {name: getattr(numba.config, name) for name in settings}

@@ -6,11 +6,12 @@ function is translated once, with every signed integer as an int64, and only the
 """
 
 import inspect
-from collections.abc import Callable
-from functools import cache
+from collections.abc import Callable, Mapping
+from functools import cache, partial
 from typing import Any
 
 import numba
+import numpy as np
 from llvmlite import binding
 from numba import types
 from numba.core import compiler
@@ -20,14 +21,30 @@ from numba.extending import lower_builtin
 
 from .interrupts import safe_point
 
+Translator = Callable[[tuple[types.Type, ...]], Any]
+"""Gives Numba's result for a function, for some types of its arguments."""
+
+_TRANSLATORS: dict[Callable[..., object], Translator] = {}
+
 
 def register_helper(function: Callable[..., object], inline: bool, unaliased: bool = False) -> None:
     """Let compiled code call a plain Python function."""
-    parameters = inspect.signature(function)
+    _register(function, cache(partial(_translate, function, inline=inline, unaliased=unaliased)))
 
-    @cache
+
+def register_choice(name: Callable[..., object], by_record: Mapping[np.dtype[Any], Callable[..., object]]) -> None:
+    """Let a call of `name` be one of the helper that goes with the type of its record. No other is translated."""
+
     def translated(argument_types: tuple[types.Type, ...]) -> Any:
-        return _translate(function, argument_types, inline, unaliased)
+        record = next(given for given in argument_types if isinstance(given, types.Record))
+        return _TRANSLATORS[by_record[record.dtype]](argument_types)
+
+    _register(name, translated)
+
+
+def _register(function: Callable[..., object], translated: Translator) -> None:
+    _TRANSLATORS[function] = translated
+    parameters = inspect.signature(function)
 
     class Typing(AbstractTemplate):
         key = function

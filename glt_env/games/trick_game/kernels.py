@@ -1,0 +1,27 @@
+"""Finding out whether a game's `legal_cards` is of the form "must, if able", on which redealing relies."""
+
+from ...engine.cards import holds, lowest, without_lowest
+from ...engine.chance import random_card, shuffle
+from ...engine.jit import kernel
+from ...engine.phases import shown_lacking
+from ...engine.row import PLAYING, Rows
+from ..flow import play, start_hand
+
+
+@kernel
+def is_irregular(scratch: Rows, hands: int, numbers: int) -> bool:
+    """Play random hands, and look for a card whose legality is not what `shown_lacking` makes of the rule."""
+    game = scratch[0]
+    for hand in range(hands):
+        game.seed, game.dealer, game.number = hand, hand % game.players, hand // game.players % numbers
+        shuffle(game)
+        start_hand(game)
+        while game.legal:
+            held = game.hands[game.turn]
+            cards = held if game.phase == PLAYING and (game.played or game.opening_card < 0) else 0
+            while cards:
+                card, cards = lowest(cards), without_lowest(cards)
+                if holds(game.legal, card) == (shown_lacking(game, card) & held != 0):
+                    return True
+            play(game, random_card(game, game.legal))
+    return False
