@@ -48,6 +48,8 @@ class PolicyFile:
     """The checksum of that file."""
     labels: dict[str, str] = field(default_factory=dict)
     """Text about how it was made, such as the names of its network, loss and algorithm. They are never imported."""
+    game_version: int | None = field(default=None, compare=False)
+    """The version of the rules that it was trained under. By default, the one that is registered."""
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "PolicyFile":
@@ -103,6 +105,9 @@ class PolicyFile:
             "architecture": json.dumps(self.architecture),
             "steps": str(self.steps),
         }
+        table = Table(game_version=self.game_version, **_checked_options(self.game_options))
+        if table.description.trick_game is not None:  # the other games' rules never change
+            metadata["game_version"] = str(table.version)
         if self.labels:
             metadata["labels"] = json.dumps(self.labels, sort_keys=True)
         data = safetensors.numpy.save({name: _storable(name, array) for name, array in self.weights.items()}, metadata)
@@ -158,9 +163,8 @@ def _parse(data: bytes) -> PolicyFile:
     architecture = _json_object("architecture", metadata.get("architecture"))
     labels = _json_object("labels", metadata.get("labels", "{}"))
     _require_labels(labels)
-    if not {"game", "num_players"} <= options.keys():
-        raise ValueError("its game_options do not name a game and a table size")
-    Table(**options)
+    game_version = _number({"game_version": "1"} | metadata, "game_version")
+    Table(game_version=game_version, **_checked_options(options))
     try:
         tensors = safetensors.deserialize(data)
     except safetensors.SafetensorError as error:
@@ -171,7 +175,17 @@ def _parse(data: bytes) -> PolicyFile:
             raise ValueError(f"{name!r} has the type {tensor['dtype']}, which is not one of {', '.join(_TYPES)}")
         weights[name] = np.frombuffer(tensor["data"], _TYPES[tensor["dtype"]]).reshape(tensor["shape"])
     _require_finite(weights)
-    return PolicyFile(weights, options, architecture, _number(metadata, "steps"), labels=labels)
+    return PolicyFile(
+        weights, options, architecture, _number(metadata, "steps"), labels=labels, game_version=game_version
+    )
+
+
+def _checked_options(options: dict[str, Any]) -> dict[str, Any]:
+    if not isinstance(options, dict) or not {"game", "num_players"} <= options.keys():
+        raise ValueError("its game_options do not name a game and a table size")
+    if "game_version" in options:
+        raise ValueError("its game_options hold game_version, which is not an option")
+    return options
 
 
 def _number(metadata: dict[str, Any], key: str) -> int:

@@ -13,6 +13,8 @@ from ..envs.base import TableEnv
 
 def suit_inputs(env: TableEnv, totals: bool) -> dict[str, Integers]:
     """The position as it stands: who has played each card, but not when, and nothing that tells suits apart."""
+    if len(env.action_names) > len(env.card_names):
+        raise ValueError("suit-network scores only cards, and this game has bids; use history-network")
     groups = env.state_groups
     by_rank = _planes(env, *groups["ranks"], "hand", "unseen"), _planes(env, "played_by")[1:]
     return _inputs(
@@ -32,13 +34,16 @@ def history_inputs(env: TableEnv, totals: bool) -> dict[str, Integers]:
     groups, suit_of = env.state_groups, np.array(env.card_suits)
     read_apart = {name for group in ("cards", "suits", "totals", "race") for name in groups[group]}
     seen = [name for name in env.observation_fields if name not in read_apart]
-    planes = [name for name, field in env.state_fields.items() if field.shape[-1] == len(suit_of)]
+    counts = {*groups["progress"], *groups.get("bidding", ())}  # on a small deck, one may be as long by chance
+    planes = [
+        name for name, field in env.state_fields.items() if field.shape[-1] == len(suit_of) and name not in counts
+    ]
 
     rank_of = np.arange(len(suit_of)) - np.searchsorted(suit_of, suit_of)
     which_card = np.hstack([np.eye(number.max() + 1, dtype=bool)[number] for number in (suit_of, rank_of)])
     cards = np.hstack([_planes(env, *groups["cards"]).T, _constant(env, which_card)])
     # A bid is in unary, so that what is learned about one carries over to its neighbours.
-    bids = _constant(env, np.tri(len(env.card_names) - len(suit_of), dtype=bool))
+    bids = _constant(env, np.tri(len(env.action_names) - len(suit_of), dtype=bool))
     by_action = _constant(env, np.zeros(np.add(cards.shape, bids.shape), bool))
     by_action[: len(cards), : cards.shape[1]], by_action[len(cards) :, cards.shape[1] :] = cards, bids
 

@@ -77,7 +77,7 @@ class PackedNetwork:
         self._parts: list[Part] = []
         self._places: list[Indices] = []
         width, depth, suit_width, card_width = sizes
-        suits, actions = len(table.description.suits), table.setup.cards
+        suits, actions = len(table.description.suits), table.setup.actions
         suit_of = self._indices("suit_of", (table.setup.cards,), suits)
         suit_flags = self._flags(self._indices("suit_inputs", (suits, None)))
         action_flags = self._flags(self._indices("card_inputs", (actions, None)))

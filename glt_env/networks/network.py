@@ -23,15 +23,15 @@ class Network(ABC):
 
     @abstractmethod
     def logits(self, observations: Bits, masks: Bits) -> Logits:
-        """[games, cards]. Those of illegal cards are ignored."""
+        """[games, actions]. Those of illegal actions are ignored."""
 
     def logits_of_choices(self, observations: Bits, masks: Bits) -> Logits:
-        """Like `logits`, but a row with one legal card may be left as zeros."""
+        """Like `logits`, but a row with one legal action may be left as zeros."""
         return ask_about_choices(self.logits, observations, masks)
 
 
 def ask_about_choices(logits_of: Callable[[Bits, Bits], Logits], observations: Bits, masks: Bits) -> Logits:
-    """Call `logits_of` for the rows with more than one legal card, in batches that keep its memory small."""
+    """Call `logits_of` for the rows with more than one legal action, in batches that keep its memory small."""
     logits = np.zeros(masks.shape, np.float32)
     with_a_choice = np.flatnonzero(masks.sum(axis=1) > 1)
     for start in range(0, len(with_a_choice), ROWS_AT_ONCE):

@@ -4,11 +4,13 @@ Version 1 of a table's policy is `ppo`, in a file such as glt-3p.safetensors. A 
 The small ones with which `expert` models strangers have names such as opponent-models/glt-3p-novice.safetensors.
 """
 
+import shlex
 from pathlib import Path
 from typing import Any
 
 from .._checks import one_of
 from ..envs.base import EnvLike, table_of
+from ..games.registry import BUILT_IN_NAMES
 from ..games.table import Table
 
 _PACKAGE = Path(__file__).parents[1]
@@ -56,17 +58,18 @@ def newest_policy(env: EnvLike, *, transfer: bool = False) -> str:
 def shipped_path(table: Table, version: int = 1, transfer: bool = False) -> Path:
     transfer, path = one_of("transfer", transfer, (False, True)), _find(table, version)
     can_transfer = path is not None and same_layout(Table(table.game, table.num_players), table)
-    if path and (not table.changed_variant or (transfer and can_transfer)):
+    if path and (_has_default_rules(table) or (transfer and can_transfer)):
         return path
-    options = {"game": table.game, "num_players": table.num_players} | table.changed_variant
-    command = " ".join(["python -m training.selfplay", *(_flag(name, value) for name, value in options.items())])
+    game = table.game if table.game in BUILT_IN_NAMES else f"py:MODULE:{table.game}"
+    flags = [_flag(name, value, table) for name, value in table.changed_variant.items()]
+    command = " ".join([f"python -m training.selfplay --game {game} --num-players {table.num_players}", *flags])
     wanted = "policy" if version == 1 else f"ppo-v{version}"
     raise NoPolicyError(f"No {wanted} is shipped for {table}.", table.identity, command, can_transfer)
 
 
 def opponent_model_path(table: Table, level: str) -> Path | None:
     """Only the default rules have any."""
-    return None if table.changed_variant else _file(f"opponent-models/{table.game}-{table.num_players}p-{level}")
+    return _file(f"opponent-models/{table.game}-{table.num_players}p-{level}") if _has_default_rules(table) else None
 
 
 def same_layout(first: Table, second: Table) -> bool:
@@ -75,15 +78,25 @@ def same_layout(first: Table, second: Table) -> bool:
     return first.game == second.game and same_cards and first.observation.fields == second.observation.fields
 
 
+def _has_default_rules(table: Table) -> bool:
+    """Or any others that the policy for those can play under."""
+    return not table.changed_variant or (
+        table.changed_variant.keys() == {"pass_to"} and table.plays_like(Table(table.game, table.num_players))
+    )
+
+
 def _find(table: Table, version: int) -> Path | None:
-    return _file(f"{table.game}-{table.num_players}p{'' if version == 1 else f'-v{version}'}")
+    name = f"{table.game}-{table.num_players}p{'' if version == 1 else f'-v{version}'}"
+    return _file(name) if table.game in BUILT_IN_NAMES else None
 
 
 def _file(name: str) -> Path | None:
     return next(filter(Path.is_file, (folder / f"{name}.safetensors" for folder in _FOLDERS)), None)
 
 
-def _flag(option: str, value: object) -> str:
+def _flag(option: str, value: object, table: Table) -> str:
+    if table.description.trick_game is not None:
+        return f"--rules {shlex.quote(f'{option}={str(value).lower() if isinstance(value, bool) else value}')}"
     name = option.replace("_", "-")
     if isinstance(value, bool):
         return f"--{name}" if value else f"--no-{name}"

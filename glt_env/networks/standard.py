@@ -110,7 +110,7 @@ class CompiledNetwork:
 
     def _checked(self, states: ArrayLike, masks: ArrayLike) -> tuple[Bits, Bits]:
         states = flag_array("states", states, self._table.state.size)
-        masks = flag_array("masks", masks, self._table.setup.cards)
+        masks = flag_array("masks", masks, self._table.setup.actions)
         if len(states) != len(masks):
             raise ValueError(f"there are {len(states)} states but {len(masks)} masks; give one mask for each")
         return states, masks

@@ -131,3 +131,31 @@ def test_a_policy_files_repr_is_one_line():
     assert re.fullmatch(
         r"<PolicyFile: suit-network for glt with 3 players, .{20,}>", repr(glt_env.PolicyFile.shipped())
     )
+
+
+def register_last_trick(version):
+    def score(hand, seat):
+        return int(hand.winners[-1] == seat)
+
+    @glt_env.register_game
+    def last_trick():
+        deck = glt_env.Deck(suits=["Hearts", "Spades"], ranks="QKA")
+        return glt_env.TrickGame(deck=deck, players=2, hand_size=3, score=score, score_range=(0, 1), version=version)
+
+
+def test_a_policy_is_refused_once_its_games_rules_have_another_version(tmp_path):
+    register_last_trick(version=2)
+    glt_env.PolicyFile({}, glt_env.game_options(game="last_trick"), {}).save(tmp_path / "old.safetensors")
+    old = glt_env.PolicyFile.load(tmp_path / "old.safetensors")
+    assert old.game_version == 2
+    register_last_trick(version=3)
+    with pytest.raises(ValueError, match=r"cannot load.*version 2 of the game last_trick, but version 3"):
+        glt_env.PolicyFile.load(old.path)
+    with pytest.raises(ValueError, match=r"cannot save.*version 2 of the game last_trick, but version 3"):
+        old.save(tmp_path / "new.safetensors")
+
+
+def test_the_command_that_trains_a_missing_policy_has_the_games_rules():
+    with pytest.raises(glt_env.NoPolicyError) as refusal:
+        glt_env.PolicyFile.shipped(game="hearts", jack_of_diamonds=True)
+    assert refusal.value.command.endswith("--game hearts --num-players 4 --rules jack_of_diamonds=true")

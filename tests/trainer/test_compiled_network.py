@@ -15,11 +15,11 @@ from training.networks.suit_network import SuitModel
 
 def positions(env, steps):
     """States and masks from random play, forced moves included."""
-    agent, step, states, masks = glt_env.make_agent("random", env, seed=0), env.reset(seed=0), [], []
+    random, step, states, masks = np.random.default_rng(0), env.reset(seed=0), [], []
     for _ in range(steps):
         states.append(env.state())
         masks.append(step.action_mask)
-        step = env.step(agent.act_batch(step.observation, step.action_mask))
+        step = env.step((step.action_mask * (1 + random.random(step.action_mask.shape))).argmax(axis=1))
     return torch.tensor(np.concatenate(states)), torch.tensor(np.concatenate(masks) != 0)
 
 
@@ -42,6 +42,13 @@ def test_its_outputs_and_gradients_are_torchs_at_every_table(options, kind):
     torch.manual_seed(0)
     env = glt_env.batch_env(7, reward="win", **options)
     assert_same_as_torch(SuitModel(env, 24, 2, kind), *positions(env, 20))
+
+
+@pytest.mark.parametrize("game", ["hearts", "oh_hell", "spades"])
+def test_they_are_torchs_for_passes_and_bids_too(game):
+    torch.manual_seed(0)
+    env = glt_env.batch_env(7, game=game)
+    assert_same_as_torch(SuitModel(env, 24, 2, "history-network"), *positions(env, 30))
 
 
 @pytest.mark.parametrize(("width", "depth"), [(8, 1), (65, 1), (96, 3), (130, 2)])

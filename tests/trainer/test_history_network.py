@@ -39,7 +39,19 @@ def test_only_the_history_network_tells_all_information_states_apart(choices, ki
     assert (len(different(observations[:, read])) == len(observations)) == all_of_them
 
 
-def test_an_unknown_kind_is_refused():
+@pytest.mark.parametrize("game", ["hearts", "oh_hell", "spades"])
+def test_it_reads_every_entry_of_an_observation_but_the_totals(game):
+    env = glt_env.batch_env(1, game=game)
+    inputs = glt_env.CompiledNetwork.inputs(env, kind="history-network")
+    read = {int(entry) for name in ("suit_inputs", "card_inputs", "table_inputs") for entry in inputs[name].ravel()}
+    skipped = (*env.state_groups["totals"], *env.state_groups["race"])
+    slices = [field.slice for name, field in env.observation_fields.items() if name not in skipped]
+    assert read == {entry for where in slices for entry in range(where.start, where.stop)}
+
+
+def test_a_kind_that_does_not_exist_or_cannot_bid_is_refused():
+    with pytest.raises(ValueError, match="has bids; use history-network"):
+        SuitNetwork(glt_env.batch_env(1, game="spades"), kind="suit-network")
     with pytest.raises(ValueError, match=r"kind.*history-network"):
         SuitNetwork(glt_env.batch_env(1), kind="history")
 

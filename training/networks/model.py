@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 ILLEGAL = -1e15
-"""The logit of an illegal card. It is finite, and so is its square, so that 0 x log 0 is 0 and never NaN."""
+"""The logit of an illegal action. It is finite, and so is its square, so that 0 x log 0 is 0 and never NaN."""
 ROWS_A_BLOCK = 64
 
 Architecture = dict[str, str | int]
@@ -19,13 +19,13 @@ class Output(NamedTuple):
     """What the network makes of n decisions, in float32. A loss gets one, with gradients."""
 
     log_policy: Tensor
-    """[n, cards]: log-probabilities. That of an illegal card is a very low finite number."""
+    """[n, actions]: log-probabilities. That of an illegal action is a very low finite number."""
     values: Tensor
     """[n, players]: the critic's estimate of each player's return, from the player on turn, clockwise."""
     extras: tuple[Tensor, ...]
     """Whatever a user's `forward` returned after its logits, such as a belief head."""
     logits: Tensor
-    """[n, cards]: the scores behind `log_policy`, with illegal cards equally low. `dmc` reads them as action values."""
+    """[n, actions]: the scores behind `log_policy`, illegal ones equally low. `dmc` reads them as action values."""
 
 
 class Model(nn.Module, ABC):

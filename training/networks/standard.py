@@ -11,9 +11,10 @@ from torch.nn import functional
 
 import glt_env
 
+from ..chance import drawing_from
 from ..config.checks import checked_setting
 from ..config.defaults import DEFAULT_DEPTH, DEFAULT_WIDTH, HISTORY_NETWORK, STANDARD_NETWORKS, SUIT_NETWORK
-from ..config.games import reads_totals
+from ..config.games import FIRST_GAMES, reads_totals
 from .model import Model
 from .suit_network import Features, SuitModel
 from .weights import load_weights
@@ -68,7 +69,7 @@ class SuitNetwork(nn.Module):
         # A subclass may not take `kind`, so it is given only where it is needed.
         default = file.architecture["kind"] == _default_kind(env)
         make = partial(cls, env) if default else partial(cls, env, kind=file.architecture["kind"])
-        with torch.random.fork_rng(devices=[]):
+        with drawing_from(torch.Generator()):
             network = make(file.architecture["width"], file.architecture["depth"])
         load_weights(network._model, file)
         if width is None:
@@ -103,7 +104,7 @@ class SuitNetwork(nn.Module):
 
 
 def _default_kind(env: glt_env.BatchEnv) -> str:
-    return SUIT_NETWORK if env.options["game"] in ("glt", "greem") else HISTORY_NETWORK
+    return SUIT_NETWORK if env.options["game"] in FIRST_GAMES else HISTORY_NETWORK
 
 
 def standard_model_of(module: nn.Module) -> Model | None:
@@ -114,7 +115,7 @@ def standard_model_of(module: nn.Module) -> Model | None:
 def require_made_for(model: Model, env: glt_env.BatchEnv) -> None:
     """Refuse an environment whose observations the model would misread."""
     kind, width, depth = (model.architecture[name] for name in ("kind", "width", "depth"))
-    with torch.random.fork_rng(devices=[]):
+    with drawing_from(torch.Generator()):
         fresh = STANDARD_MODELS[str(kind)](env, int(width), int(depth))
     pairs = zip(model.buffers(), fresh.buffers(), strict=True)
     if not all(torch.equal(own.cpu(), wanted) for own, wanted in pairs):
