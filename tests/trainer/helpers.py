@@ -93,7 +93,7 @@ class Plain(torch.nn.Module):
     def __init__(self, env, width=16):
         super().__init__()
         self.body = torch.nn.Linear(env.observation_space["observation"].shape[0], width)
-        self.head = torch.nn.Linear(width, len(env.card_names))
+        self.head = torch.nn.Linear(width, len(env.action_names))
         self.belief = torch.nn.Linear(width, (env.num_players - 1) * len(env.card_names))
         self.value = torch.nn.Linear(env.state_space.shape[0], env.num_players)
 

@@ -116,6 +116,7 @@ def test_each_algorithm_has_its_own_defaults_and_a_choice_outlasts_them():
 def test_a_config_of_version_1_keeps_the_defaults_of_its_time(version, tmp_path):
     (tmp_path / "old.toml").write_text(f"version = {version}\nentropy = 0.5")
     config = load_config(tmp_path / "old.toml")
+    assert config.network == "suit-network"
     assert (config.sample_share, config.gae_lambda, config.minibatch_size, config.entropy) == (1, 0.9, 4096, 0.5)
 
 

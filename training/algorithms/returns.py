@@ -65,7 +65,7 @@ class WinShaping:
         self._sign = -1 if env.low_score_wins else 1
         # With one hand left, the lead that multiplies the odds of winning by e. It grows as the root of the hands left.
         self._points_a_logit = 8.0 if env.options["game"] in FIRST_GAMES else _usual_points(env)
-        self._team_size = 1
+        self._team_size = env.num_players // len(env.teams)
         self._totals = np.zeros((len(env), env.num_players))
         self._hands_left = np.full((len(env), 1), env.num_hands)
         self._chances = np.full(self._totals.shape, 1 / env.num_players)

@@ -62,7 +62,7 @@ class Collector:
         self._env, self._pool, self._objective = env, pool, objective
         self._reward_scale, self._hand_cycle = np.float32(reward_scale), hand_cycle
         self._team_of = np.empty(env.num_players, np.int64)
-        for team, seats in enumerate(zip(range(env.num_players), strict=True)):
+        for team, seats in enumerate(env.teams):
             self._team_of[list(seats)] = team
         self.moves = 0
         """The players' moves in the last rollout, forced ones included."""

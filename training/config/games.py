@@ -32,7 +32,7 @@ def rollout_env(config: Config, games: int = 1) -> "glt_env.BatchEnv":
 def hand_cycle(config: Config) -> int:
     """How many kinds of hand a run deals in equal shares. Whole games meet them by themselves."""
     options = config.game_options()
-    return 1 if reads_totals(options) else getattr(glt_env.batch_env(1, **options), "hand_cycle", 1)
+    return 1 if reads_totals(options) else glt_env.batch_env(1, **options).hand_cycle
 
 
 def steps_per_update(config: Config) -> int:

@@ -53,7 +53,7 @@ def resolved(
 
     values: dict[str, Any] = {field.name: options.get(field.name) for field in dataclasses.fields(glt_env.GameOptions)}
     rules = {name: value for name, value in options.items() if name not in (*values, "reward", "on_illegal")}
-    values |= {"game_version": 1 + len(rules)}
+    values |= {"rules": rules or None, "game_version": config.game_version or env.game_version}
     if config.steps is None and config.minutes is None:
         values["steps"] = DEFAULT_STEPS
     if config.eval_against is None:
@@ -67,6 +67,7 @@ def resolved(
 
 def require_runnable(config: Config) -> None:
     """What a run needs of this machine, and the limits that bind several settings together."""
+    glt_env.game_options(game_version=config.game_version, **config.game_options())
     if config.tensorboard and not find_spec("tensorboard"):
         raise ValueError('tensorboard is not installed. In your clone of glt-env, run: pip install ".[tensorboard]"')
     hardware.available_device(config.device)
@@ -94,7 +95,9 @@ def initial_policy(config: Config) -> "glt_env.PolicyFile":
         return glt_env.PolicyFile.load(spec.target)
     if not names_a_shipped_policy(spec):
         raise ValueError(f"init must be a policy file, a run folder or ppo, not {config.init}")
-    return glt_env.PolicyFile.shipped(spec.target, game=config.game, num_players=config.num_players)
+    return glt_env.PolicyFile.shipped(
+        spec.target, game=config.game, num_players=config.num_players, **config.rules or {}
+    )
 
 
 def _require_used(config: Config) -> None:
