@@ -25,7 +25,7 @@ def faces(table: Table) -> list[Face]:
     found = {
         card: Face(description.card_names[card], spellings[0], index)
         for index, suit in enumerate(description.appearance.suits)
-        for card, spellings in zip(members(suit.cards), description.appearance.ranks, strict=False)
+        for card, spellings in zip(members(suit.cards), suit.ranks or description.appearance.ranks, strict=False)
     }
     return [found[card] for card in sorted(found)]
 
@@ -64,17 +64,20 @@ class CardParser:
         appearance, self._title = table.description.appearance, table.description.title
         self._cards: dict[str, int] = {}
         for suit in appearance.suits:
-            for card, ranks in zip(members(suit.cards), appearance.ranks, strict=False):
+            for card, ranks in zip(members(suit.cards), suit.ranks or appearance.ranks, strict=False):
                 for word in (suit.name, suit.name.removesuffix("s"), suit.name[0], suit.shape):
                     for rank in ranks:
                         self._cards[_squeezed(word + rank)] = self._cards[_squeezed(rank + word)] = card
         names = table.description.card_names
+        # In a user's deck, one card's name can be another's spelled backwards, or without its punctuation.
+        self._cards |= {_squeezed(name): card for card, name in enumerate(names)}
+        self._named = {name.casefold(): card for card, name in enumerate(names)}
         self._known = ", ".join(
             "-".join(names[pick(members(suit.cards))] for pick in (min, max)) for suit in appearance.suits
         )
 
     def __call__(self, text: str) -> int:
-        card = self._cards.get(_squeezed(text)) if isinstance(text, str) else None
+        card = self._named.get(text.casefold(), self._cards.get(_squeezed(text))) if isinstance(text, str) else None
         if card is None:
             raise ValueError(f"{text!r:.40} is not a card of {self._title}. The cards are {self._known}.")
         return card

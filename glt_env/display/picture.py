@@ -1,4 +1,4 @@
-"""A scene as a picture: the seats and the trick on the left, and the board on the right."""
+"""A scene as a picture: the seats and the trick on the left, and any board on the right."""
 
 import io
 from functools import cache
@@ -8,14 +8,14 @@ from matplotlib.font_manager import findfont
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
-from ..engine.appearance import BoardRow
+from ..engine.appearance import Board, BoardRow
 from ..games.table import Table
 from .names import faces
 from .scene import Scene, Seat
 
 WIDTH, HEIGHT = 1024, 576  # multiples of 16, which video codecs want
 MARGIN, TOP, BOTTOM = 20, 96, 508
-HAND_LEFT, TRICK_LEFT, BOARD_LEFT = 178, 612, 712
+BOARD_LEFT, PASS_WIDTH = 712, 124
 TRICK_WIDTH, NARROWEST_CARD, CARD_SHAPE = 88, 33, 0.7
 
 FELT, PANEL, ON_TURN, LINE = "#0f2e29", "#17403a", "#20554c", "#4a7a70"
@@ -41,6 +41,7 @@ class _Painter:
     def __init__(self, table: Table, scene: Scene) -> None:
         self.table, self.scene, self.appearance, self.faces = table, scene, table.description.appearance, faces(table)
         self.canvas = Canvas(WIDTH, HEIGHT, FELT)
+        self.hand_left, self.trick_left = (178, 612) if scene.board else (250, WIDTH - MARGIN - TRICK_WIDTH)
 
     def paint(self) -> NDArray[np.uint8]:
         canvas, scene, room = self.canvas, self.scene, WIDTH - 2 * MARGIN
@@ -48,10 +49,8 @@ class _Painter:
         step = (BOTTOM - TOP + 8) / len(scene.seats)
         for place, seat in enumerate(scene.seats):
             self._seat(seat, TOP + place * step, step - 8)
-        canvas.box((BOARD_LEFT, TOP, WIDTH - MARGIN - BOARD_LEFT, BOTTOM - TOP), 12, PANEL)
-        step = (BOTTOM - TOP - 12) / len(scene.board.rows)
-        for suit, row in enumerate(scene.board.rows):
-            self._row(suit, row, TOP + 6 + suit * step, step)
+        if scene.board:
+            self._board(scene.board)
         canvas.text(MARGIN, 530, scene.status, fitting_size(scene.status, 17, room, True), GOLD, bold=True)
         canvas.text(MARGIN, 555, scene.news, fitting_size(scene.news, 15, room), INK)
         return canvas.pixels()
@@ -62,46 +61,69 @@ class _Painter:
         canvas.text(MARGIN + title + 20, 37, scene.progress, 17, FAINT)
         if scene.trump is not None:
             suit = self.appearance.suits[scene.trump]
-            label = f"{suit.shape} {suit.name}"
+            label = ", ".join(
+                [f"{suit.shape} {suit.name}", *(f"{self.faces[card].rank} turned up" for card in scene.turned_up)]
+            )
             width = text_width(label, 17, bold=True) + 28
             canvas.box((WIDTH - MARGIN - width, 19, width, 32), 16, PAPER)
             canvas.text(WIDTH - MARGIN - width / 2, 35, label, 17, suit.colour, bold=True, align="m")
             canvas.text(WIDTH - MARGIN - width - 10, 35, "Trump", 17, FAINT, align="r")
-        canvas.text(HAND_LEFT, TOP - 14, "CARDS", 12, FAINT, bold=True)
+        canvas.text(self.hand_left, TOP - 14, "CARDS", 12, FAINT, bold=True)
+        if not scene.board:  # which would name the suits
+            key = "    ".join(f"{suit.shape} {suit.name}" for suit in self.appearance.suits)
+            canvas.text(self.trick_left - 20, TOP - 14, key, fitting_size(key, 12, 560), FAINT, align="r")
         trick = "LAST TRICK" if scene.trick and scene.trick.outcome else "TRICK"
-        canvas.text(TRICK_LEFT + TRICK_WIDTH / 2, TOP - 14, trick, 12, FAINT, bold=True, align="m")
-        left = BOARD_LEFT + 14 + canvas.text(BOARD_LEFT + 14, TOP - 14, scene.board.title.upper(), 12, FAINT, bold=True)
-        size = fitting_size(scene.board.note, 12, WIDTH - MARGIN - left - 10)
-        canvas.text(WIDTH - MARGIN, TOP - 14, scene.board.note, size, FAINT, align="r")
+        canvas.text(self.trick_left + TRICK_WIDTH / 2, TOP - 14, trick, 12, FAINT, bold=True, align="m")
+
+    def _board(self, board: Board) -> None:
+        canvas = self.canvas
+        left = BOARD_LEFT + 14 + canvas.text(BOARD_LEFT + 14, TOP - 14, board.title.upper(), 12, FAINT, bold=True)
+        size = fitting_size(board.note, 12, WIDTH - MARGIN - left - 10)
+        canvas.text(WIDTH - MARGIN, TOP - 14, board.note, size, FAINT, align="r")
+        canvas.box((BOARD_LEFT, TOP, WIDTH - MARGIN - BOARD_LEFT, BOTTOM - TOP), 12, PANEL)
+        step = (BOTTOM - TOP - 12) / len(board.rows)
+        for suit, row in enumerate(board.rows):
+            self._row(suit, row, TOP + 6 + suit * step, step)
 
     def _seat(self, seat: Seat, top: float, height: float) -> None:
         canvas, on_turn, middle = self.canvas, seat.index == self.scene.turn, top + height / 2
-        panel = (MARGIN, top, TRICK_LEFT - 6 - MARGIN, height)
+        panel = (MARGIN, top, self.trick_left - 6 - MARGIN, height)
         canvas.box(panel, 12, ON_TURN if on_turn else PANEL, GOLD if on_turn else None, 2)
-        left, room = MARGIN + 14, HAND_LEFT - MARGIN - 22
+        left, room = MARGIN + 14, self.hand_left - MARGIN - 22
         canvas.text(
             left, middle - 21, seat.name, fitting_size(seat.name, 18, room, True), GOLD if on_turn else INK, True
         )
         facts = " · ".join(filter(None, [f"total {seat.total}", seat.role]))
         canvas.text(left, middle, facts, fitting_size(facts, 13, room), FAINT)
-        self._pile(seat.pile, left, middle + 11, room)
+        tally = canvas.text(left, middle + 21, seat.tally, 14, INK, bold=True) + 8 * bool(seat.tally)
+        counts = [(suit, f"{{}}{number}") for suit, number in enumerate(seat.pile) if number]
+        self._chips(counts + self._as_chips(seat.prizes), left + tally, middle + 11, room - tally)
+        right = self.trick_left - 18 - PASS_WIDTH * bool(self.table.setup.pass_cards)
+        for verb, passed, y in (("passed", seat.passed, middle - 35), ("received", seat.received, middle)):
+            if passed:
+                canvas.text(right + 12, y + 7, verb, 11, FAINT)
+                self._chips(self._as_chips(passed), right + 12, y + 15, PASS_WIDTH - 10)
 
         tall = min(height - 20, 84)
         cards: list[int | None] = [*seat.cards, *[None] * seat.hidden]
-        step = min(tall * CARD_SHAPE + 4, (TRICK_LEFT - 18 - HAND_LEFT - tall * CARD_SHAPE) / max(len(cards) - 1, 1))
+        step = min(tall * CARD_SHAPE + 4, (right - self.hand_left - tall * CARD_SHAPE) / max(len(cards) - 1, 1))
         for place, card in enumerate(cards):
-            dull = on_turn and bool(self.scene.legal) and card not in self.scene.legal
-            self._card(card, (HAND_LEFT + place * step, middle - tall / 2, tall * CARD_SHAPE, tall), dull, step)
-        canvas.box((TRICK_LEFT, top, TRICK_WIDTH, height), 12, PANEL)
+            dull = on_turn and bool(self.scene.legal) and self.scene.phase != "bid" and card not in self.scene.legal
+            self._card(card, (self.hand_left + place * step, middle - tall / 2, tall * CARD_SHAPE, tall), dull, step)
+        canvas.box((self.trick_left, top, TRICK_WIDTH, height), 12, PANEL)
         self._played(
-            seat, (TRICK_LEFT + (TRICK_WIDTH - tall * CARD_SHAPE) / 2, middle - tall / 2, tall * CARD_SHAPE, tall)
+            seat, (self.trick_left + (TRICK_WIDTH - tall * CARD_SHAPE) / 2, middle - tall / 2, tall * CARD_SHAPE, tall)
         )
 
-    def _pile(self, pile: list[int], left: float, top: float, room: float) -> None:
-        piles = [(suit, number) for suit, number in zip(self.appearance.suits, pile, strict=True) if number]
-        for place, (suit, number) in enumerate(piles):
-            step, label = min(36, room / len(piles)), f"{suit.shape}{number}"
-            self.canvas.box((left + place * step, top, step - 2, 19), 5, PAPER)
+    def _as_chips(self, cards: list[int]) -> list[tuple[int, str]]:
+        return [(self.faces[card].suit, self.faces[card].rank + "{}") for card in cards]
+
+    def _chips(self, chips: list[tuple[int, str]], left: float, top: float, room: float) -> None:
+        """Each chip is a suit and a label, in which {} stands for the suit's shape."""
+        for place, (index, label) in enumerate(chips):
+            suit, step = self.appearance.suits[index], min(36, room / len(chips))
+            label = label.replace("{}", suit.shape)
+            self.canvas.box((left + place * step, top, max(step - 2, 1), 19), 5, PAPER)
             size = fitting_size(label, 13, step - 5, True)
             self.canvas.text(left + (place + 0.5) * step - 1, top + 10, label, size, suit.colour, bold=True, align="m")
 

@@ -4,24 +4,33 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ..engine.appearance import Board, Words, face_down, joined, points
+from ..engine.appearance import Board, Words, counted, face_down, joined, pass_direction, points
 from ..engine.cards import members
-from ..engine.row import Row, Rows, with_attributes
+from ..engine.row import BIDDING, PASSING, PLAYING, Row, Rows, legal_actions, with_attributes
 from ..engine.tricks import hand_is_over, left_of
 from ..games.table import Table
+
+_PHASES = {PASSING: "pass", BIDDING: "bid", PLAYING: "play"}
 
 
 class Seat(NamedTuple):
     index: int  # type: ignore[assignment]
     name: str
     role: str
-    """What else to say of the seat: that it dealt, or what its face-up cards are called."""
+    """What else to say of the seat: that it dealt, its team, or what its face-up cards are called."""
     cards: list[int]
     hidden: int
     """How many more cards it has, face down."""
     pile: list[int]
     """How many cards of each suit it has gathered this hand."""
+    prizes: list[int]
+    """Gathered cards that count singly, as the queen of spades does in Hearts."""
     total: str
+    tally: str
+    """Its bid and its tricks, in a game that counts them."""
+    passed: list[int]
+    """Empty if the viewer may not know, and so is `received`."""
+    received: list[int]
 
 
 class Trick(NamedTuple):
@@ -38,12 +47,20 @@ class Scene:
     seats: list[Seat]
     """Clockwise from player 0."""
     turn: int | None
+    phase: str
+    """What the player on turn is to do: "pass", "bid" or "play"."""
+    picks_left: int
+    """How many more cards they must pick for their pass."""
     legal: list[int]
-    """Empty if the viewer may not know."""
+    """Their legal actions. Empty if the viewer may not know."""
     trump: int | None
+    turned_up: list[int]
+    """The card that made the trump."""
+    preamble: list[str]
+    """What everyone has seen of this hand's deal, pass and bids, a sentence for each event."""
     tricks: list[Trick]
     """The tricks of this hand that have a card in them."""
-    board: Board
+    board: Board | None
     news: str
     """What happened last, apart from a card being played."""
     status: str
@@ -69,25 +86,32 @@ def scene_of(
     words = Words(table.description.card_names, names)
     playing = game.hands_left > 0 and not hand_is_over(game)
     turn = int(game.turn) if playing else None
-    tricks = _tricks(table, game, words)
-    news = [trick.outcome for trick in tricks if trick.outcome][-1:]
+    phase, picks_left = _PHASES[game.phase], _picks_left(game, turn)
+    trumps = [index for index, suit in enumerate(appearance.suits) if playing and suit.cards == game.trump]
+    turned_up = members(game.face_up) if table.description.trick_game else []
+    preamble, tricks = _preamble(table, game, words, turned_up), _tricks(table, game, words)
+    news = [trick.outcome for trick in tricks if trick.outcome][-1:] or preamble[-1:]
     if len(tricks) > 1 and not tricks[-1].outcome and tricks[-1].plays[0][0] >= game.players:
         # The rules led at once, so the trick before never lay on the table.
         news.insert(0, f"Last trick: {plays_text(tricks[-2], words)}.")
     if before is not None and hand_is_over(game):
         scores = (games["totals"][0] - before["totals"][0]) / table.description.score_unit
-        news.append(f"Scores for the hand: {', '.join(map('{} for {}'.format, map(points, scores), names))}.")
-    trumps = [index for index, suit in enumerate(appearance.suits) if playing and suit.cards == game.trump]
+        scored = [f"{points(scores[side[0]])} for {_side(side, names)}" for side in _sides(table)]
+        news.append(f"Scores for the hand: {', '.join(scored)}.")
     return Scene(
         progress=_progress(table, game),
         seats=[_seat(table, game, seat, names[seat], viewer) for seat in _clockwise(game, 0)],
         turn=turn,
-        legal=members(game.legal) if playing and viewer in (None, turn) else [],
+        phase=phase,
+        picks_left=picks_left,
+        legal=legal_actions(game) if playing and viewer in (None, turn) else [],
         trump=trumps[0] if trumps else None,
+        turned_up=turned_up,
+        preamble=preamble,
         tricks=tricks,
         board=appearance.board(game, words),
         news=" ".join(news),
-        status=_result(table, game, names) if turn is None else f"{names[turn]} to {'play' if game.led else 'lead'}.",
+        status=_result(table, game, names) if turn is None else f"{names[turn]} to {_task(game, names, picks_left)}.",
     )
 
 
@@ -102,15 +126,86 @@ def _clockwise(game: Row, first: int) -> list[int]:
     return seats
 
 
+def _sides(table: Table) -> list[tuple[int, ...]]:
+    """The seats that share each score: the teams, then any seat that the rules play."""
+    return [*table.teams, *((seat,) for seat in range(table.num_players, table.setup.seats))]
+
+
+def _side(seats: Sequence[int], names: Sequence[str]) -> str:
+    return joined([names[seat] for seat in seats])
+
+
 def _seat(table: Table, game: Row, seat: int, name: str, viewer: int | None) -> Seat:
-    appearance = table.description.appearance
-    cards, hidden, role = members(game.hands[seat]), 0, "dealer" if seat == game.dealer else ""
+    appearance, is_seen = table.description.appearance, viewer in (None, seat)
+    cards, hidden, roles = members(game.hands[seat]), 0, ["dealer"] if seat == game.dealer else []
+    passing = game.phase == PASSING
     if seat >= game.players:
-        hidden, role = face_down(game), appearance.rule_seat_cards
-    elif viewer not in (None, seat):
-        cards, hidden = [], int(game.hand_size) - int(game.played_by[seat]).bit_count()
-    pile = [(int(game.won[seat]) & suit.cards).bit_count() for suit in appearance.suits]
-    return Seat(seat, name, role, cards, hidden, pile, points(game.totals[seat] / table.description.score_unit))
+        hidden, roles = face_down(game), [appearance.rule_seat_cards]
+    elif not is_seen:
+        gone = _picks_made(game, seat) if passing else int(game.played_by[seat]).bit_count()
+        cards, hidden = [], int(game.hand_size) - gone
+    for number, team in enumerate(table.teams, 1):
+        if len(team) > 1 and seat in team:
+            roles += [f"team {number}"] if viewer is None else ["partner"] if viewer in team and not is_seen else []
+
+    counting = appearance.counting()
+    won = int(game.won[seat]) & counting
+    singly = sum(suit.cards for suit in appearance.suits if suit.cards & ~counting)
+    shows_pass = is_seen and game.pass_offset
+    return Seat(
+        seat,
+        name,
+        ", ".join(roles),
+        cards,
+        hidden,
+        pile=[(won & suit.cards & ~singly).bit_count() for suit in appearance.suits],
+        prizes=members(won & singly),
+        total=points(game.totals[seat] / table.description.score_unit),
+        tally=_tally(game, seat) if table.description.trick_game else "",
+        passed=members(game.passed[seat]) if shows_pass else [],
+        received=members(game.passed[(seat - game.pass_offset) % game.players]) if shows_pass and not passing else [],
+    )
+
+
+def _tally(game: Row, seat: int) -> str:
+    bid = [f"bid {game.bids[seat]}"] if game.num_bids and game.bids[seat] >= 0 else []
+    taken = str(game.tricks_won[seat]) if bid else counted(game.tricks_won[seat], "trick")
+    return ", ".join([*bid, f"took {taken}"] if game.phase == PLAYING else bid)
+
+
+def _picks_made(game: Row, seat: int) -> int:
+    """The players pick in turn from the dealer's left, so everyone knows how many cards each has picked."""
+    earlier = (seat - int(game.dealer) - 1) % int(game.players) * int(game.pass_cards)
+    return min(max(int(game.picks_made) - earlier, 0), int(game.pass_cards))
+
+
+def _picks_left(game: Row, turn: int | None) -> int:
+    return int(game.pass_cards) - _picks_made(game, turn) if turn is not None and game.phase == PASSING else 0
+
+
+def _task(game: Row, names: Sequence[str], picks_left: int) -> str:
+    if game.phase == PASSING:
+        cards = counted(picks_left, "card" if picks_left == game.pass_cards else "more card")
+        return f"pass {cards} to {names[(game.turn + game.pass_offset) % game.players]}"
+    return "bid" if game.phase == BIDDING else "play" if game.led else "lead"
+
+
+def _preamble(table: Table, game: Row, words: Words, turned_up: list[int]) -> list[str]:
+    if not table.description.trick_game:
+        return []
+    order, names = _clockwise(game, (game.dealer + 1) % game.players), words.seats
+    events = [f"{words.cards[card]} was turned up, and its suit is trump." for card in turned_up]
+    if game.pass_offset:
+        for seat in order:
+            picks = range(1, _picks_made(game, seat) + 1)
+            events += [f"{names[seat]} picked card {pick} of {game.pass_cards} to pass." for pick in picks]
+        if game.phase != PASSING:
+            events.append(f"The cards were passed {pass_direction(int(game.pass_offset), int(game.players))}.")
+    elif game.pass_cards:
+        events.append("No cards are passed in this hand.")
+    return events + [
+        f"{names[seat]} bid {game.bids[seat]}." for seat in order if game.num_bids and game.bids[seat] >= 0
+    ]
 
 
 def _tricks(table: Table, game: Row, words: Words) -> list[Trick]:
@@ -136,6 +231,8 @@ def _progress(table: Table, game: Row) -> str:
     if hand_is_over(game):
         return f"{hand}, finished"
     trick = f"trick {game.tricks_done + 1} of {game.hand_size}"
+    if game.phase != PLAYING:
+        trick = "passing" if game.phase == PASSING else "bidding"
     return f"{hand}, {trick}" if hands > 1 else trick.capitalize()
 
 
@@ -147,5 +244,5 @@ def _result(table: Table, game: Row, names: Sequence[str]) -> str:
     totals = game.totals[: game.players].tolist()
     best = min(totals) if table.description.low_score_wins else max(totals)
     winners = [name for name, total in zip(names, totals, strict=False) if total == best]
-    verb = "won" if len(winners) == 1 else "shared the win"
+    verb = "won" if len(winners) == len(table.teams[0]) else "shared the win"
     return f"{joined(winners)} {verb}, with a total of {points(best / table.description.score_unit)}."

@@ -1,15 +1,17 @@
 """A scene for a terminal: ASCII within 80 columns, with colour as an extra."""
 
 import os
+import textwrap
 from collections.abc import Sequence
 
 from rich.console import Console
 from rich.text import Text
 
+from ..engine.appearance import Board
 from ..games.table import Table
 from .names import faces
 from .scene import Scene, Seat
-from .words import WIDTH, pile_text
+from .words import WIDTH, seat_notes
 
 
 def show(table: Table, scene: Scene) -> None:
@@ -29,26 +31,31 @@ class _Screen:
     def __init__(self, table: Table, scene: Scene) -> None:
         self.table, self.scene, self.appearance, self.faces = table, scene, table.description.appearance, faces(table)
         self.name_width = max(Text(seat.name).cell_len for seat in scene.seats) + 3
+        self.trick_width = max(len(face.name) for face in self.faces) + len(" led  ")
 
     def text(self) -> Text:
-        scene, board = self.scene, self.scene.board
+        scene = self.scene
         heading = Text.assemble((self.table.description.title, "bold"), f" | {scene.progress}")
         if scene.trump is not None:
             heading += Text(" | Trump: ") + self._in_suit(self.appearance.suits[scene.trump].name, scene.trump)
-        lines = [heading, Text("-" * WIDTH, "dim")]
-        lines.append(Text.assemble((board.title, "bold"), f" ({board.note})" if board.note else ""))
-        rows = [Text() if row.closed else self._cards(row.cards) for row in board.rows]
-        width = max(row.cell_len for row in rows) + 2
-        for suit, row, cards in zip(self.appearance.suits, board.rows, rows, strict=True):
-            lines.append(Text.assemble(f"  {suit.name:9}", _padded(cards, width), (row.note, "dim")))
+        heading += Text(" | Turned up: " * bool(scene.turned_up)) + self._cards(scene.turned_up)
+        lines = [heading, Text("-" * WIDTH, "dim"), *(self._board(scene.board) if scene.board else [])]
         trick = "Last" if scene.trick and scene.trick.outcome else "Trick"
-        lines += [Text(), Text(f"{'':{self.name_width}}Total  {trick:8}Cards", "bold")]
+        lines += [Text(f"{'':{self.name_width}}Total  {trick:{self.trick_width}}Cards", "bold")]
         for seat in scene.seats:
             lines += self._seat(seat)
         lines += [Text("-" * WIDTH, "dim"), *([Text(scene.news)] if scene.news else []), Text(scene.status, "bold")]
         for line in lines:
             line.rstrip()
         return Text("\n").join(lines)
+
+    def _board(self, board: Board) -> list[Text]:
+        lines = [Text.assemble((board.title, "bold"), f" ({board.note})" if board.note else "")]
+        rows = [Text() if row.closed else self._cards(row.cards) for row in board.rows]
+        width = max(row.cell_len for row in rows) + 2
+        for suit, row, cards in zip(self.appearance.suits, board.rows, rows, strict=True):
+            lines.append(Text.assemble(f"  {suit.name:9}", _padded(cards, width), (row.note, "dim")))
+        return [*lines, Text()]
 
     def _seat(self, seat: Seat) -> list[Text]:
         trick, on_turn = self.scene.trick, seat.index == self.scene.turn
@@ -59,11 +66,13 @@ class _Screen:
         cards = self._cards(seat.cards)
         cards += Text(" " * bool(seat.cards and seat.hidden) + " ".join(["##"] * seat.hidden), "dim")
         name = Text.assemble(("> " + seat.name, "bold") if on_turn else "  " + seat.name)
-        first = Text.assemble(_padded(name, self.name_width), f"{seat.total:>5}  ", _padded(played, 8), cards)
-        first += Text(f" ({seat.role})" if seat.role else "", "dim")
-        if not (pile := pile_text(self.table, seat)):
-            return [first]
-        return [first, Text(" " * min(self.name_width + 15, WIDTH - len(pile)) + pile, "dim")]
+        cards += Text(f" ({seat.role})" if seat.role else "", "dim")
+        start = Text.assemble(_padded(name, self.name_width), f"{seat.total:>5}  ", _padded(played, self.trick_width))
+        fits = start.cell_len + cards.cell_len <= WIDTH
+        lines = [start + cards] if fits else [start, Text("    ") + cards]
+        for note in textwrap.wrap("; ".join(seat_notes(self.table, seat)), WIDTH - 4):
+            lines.append(Text(" " * min(start.cell_len if fits else 4, WIDTH - len(note)) + note, "dim"))
+        return lines
 
     def _cards(self, cards: Sequence[int]) -> Text:
         return Text(" ").join(self._in_suit(self.faces[card].name, self.faces[card].suit) for card in cards)

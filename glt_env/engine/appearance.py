@@ -15,6 +15,8 @@ class Suit(NamedTuple):
     shape: str
     colour: str
     cards: Cards
+    ranks: tuple[tuple[str, ...], ...] = ()
+    """Each card's, if they are not simply the lowest of the deck's."""
 
 
 class Words(NamedTuple):
@@ -55,7 +57,7 @@ class Appearance:
     """From the lowest rank up: how a card's face shows it, then any other way to type it."""
     rules: Callable[[Row], list[str]]
     """A paragraph for each rule of a hand at the row's table."""
-    board: Callable[[Row, Words], Board]
+    board: Callable[[Row, Words], Board | None]
     outcome: Callable[[Row, int, Words], str]
     """What followed from a finished trick, as the end of the sentence "So-and-so took trick 3"."""
     pile_label: str
@@ -64,6 +66,8 @@ class Appearance:
     """The name of a seat that the rules play."""
     rule_seat_cards: str = ""
     """The word for that seat's face-up cards."""
+    counting: Callable[[], Cards] = lambda: -1
+    """The cards that are worth showing in a seat's pile. By default, all."""
 
 
 def turned_up_after(game: Row, trick: int) -> Cards:
@@ -75,6 +79,12 @@ def turned_up_after(game: Row, trick: int) -> Cards:
 def face_down(game: Row) -> int:
     """How many stock cards have yet to be turned up."""
     return int(game.cards) - int(game.players) * int(game.hand_size) - int(game.face_up).bit_count()
+
+
+def pass_direction(offset: int, players: int) -> str:
+    if offset in (1, players - 1):
+        return "to the left" if offset == 1 else "to the right"
+    return "across" if 2 * offset == players else f"{offset} seats to the left"
 
 
 def points(score: float) -> str:

@@ -1,10 +1,8 @@
 """A game record as one web page that needs no network."""
 
-import json
 from collections.abc import Sequence
-from importlib.resources import files
-from string import Template
-from typing import Protocol, TypeAlias, runtime_checkable
+from dataclasses import replace
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -13,23 +11,20 @@ from .._jobs import progress_bar
 from ..agents.base import Agent
 from ..agents.factory import AgentLike
 from ..agents.search.base import SearchAgent
-from ..display.names import faces, seat_names
+from ..display.names import seat_names
 from ..display.scene import Scene, scene_of
-from ..display.words import rules_text
 from ..envs.simulator import OneGame
 from ..records.analysis.games import analyse, search_agent
 from ..records.analysis.results import Decision
 from ..records.record import GameRecord, Positions, checked_record, positions_of, table_for
 from ..worlds.listing import count_worlds
 from ..worlds.weighing import OpponentModel, card_locations
+from .page import Json, page, scene_json, table_json
 
 MAX_WORLDS = 1000
 """Up to this many worlds are all listed. Of more, this many are drawn."""
 NOISE = 0.15
 """The share of a player's cards that are taken to be random, since a person or another agent may be playing."""
-_PAGES = files(__package__) / "pages"
-Frame: TypeAlias = dict[str, object]
-"""A JSON object, which replay.js draws."""
 
 
 @runtime_checkable
@@ -61,32 +56,33 @@ def replay_html(
             raise ValueError(f"{getattr(agent, 'name', agent)!r} is not a policy: it has no probabilities to show")
     common_searcher = None if search is None else search_agent(search, table)
     searchers = [agent if isinstance(agent, SearchAgent) else common_searcher for agent in seated]
-    shown_policies = [agent if isinstance(agent, GivesProbabilities) else None for agent in seated]
+    return replay_page(
+        record, [agent if isinstance(agent, GivesProbabilities) else None for agent in seated], searchers
+    )
 
-    positions, appearance = positions_of(record), table.description.appearance
-    notes = _notes(record, positions, shown_policies, searchers)
+
+def replay_page(
+    record: GameRecord,
+    policies: Sequence[GivesProbabilities | None],
+    searchers: Sequence[SearchAgent | None],
+    threads: int | None = None,
+) -> str:
+    """The page, given a policy and a search agent for each seat that has one."""
+    positions = positions_of(record)
     game = {
-        "title": table.description.title,
         "agents": record.agents,
-        "policies": [policy and str(getattr(policy, "name", "the policy")) for policy in shown_policies],
+        "policies": [policy and str(getattr(policy, "name", "the policy")) for policy in policies],
         "searchers": [searcher and searcher.name for searcher in searchers],
-        "rules": rules_text(table),
-        "pileLabel": appearance.pile_label,
-        "suits": [{"name": suit.name, "shape": suit.shape, "colour": suit.colour} for suit in appearance.suits],
-        "cards": [face._asdict() for face in faces(table)],
-        "frames": _frames(record, positions, notes),
+        "frames": _frames(record, positions, _notes(record, positions, policies, searchers, threads)),
     }
-    # With no "<" in it, no name can close the script element that holds the data.
-    data = json.dumps(game, separators=(",", ":"), allow_nan=False).replace("<", "\\u003c")
-    page, style, script = (_PAGES.joinpath(f"replay.{kind}").read_text("utf-8") for kind in ("html", "css", "js"))
-    return Template(page).substitute(style=style, script=script, data=data)
+    return page("replay", table_json(positions.before.table) | game)
 
 
-def _frames(record: GameRecord, positions: Positions, notes: Sequence[Frame]) -> list[Frame]:
+def _frames(record: GameRecord, positions: Positions, notes: Sequence[Json]) -> list[Json]:
     """A frame before each move, with that move's `notes`, and one at the end of each hand."""
     table, rows = positions.before.table, positions.before.rows
     names = seat_names(table, record.agents)
-    shown: list[Frame] = []
+    shown: list[Json] = []
     for move, card in enumerate(record.moves):
         before, hand = rows[move : move + 1], int(positions.hands[move])
         shown.append(_frame(scene_of(table, before, names), hand) | {"move": move, "card": card} | notes[move])
@@ -98,14 +94,10 @@ def _frames(record: GameRecord, positions: Positions, notes: Sequence[Frame]) ->
     return shown
 
 
-def _frame(scene: Scene, hand: int) -> Frame:
-    return vars(scene) | {
-        "hand": hand,
-        "seats": [seat._asdict() for seat in scene.seats],
-        "tricks": sum(bool(trick.outcome) for trick in scene.tricks),
-        "trick": scene.trick and scene.trick._asdict(),
-        "board": scene.board._asdict() | {"rows": [row._asdict() for row in scene.board.rows]},
-    }
+def _frame(scene: Scene, hand: int) -> Json:
+    """Only the latest trick is drawn, so the page need not carry the rest."""
+    done = sum(bool(trick.outcome) for trick in scene.tricks)
+    return scene_json(replace(scene, tricks=scene.tricks[-1:], preamble=[])) | {"hand": hand, "tricksDone": done}
 
 
 def _notes(
@@ -113,11 +105,12 @@ def _notes(
     positions: Positions,
     policies: Sequence[GivesProbabilities | None],
     searchers: Sequence[SearchAgent | None],
-) -> list[Frame]:
+    threads: int | None,
+) -> list[Json]:
     """For each move: the policy's probabilities, the search's values and the mover's beliefs, if the seat has them."""
     table, players = positions.before.table, positions.players.tolist()
     observations, masks = positions.before.observe()
-    notes: list[Frame] = [{} for _ in record.moves]
+    notes: list[Json] = [{} for _ in record.moves]
     for seat, policy in enumerate(policies):
         moves = [move for move, player in enumerate(players) if player == seat]
         if policy is not None and moves:
@@ -127,8 +120,8 @@ def _notes(
 
     for searcher in dict.fromkeys(filter(None, searchers)):
         seats = [seat for seat, own in enumerate(searchers) if own is searcher]
-        for decision in analyse(record, searcher, players=seats).decisions:
-            notes[decision.move] |= _verdict(decision, table.description.card_names)
+        for decision in analyse(record, searcher, players=seats, threads=threads).decisions:
+            notes[decision.move] |= _verdict(decision, table.action_names)
 
     searched = [move for move, seat in enumerate(players) if searchers[seat]]
     with progress_bar("Weighing the unseen cards", len(searched), show=bool(searched)) as advance:
@@ -138,11 +131,11 @@ def _notes(
     return notes
 
 
-def _verdict(decision: Decision, card_names: Sequence[str]) -> Frame:
-    note: Frame = {"values": {card_names.index(name): round(value, 2) for name, value in decision.values.items()}}
+def _verdict(decision: Decision, action_names: Sequence[str]) -> Json:
+    note: Json = {"values": {action_names.index(name): round(value, 2) for name, value in decision.values.items()}}
     if decision.better is not None:
         note["verdict"] = {
-            "better": card_names.index(decision.better),
+            "better": action_names.index(decision.better),
             "loss": round(decision.loss, 2),
             "error": round(decision.loss_ci[1] - decision.loss, 2),
             "mistake": decision.is_mistake,
@@ -150,7 +143,7 @@ def _verdict(decision: Decision, card_names: Sequence[str]) -> Frame:
     return note
 
 
-def _beliefs(positions: Positions, move: int, policies: Sequence[GivesProbabilities | None]) -> Frame:
+def _beliefs(positions: Positions, move: int, policies: Sequence[GivesProbabilities | None]) -> Json:
     table, mover = positions.before.table, int(positions.players[move])
     others = [(mover + step) % table.num_players for step in range(1, table.num_players)]
     observations, _ = positions.before.take(np.array([move])).observe()

@@ -20,7 +20,7 @@ def run(monkeypatch, capsys):
         lines = iter(typed)
 
         def answer(prompt):
-            line = next(lines, prompt.partition("(")[2][:2].lower())
+            line = next(lines, re.search(r"\((\w+)", prompt)[1].lower())
             if not isinstance(line, str):
                 raise line
             return line
@@ -56,6 +56,53 @@ def test_a_whole_game_is_told_and_recorded(run, table, tmp_path):
     assert set(map(float, scores)) == yours
     assert re.search(r"(won|shared the win), with a total", text)
     assert max(map(len, text.splitlines())) < 80
+
+
+def test_a_team_game_has_bids_and_a_partner(run, tmp_path):
+    flags = ["--game", "spades", "--num-hands", 1, "--seat", 2, "--partner", "random"]
+    text = " ".join(run(["AS", "14", "hint", "Bid 13", "nil"], *flags, "--record", tmp_path / "games.jsonl").split())
+    [record] = glt_env.load_records(tmp_path / "games.jsonl")
+    assert (record.agents, record.moves[2], record.finished) == (
+        ("random", "heuristic", "human", "heuristic"),
+        52,
+        True,
+    )
+    assert "'AS' is not a bid, which is a number from 0 to 13." in text
+    assert "You cannot bid 13: partners' bids may not add up to more than 13. Legal bids: 0" in text
+    assert re.search(r"heuristic would bid \d", text)
+    with pytest.raises(ValueError, match="glt has no teams"):
+        run([], "--partner", "random")
+
+
+def test_only_your_own_pass_is_told(run):
+    env = glt_env.env("hearts")
+    env.reset(seed=glt_env.derive_seed(5, "deals"))
+    mine = hand_of(env, "player_0")
+    text = run([mine[0], "undo", *mine[-3:], "quit"], "--game", "hearts").partition("The cards were passed")
+    assert set(re.findall(r"\b\w[CDHS]\b", text[0])) == set(mine)
+    assert f"passed {' '.join(mine[-3:])}; received" in text[2]
+
+
+class Diary(glt_env.StatefulAgent):
+    latest = None
+
+    def begin_game(self):
+        Diary.latest = self.events = []
+
+    def act(self, observation):
+        self.events.append("act")
+        return observation["action_mask"].argmax()
+
+    def end_hand(self, observation):
+        self.events.append("end")
+
+
+def test_an_agent_with_memory_forgets_the_moves_that_were_taken_back(monkeypatch):
+    lines = iter([None] * 11 + ["undo"] * 4)
+    monkeypatch.setattr("builtins.input", lambda prompt: next(lines, None) or re.search(r"\((\w+)", prompt)[1])
+    flags = ["--num-players", "2", "--num-hands", "2", "--hint", "random", "--search", "pimc"]
+    play.main(["--against", f"py:{__name__}:Diary", *flags])
+    assert Diary.latest == (["act"] * 9 + ["end"]) * 2
 
 
 def test_the_other_hands_stay_hidden(run):

@@ -37,7 +37,7 @@ def test_the_command_shows_a_records_names_and_never_loads_them(tmp_path):
     ("argv", "message"),
     [
         ([str(FIXTURE), "--index", "2"], "index must be from 0 to 1"),
-        ([str(FIXTURE), "--game", "greem"], "--game is for a fresh game"),
+        ([str(FIXTURE), "--game", "greem"], "the record is of glt"),
         ([str(FIXTURE), "--policy", "random"], "random has no probabilities"),
         ([str(FIXTURE), "--no-sweeps"], "--sweeps is for a fresh game"),
         ([str(FIXTURE), "--search", "random"], "random does not search"),

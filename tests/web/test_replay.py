@@ -1,7 +1,5 @@
 import json
-import os
 import re
-import shutil
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,6 +7,7 @@ import numpy as np
 import pytest
 
 import glt_env
+from tests.display import games
 from tests.display.helpers import HighCards, hand_of, legal_cards, random_record
 from tests.tables import every_table_and_house_rule
 
@@ -18,17 +17,6 @@ MARKUP = ["</script><script>window.ran = 1</script>", "<img src=x onerror='windo
 
 def data_of(html):
     return json.loads(re.search(r'type="application/json">(.*?)</script>', html)[1])
-
-
-@pytest.fixture(scope="module")
-def browser():
-    chromium = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
-    if chromium is None:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("there is no chromium on PATH")
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu", "--disable-quic"])
 
 
 @pytest.fixture
@@ -155,7 +143,7 @@ def beliefs_at(record, move, policy):
 
 @pytest.mark.parametrize(("max_worlds", "tolerance"), [(1000, 0.001), (200, 0.12)], ids=["listed", "sampled"])
 def test_the_pages_beliefs_are_those_of_the_solver(max_worlds, tolerance, monkeypatch):
-    monkeypatch.setattr("glt_env.records.analysis.locations.MAX_WORLDS", max_worlds)
+    monkeypatch.setattr("glt_env.web.replay.MAX_WORLDS", max_worlds)
     record = random_record(seed=0, suits=(5, 6, 7), num_hands=1)
     env = glt_env.env(**record.options)
     policy = HighCards(env, sample=True)
@@ -191,6 +179,19 @@ def test_every_frame_fits_a_phone(open_page, options, search):
     assert len(widths) > 18
     assert max(widths) == 320
     assert page.locator("header").bounding_box()["height"] < 110
+
+
+def test_passes_and_bids_show_and_a_seats_view_hides_the_others_passes(open_page):
+    record = random_record(game=games.long_hands.__name__, num_hands=1)
+    page, names = open_page(record, fragment="#move=13"), glt_env.env(**record.options).action_names
+    assert (labels(page, ".chosen .card"), page.locator(".bids .card").count()) == ([names[record.moves[13]]], 18)
+    assert names[record.moves[12]] in page.locator(".seat").first.inner_text()
+    assert page.locator(".pile.facts .chip").count() == 3 * 8
+    page.select_option("#view", "0")
+    assert (page.locator(".pile.facts .chip").count(), page.locator(".bids").count()) == (8, 0)
+    page.select_option("#view", "all")
+    page.set_viewport_size({"width": 320, "height": 640})
+    assert max(page.evaluate("frames.map((_, index) => (show(index), document.documentElement.scrollWidth))")) == 320
 
 
 @every_table_and_house_rule

@@ -1,6 +1,6 @@
 """The agents of the commands that play, show or analyse single games."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import glt_env
 
@@ -8,12 +8,21 @@ from ..terminal import console
 
 
 def default_player(env: glt_env.Env) -> str:
-    """The table's newest policy. Where none is shipped it is `heuristic`, and the user is told."""
+    """The table's newest policy. Where none is shipped it is the best agent that needs none, and the user is told."""
     try:
         return glt_env.newest_policy(env)
     except glt_env.NoPolicyError as error:
-        console(stderr=True).print(f"{error.reason} Using the heuristic agent instead.")
-        return "heuristic"
+        name = next(name for name in ("heuristic", "pimc", "random") if can_play(name, env))
+        console(stderr=True).print(f"{error.reason} Using the {name} agent instead.")
+        return name
+
+
+def can_play(name: str, env: glt_env.Env) -> bool:
+    try:
+        glt_env.make_agent(name, env)
+    except ValueError:
+        return False
+    return True
 
 
 def shipped_policy(env: glt_env.Env) -> str | None:
@@ -45,3 +54,31 @@ def seat_agents(specs: Sequence[str], seats: int, env: glt_env.Env, seed: int, f
         glt_env.make_agent(specs[seat % len(specs)], env, glt_env.derive_seed(seed, "agent", seat))
         for seat in range(seats)
     ]
+
+
+def begin(env: glt_env.Env, seed: int, seated: Mapping[str, glt_env.Agent]) -> None:
+    """Start a game, and tell the agents that remember."""
+    env.reset(seed=seed)
+    for agent in seated.values():
+        if isinstance(agent, glt_env.StatefulAgent):
+            with _code_of(agent):
+                agent.begin_game()
+
+
+def choice_of(agent: glt_env.Agent, env: glt_env.Env) -> int:
+    """The agent's action for the player on turn."""
+    with _code_of(agent):
+        return agent.act(env.observe(env.agent_selection))
+
+
+def step(env: glt_env.Env, seated: Mapping[str, glt_env.Agent], action: int) -> None:
+    """Make a move, and show a hand that it finishes to the agents that remember."""
+    for player, agent in seated.items():
+        if isinstance(agent, glt_env.StatefulAgent):
+            with _code_of(agent):
+                agent.before_step(env, player, action)
+    env.step(action)
+
+
+def _code_of(agent: glt_env.Agent) -> glt_env.UserCode:
+    return glt_env.UserCode(f"the agent {agent.name}")

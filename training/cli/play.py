@@ -5,6 +5,7 @@ import secrets
 import sys
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Annotated
 
@@ -16,15 +17,15 @@ import glt_env
 from ..interrupts import COMMAND
 from ..terminal import console, printable
 from .flags import Placeholder, parse
-from .lineup import default_player, default_search, make_search, seat_agents
+from .lineup import begin, can_play, choice_of, default_player, default_search, make_search, seat_agents, step
 
 WIDTH = 79
 SEARCHES_IN_A_HINT = 8
 MISTAKES_IN_A_REVIEW = 3
 HELP = """\
-Type a card, such as {card}, or one of these:
+Type a card, such as {card}{others}, or one of these:
   hint     what {adviser} would play, and what each card is worth
-  undo     take back your last card
+  undo     take back your last move
   history  every trick of this hand, and the position in words
   review   your costliest decisions so far
   rules    the rules of this table
@@ -36,8 +37,10 @@ class Options(glt_env.GameOptions):
     """Play a game in the terminal. You see only what your seat would see."""
 
     against: Annotated[tuple[str, ...], Placeholder("AGENT")] = ()
-    """One agent for all the other seats, or one for each, clockwise from your left. By default, the table's newest
+    """One agent for all the opposing seats, or one for each, clockwise from your left. By default, the table's newest
     shipped policy."""
+    partner: Annotated[str | None, Placeholder("AGENT")] = None
+    """Your partner in a team game. By default, the table's newest shipped policy."""
     seat: int = 0
     """Your seat, counted from 0. The last seat deals first."""
     hint: Annotated[str | None, Placeholder("AGENT")] = None
@@ -81,26 +84,34 @@ class TerminalGame:
     """The table, its agents, and the dialogue with the player."""
 
     def __init__(self, options: Options, seed: int) -> None:
-        named = [spec for spec in (*options.against, options.hint, options.search) if spec is not None]
+        named = [spec for spec in (*options.against, options.partner, options.hint, options.search) if spec is not None]
         env = glt_env.env(**glt_env.game_options(*named, **options.given_game_options()), render_mode="ansi")
         if not 0 <= options.seat < env.num_players:
             raise ValueError(f"--seat must be from 0 to {env.num_players - 1}, not {options.seat}")
-        against, hint = options.against, options.hint
-        if not against or hint is None:
-            default = default_player(env)
-            against = against or (default,)
-            hint = default if hint is None else hint
-        opponents = seat_agents(against, env.num_players - 1, env, seed, "--against")
+        players = env.possible_agents
+        [team] = [[players[seat] for seat in team] for team in env.teams if options.seat in team]
+        if options.partner is not None and len(team) == 1:
+            raise ValueError(f"{env.game} has no teams, so leave --partner out")
+        default = cache(lambda: default_player(env))
+        self._env, self._seed, self._seat = env, glt_env.derive_seed(seed, "deals"), options.seat
+        self._you = players[self._seat]
+        opposing = [player for player in players[self._seat :] + players[: self._seat] if player not in team]
+        opponents = seat_agents(options.against or [default()], len(opposing), env, seed, "--against")
+        self._others = dict(zip(opposing, opponents, strict=True))
+        for player in set(team) - {self._you}:
+            partner = default() if options.partner is None else options.partner
+            self._others[player] = glt_env.make_agent(partner, env, glt_env.derive_seed(seed, "partner"))
+
+        hint = default() if options.hint is None else options.hint
         self._adviser = glt_env.make_agent(hint, env, glt_env.derive_seed(seed, "hint"))
+        if isinstance(self._adviser, glt_env.StatefulAgent):
+            raise ValueError(f"{hint} remembers its own moves, so it cannot give hints. Choose another --hint.")
+        self._searcher: glt_env.SearchAgent | None = None  # some rules allow no search
         if options.search is None and isinstance(self._adviser, glt_env.SearchAgent):
             self._searcher = self._adviser
-        else:
+        elif options.search is not None or options.review or can_play("pimc", env):
             self._searcher = make_search(default_search(env) if options.search is None else options.search, env, seed)
-        self._env, self._seed, self._seat = env, glt_env.derive_seed(seed, "deals"), options.seat
-        self._you = env.possible_agents[self._seat]
-        clockwise = env.possible_agents[self._seat + 1 :] + env.possible_agents[: self._seat]
-        self._opponents = dict(zip(clockwise, opponents, strict=True))
-        self._names = [self._opponents[agent].name if agent != self._you else "You" for agent in env.possible_agents]
+        self._names = [self._others[agent].name if agent != self._you else "You" for agent in env.possible_agents]
         self._moves: list[int] = []
         self._your_moves: list[int] = []  # where your cards are in `_moves`
         self._console = console()
@@ -109,18 +120,18 @@ class TerminalGame:
     def run(self) -> None:
         """Play until the game ends or the player quits."""
         env = self._env
-        env.reset(seed=self._seed)
+        begin(env, self._seed, self._others)
         self._help()
         self.say("")
         while not env.terminations[self._you]:
             if env.agent_selection != self._you:
-                self._play(self._opponents[env.agent_selection].act(env.observe(env.agent_selection)))
+                self._play(choice_of(self._others[env.agent_selection], env))
             elif not self._your_turn():
                 return
         self._show_table()
 
     def record(self) -> glt_env.GameRecord:
-        names = ["human" if agent == self._you else self._opponents[agent].name for agent in self._env.possible_agents]
+        names = ["human" if agent == self._you else self._others[agent].name for agent in self._env.possible_agents]
         return glt_env.GameRecord.from_seed(self._env.options, self._seed, self._moves, names)
 
     def leave(self, path: Path | None) -> None:
@@ -133,6 +144,9 @@ class TerminalGame:
 
     def review(self) -> None:
         """Show the player's costliest mistakes so far, judged by what they could see at the time."""
+        if self._searcher is None:
+            self.say("No search can play this game, so there is no review.")
+            return
         analysis = glt_env.analyse(self.record(), self._searcher, players=[self._seat], seed=self._seed)
         if not analysis.decisions:
             self.say("\nYou have made no decision to review yet.")
@@ -160,9 +174,11 @@ class TerminalGame:
             "help": self._help,
             "?": self._help,
         }
-        legal = [self._env.card_names[card] for card in np.flatnonzero(self._env.observe(self._you)["action_mask"])]
+        actions = np.flatnonzero(self._env.observe(self._you)["action_mask"])
+        task = "card" if actions[0] < len(self._env.card_names) else "bid"
+        legal = [self._env.action_names[action].removeprefix("bid ") for action in actions]
         forced = legal[0] if len(legal) == 1 else ""
-        prompt = f"Your card ({forced}, or just Enter): " if forced else f"Your card ({' '.join(legal)}): "
+        prompt = f"Your {task} ({forced}, or just Enter): " if forced else f"Your {task} ({' '.join(legal)}): "
         while True:
             typed = self._ask(prompt) or forced
             word = typed.lower()
@@ -173,7 +189,7 @@ class TerminalGame:
             elif word == "undo":
                 if self._undo():
                     return True
-            elif typed and self._try(typed):
+            elif typed and self._try(typed, task):
                 return True
 
     def _ask(self, prompt: str) -> str:
@@ -182,62 +198,75 @@ class TerminalGame:
             print()  # no terminal echoed the end of the line
         return typed
 
-    def _try(self, typed: str) -> bool:
-        """Play the typed card, or say why it cannot be played and return False."""
-        place, names = len(self._moves), self._env.card_names
+    def _try(self, typed: str, task: str) -> bool:
+        """Make the typed move, or say why it cannot be made and return False."""
+        env, place = self._env, len(self._moves)
         try:
-            card = self._env.parse_card(typed)
+            action = env.parse_card(typed) if task == "card" else self._parse_bid(typed)
         except ValueError as error:
             self.say(f"{error} Type help for the commands.")
             return False
         try:
-            self._play(card)
+            self._play(action)
         except glt_env.IllegalActionError as error:
-            legal = ", ".join(names[other] for other in error.legal_cards or ())
-            self.say(f"You cannot play {names[card]}: {error.rule}. Legal cards: {legal}.")
+            legal = ", ".join(env.action_names[other].removeprefix("bid ") for other in error.legal_cards or ())
+            move = f"{'play ' * (task == 'card')}{env.action_names[action]}"
+            self.say(f"You cannot {move}: {error.rule}. Legal {task}s: {legal}.")
             return False
         self._your_moves.append(place)
         return True
 
-    def _play(self, card: int) -> None:
-        events = self._env.narrate(card, self._names)
-        self._env.step(card)
-        self._moves.append(card)
+    def _parse_bid(self, typed: str) -> int:
+        names, number = self._env.action_names, typed.lower().removeprefix("bid").strip().replace("nil", "0")
+        if f"bid {number}" not in names:
+            raise ValueError(f"{typed!r:.40} is not a bid, which is a number from 0 to {names[-1].split()[1]}.")
+        return names.index(f"bid {number}")
+
+    def _play(self, action: int) -> None:
+        events = self._env.narrate(action, self._names)
+        step(self._env, self._others, action)
+        self._moves.append(action)
         self.say(events)
 
     def _undo(self) -> bool:
         if not self._your_moves:
             self.say("You have played no card yet.")
             return False
-        place = self._your_moves.pop()
-        self.say(f"You took back {self._env.card_names[self._moves[place]]}.")
+        env, place = self._env, self._your_moves.pop()
+        self.say(f"You took back {env.action_names[self._moves[place]]}.")
         del self._moves[place:]
-        self._env.reset(seed=self._seed)
-        for card in self._moves:
-            self._env.step(card)
+        begin(env, self._seed, self._others)
+        for action in self._moves:
+            if isinstance(agent := self._others.get(env.agent_selection), glt_env.StatefulAgent):
+                choice_of(agent, env)  # so that it remembers this turn again
+            step(env, self._others, action)
         return True
 
     def _hint(self) -> None:
-        observation, names = self._env.observe(self._you), self._env.card_names
+        observation, names = self._env.observe(self._you), self._env.action_names
         observations, masks = observation["observation"][None], observation["action_mask"][None]
         legal = np.flatnonzero(masks[0])
         if len(legal) == 1:
-            self.say(f"{names[legal[0]]} is your only legal card.")
+            self.say(f"{names[legal[0]]} is your only legal move.")
             return
-        self.say(f"{self._adviser.name} would play {names[self._adviser.act(observation)]}.")
+        advice = choice_of(self._adviser, self._env)
+        self.say(f"{self._adviser.name} would {'play ' * (advice < len(self._env.card_names))}{names[advice]}.")
+        if self._searcher is None:
+            return
         searches = [self._searcher.action_values(observations, masks)[0] for _ in range(SEARCHES_IN_A_HINT)]
         values = np.mean(searches, axis=0)
         chances = None
         if isinstance(self._adviser, glt_env.Policy):
             chances = self._adviser.probabilities(observations, masks)[0]
-        self.say(f"Your expected margin for the hand with each card, by {self._searcher.name}'s search:")
+        self.say(f"Your expected margin for the hand with each move, by {self._searcher.name}'s search:")
         for card in legal[np.argsort(-values[legal])]:
             value = "  ?" if np.isnan(values[card]) else f"{values[card]:+z5.1f}"
             chance = "" if chances is None else f"   probability {chances[card]:.0%}"
             self.say(f"  {names[card]}  {value}{chance}")
 
     def _help(self) -> None:
-        self.say(HELP.format(card=self._env.card_names[-1].lower(), adviser=self._adviser.name))
+        others = ", or a bid, such as 1" * (self._env.action_names != self._env.card_names)
+        self.say(HELP.format(card=self._env.card_names[-1].lower(), others=others, adviser=self._adviser.name))
 
     def _show_table(self) -> None:
         self._console.print(Text.from_ansi(f"\n{self._env.render(self._you, self._names)}"))

@@ -10,7 +10,7 @@ import glt_env
 from ..outputs import check_replaceable
 from ..terminal import console, printable
 from .flags import Placeholder, Positional, parse
-from .lineup import default_player, make_search, seat_agents, shipped_policy
+from .lineup import begin, choice_of, default_player, make_search, seat_agents, shipped_policy, step
 
 REPLAY_PAGE = rb"(?s)<!doctype html>.*<title>Replay</title>"
 
@@ -61,9 +61,12 @@ def main(argv: list[str]) -> None:
 
 def _recorded(options: Options, path: Path) -> glt_env.GameRecord:
     fresh_only = {"agents": options.agents or None, "seed": options.seed} | options.given_game_options()
-    if given := [name for name, value in fresh_only.items() if value is not None]:
+    if given := [name for name, value in fresh_only.items() if value is not None and name != "game"]:
         raise ValueError(f"--{given[0].replace('_', '-')} is for a fresh game. Leave it out when you replay a record.")
-    return glt_env.load_record(path, options.index or 0)
+    record = glt_env.load_record(path, options.index or 0)
+    if options.game not in (None, record.options["game"]):
+        raise ValueError(f"--game is {options.game}, but the record is of {record.options['game']}. Leave --game out.")
+    return record
 
 
 def _fresh_table(options: Options, seed: int) -> tuple[glt_env.Env, list[glt_env.Agent]]:
@@ -77,11 +80,10 @@ def _fresh_table(options: Options, seed: int) -> tuple[glt_env.Env, list[glt_env
 def _played(env: glt_env.Env, agents: list[glt_env.Agent], seed: int) -> glt_env.GameRecord:
     seated = dict(zip(env.possible_agents, agents, strict=True))
     moves = []
-    env.reset(seed=seed)
+    begin(env, seed, seated)
     while not env.terminations[env.agent_selection]:
-        card = seated[env.agent_selection].act(env.observe(env.agent_selection))
-        env.step(card)
-        moves.append(card)
+        moves.append(choice_of(seated[env.agent_selection], env))
+        step(env, seated, moves[-1])
     return glt_env.GameRecord.from_seed(env.options, seed, moves, [agent.name for agent in agents])
 
 

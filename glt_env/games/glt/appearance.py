@@ -8,7 +8,7 @@ from ...engine.row import Row
 from .rules import has_dummy, has_sweeps, may_lead_trump
 
 # Each suit's name, shape and colour, by its size.
-_STYLES = {
+STYLES = {
     2: ("Orange", "●", "#cc6a00"),
     3: ("Mauve", "◆", "#8551bd"),
     4: ("Green", "▲", "#23863f"),
@@ -21,7 +21,7 @@ _NUMBERS = {2: "two", 3: "three", 4: "four", 5: "five", 6: "six"}
 
 def appearance_of(sizes: tuple[int, ...]) -> Appearance:
     """The look of a deck that has the suits of these sizes."""
-    suits = tuple(Suit(*_STYLES[size], cards) for size, cards in zip(sizes, whole_suits(sizes), strict=True))
+    suits = tuple(Suit(*STYLES[size], cards) for size, cards in zip(sizes, whole_suits(sizes), strict=True))
     return Appearance(
         suits=suits,
         ranks=tuple((str(rank + 1),) for rank in range(max(sizes))),

@@ -1,30 +1,103 @@
-"""What the table of a `TrickGame` shows."""
+"""What the table of a `TrickGame` shows, and its rules in words."""
 
-from functools import partial
+from contextlib import suppress
+from functools import cache, partial
+from types import SimpleNamespace
 
-from ...engine.appearance import Appearance, Board, BoardRow, Suit, Words
-from ...engine.cards import members
-from ...engine.row import Row
+from ...engine.appearance import Appearance, Suit, counted, joined, pass_direction
+from ...engine.cards import Cards, members
+from ..glt.appearance import STYLES
 from ..greem.appearance import APPEARANCE as STANDARD
-from .deck import rank_names, suit_names
-from .definition import TrickGame
+from .deck import card_names, rank_names, suit_names
+from .definition import TURN_UP, TrickGame
+
+# A shape and a colour for each suit's name. A suit of any other name takes a coloured one's that is free.
+_COLOURED = {name: (shape, colour) for name, shape, colour in STYLES.values()}
+_COLOURED |= {"Yellow": ("☀", "#a67c00"), "Black": ("✚", "#3a4150"), "Purple": ("✦", "#6a2c91")}
+_STYLES = _COLOURED | {suit.name: (suit.shape, suit.colour) for suit in STANDARD.suits}
 
 
 def appearance_of(game: TrickGame, doc: str) -> Appearance:
-    styles = {suit.name: suit for suit in STANDARD.suits}
-    suits = tuple(
-        styles.get(name, Suit(name, name[0], "#3a4150", 0))._replace(cards=game.deck.suit(name))
-        for name in suit_names(game.deck)
-    )
+    names, ranks = suit_names(game.deck), {rank: _spellings(rank, game) for rank in rank_names(game.deck)}
+    spare = (style for name, style in _COLOURED.items() if name not in map(str.title, names))
+    suits = []
+    for name in names:
+        style = _STYLES.get(name.title()) or next(spare, (name[0], "#3a4150"))
+        own = tuple(ranks[card_names(game.deck)[card][:-1]] for card in members(game.deck.suit(name)))
+        suits.append(Suit(name, *style, game.deck.suit(name), own))
     return Appearance(
-        suits=suits,
-        ranks=tuple((rank,) for rank in rank_names(game.deck)),
-        rules=lambda row: doc.split("\n\n"),
-        board=partial(_board, suits),
+        suits=tuple(suits),
+        ranks=tuple(ranks.values()),
+        rules=lambda row: _rules(game, doc),
+        board=lambda row, words: None,
         outcome=lambda row, trick, words: ".",
         pile_label="won",
+        counting=cache(partial(_counting, game)),
     )
 
 
-def _board(suits: tuple[Suit, ...], game: Row, words: Words) -> Board:
-    return Board("Played", "", [BoardRow(members(game.played & suit.cards), [], "") for suit in suits])
+def _spellings(rank: str, game: TrickGame) -> tuple[str, ...]:
+    """A rank of the usual deck has its usual spellings, unless another rank has taken one of them."""
+    usual = next((spellings for spellings in STANDARD.ranks if rank in spellings), (rank,))
+    return usual if set(usual) & set(rank_names(game.deck)) == {rank} else (rank,)
+
+
+def _counting(game: TrickGame) -> Cards:
+    """The cards that change a score by themselves. Where none does, piles matter only in a game without bids."""
+
+    def score_with(won: Cards) -> object:
+        nothing = (0,) * (game.players - 1)
+        table = {"players": game.players, "dealer": 0, "turn": 0, "number": 0, "bids": (1, *nothing)}
+        trick = {"trump": 0, "led": 0, "beating": 0, "winning": -1, "tricks_done": 1, "tricks": (won,), "winners": (0,)}
+        hand = SimpleNamespace(**table, **trick, played=won, won=(won, *nothing), tricks_won=(1, *nothing))
+        return game.score(hand, 0)
+
+    with suppress(Exception):  # no real hand ends after one trick, so a sound rule may fail on this one
+        if found := sum(1 << card for card in members(game.deck.all) if score_with(1 << card) != score_with(0)):
+            return found
+    return 0 if game.bids else game.deck.all
+
+
+def _rules(game: TrickGame, doc: str) -> list[str]:
+    names, suits = card_names(game.deck), suit_names(game.deck)
+    whole = [rank + suit[0].upper() for suit in suits for rank in rank_names(game.deck)]
+    missing, stock = [name for name in whole if name not in names], len(names) - game.players * game.hand_size
+    rules = [
+        f"The deck has {len(names)} cards, in {joined(suits)}. From low to high, the ranks are"
+        f" {' '.join(rank_names(game.deck))}. A card's name is its rank and then its suit's initial."
+        + f" The deck lacks {' '.join(missing)}."
+        * bool(missing),
+        f"Each player gets {counted(game.hand_size, 'card')}, and play goes clockwise."
+        + f" The stock, of {counted(stock, 'card')}, is not played." * bool(stock),
+    ]
+    if game.teams:
+        rules.append("You and the player across from you are a team, and share one score.")
+    if game.pass_cards and any(game.pass_to):
+        ways = [pass_direction(offset, game.players) if offset else "not at all" for offset in game.pass_to]
+        way = ways[0] if len(ways) == 1 else f"hand by hand in this order: {', '.join(ways)}"
+        rules.append(f"Each player first passes {counted(game.pass_cards, 'card')} face down, {way}.")
+    if game.bids:
+        rules.append(f"Each player bids once, from 0 to {game.bids - 1}, starting on the dealer's left.")
+    opener = f"The holder of {game.opening_card} leads it" if game.opening_card else "The dealer's left leads"
+    follow = "Unless a rule below says otherwise, you" if game.legal_cards else "You"
+    rules.append(f"{opener} to the first trick. {follow} must follow the led suit if you can, or else play any card.")
+    rules.append(f"{_trump_rule(game)} Whoever takes a trick leads the next.")
+    own = (
+        doc.split("\n\n")
+        if doc
+        else [rule.__doc__ or "" for rule in (game.may_bid, game.legal_cards, game.score) if rule]
+    )
+    scores = "A hand scores from {} to {}.".format(*game.score_range)
+    return rules + ([" ".join(paragraph.split()) for paragraph in own if paragraph] or [scores])
+
+
+def _trump_rule(game: TrickGame) -> str:
+    if game.trump is None:
+        return "There are no trumps: the best card of the led suit takes the trick."
+    if game.trump == TURN_UP:
+        trump = "The top card of the stock is turned up, and its suit is trump."
+    else:
+        trump = (
+            f"Trump is {game.trump}." if isinstance(game.trump, str) else "Any trump is named before the first lead."
+        )
+    return f"{trump} The best trump in a trick takes it. Without a trump, the best card of the led suit does."

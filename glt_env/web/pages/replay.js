@@ -1,7 +1,3 @@
-"use strict";
-
-// Python has played the game and sent a frame for each position, so no rule is known here.
-const byId = (id) => document.getElementById(id);
 const game = JSON.parse(byId("game").textContent);
 const { frames } = game;
 const view = byId("view");
@@ -10,28 +6,6 @@ const showBeliefs = byId("beliefs");
 const searched = game.searchers.some(Boolean);
 let at = 0;
 
-// Strings become text nodes, so that nothing from a record is ever read as markup.
-function make(tag, classes, ...children) {
-  const element = document.createElement(tag);
-  element.className = classes;
-  element.append(...children);
-  return element;
-}
-
-function inSuit(element, suit) {
-  element.style.setProperty("--suit", game.suits[suit].colour);
-  return element;
-}
-
-function labelled(element, label) {
-  element.setAttribute("role", "img");
-  element.setAttribute("aria-label", label);
-  element.title = label;
-  return element;
-}
-
-const shape = (suit) => `${game.suits[suit].shape}\ufe0e`; // never as an emoji
-const suitName = (suit) => `${shape(suit)} ${game.suits[suit].name}`;
 const percent = (chance) => (chance > 0 && chance < 0.005 ? "<1%" : `${Math.round(chance * 100)}%`);
 const tenths = (number) => (Math.round(number * 10) / 10).toFixed(1).replace("-", "\u2212");
 const signed = (number) => (number >= 0.05 ? `+${tenths(number)}` : tenths(number));
@@ -40,19 +14,15 @@ const isMistake = (frame) => Boolean(frame.verdict?.mistake) && isVisible(frame.
 // A frame holds the beliefs of the player on turn, which are shown only in that player's view.
 const beliefsIn = (frame) => (showBeliefs.checked && view.value === String(frame.turn) ? frame.beliefs : undefined);
 
-function cardFace(card, classes = "") {
-  const { name, rank, suit } = game.cards[card];
-  const face = make("div", `card ${classes}`, make("span", "", rank), make("span", "", shape(suit)));
-  return labelled(inSuit(face, suit), name);
-}
-
-function handSlot(frame, card, onTurn) {
+// A card or a bid, above what the agents make of it.
+function actionSlot(frame, card, onTurn) {
   const chance = make("div", "chance");
   if (onTurn && frame.chances && card in frame.chances) {
     chance.style.setProperty("--share", `${frame.chances[card] * 100}%`);
     chance.append(make("div", "bar"), percent(frame.chances[card]));
   }
-  const face = cardFace(card, onTurn && !frame.legal.includes(card) ? "dull" : "");
+  const dull = onTurn && !frame.legal.includes(card) ? "dull" : "";
+  const face = isCard(card) ? cardFace(card, dull) : labelled(make("div", "card", card - game.cards.length), game.actions[card]);
   const slot = make("div", "slot", face, chance);
   if (onTurn) {
     if (frame.values && card in frame.values) chance.append(make("div", "value", signed(frame.values[card])));
@@ -78,21 +48,15 @@ function hand(frame, seat) {
   if (believed) return believedHand(believed);
   const cards = isVisible(seat.index) ? seat.cards : [];
   const backs = Array.from({ length: seat.cards.length - cards.length + seat.hidden }, () =>
-    make("div", "slot", labelled(make("div", "card back"), "face down"), make("div", "chance")),
+    make("div", "slot", cardBack(), make("div", "chance")),
   );
-  return make("div", "hand", ...cards.map((card) => handSlot(frame, card, seat.index === frame.turn)), ...backs);
+  const choosing = seat.index === frame.turn && frame.phase !== "bid";
+  return make("div", "hand", ...cards.map((card) => actionSlot(frame, card, choosing)), ...backs);
 }
 
 function played(trick, seat) {
   const place = trick ? trick.plays.findIndex(([player]) => player === seat.index) : -1;
-  if (place < 0) return make("div", "played", make("div", "card gap"));
-  const face = cardFace(trick.plays[place][1], trick.best_seat === seat.index ? "best" : trick.outcome ? "dull" : "");
-  return make("div", "played", face, place === 0 ? make("span", "led", "led") : "");
-}
-
-function pileChip(number, suit) {
-  const chip = inSuit(make("span", "chip", `${shape(suit)}${number}`), suit);
-  return number ? labelled(chip, `${game.pileLabel} ${number} ${game.suits[suit].name}`) : "";
+  return make("div", "played", ...(place < 0 ? [make("div", "card gap")] : playedCard(trick, place)));
 }
 
 function seatPanel(frame, seat) {
@@ -101,26 +65,19 @@ function seatPanel(frame, seat) {
     "who",
     make("div", "name", seat.name),
     make("div", "facts", [`total ${seat.total}`, seat.role].filter(Boolean).join(" · ")),
-    make("div", "pile", ...seat.pile.map(pileChip)),
+    make("div", "facts", seat.tally),
+    pile(seat),
+    ...(isVisible(seat.index) ? passes(seat) : []),
   );
   const classes = seat.index === frame.turn ? "seat on-turn" : "seat";
-  return make("div", classes, who, hand(frame, seat), played(frame.trick, seat));
-}
-
-function boardRow(row, suit) {
-  const places = [...row.cards, ...row.gaps].sort((a, b) => a - b);
-  const gap = (card) => labelled(cardFace(card, "gap"), `no ${game.cards[card].name} yet`);
-  return make(
-    "div",
-    row.closed ? "row closed" : "row",
-    make("p", "", make("strong", "", suitName(suit)), make("span", "note", row.note)),
-    make("div", "cards", ...places.map((card) => (row.gaps.includes(card) ? gap(card) : cardFace(card)))),
-  );
+  const bidding = frame.phase === "bid" && seat.index === frame.turn && isVisible(seat.index);
+  const bids = bidding ? make("div", "bids", ...frame.legal.map((bid) => actionSlot(frame, bid, true))) : "";
+  return make("div", classes, who, hand(frame, seat), played(frame.tricks.at(-1), seat), bids);
 }
 
 function choice(frame) {
   if (frame.card === undefined || !isVisible(frame.turn)) return "";
-  const next = `Next card: ${game.cards[frame.card].name}.`;
+  const next = `Next ${isCard(frame.card) ? "card" : "move"}: ${game.actions[frame.card]}.`;
   if (frame.legal.length === 1) return `${next} It is the only legal one.`;
   if (!frame.chances) return next;
   return `${next} The policy ${game.policies[frame.turn]} gives it ${percent(frame.chances[frame.card])}.`;
@@ -128,9 +85,9 @@ function choice(frame) {
 
 function verdict(frame) {
   if (!frame.values || !isVisible(frame.turn)) return "";
-  if (!frame.verdict) return "Search finds no better card.";
+  if (!frame.verdict) return "Search finds no better move.";
   const { better, loss, error, mistake } = frame.verdict;
-  const gain = `${game.cards[better].name} gains ${tenths(loss)} \u00b1 ${tenths(error)} points`;
+  const gain = `${game.actions[better]} gains ${tenths(loss)} \u00b1 ${tenths(error)} points`;
   return mistake ? make("strong", "", `Mistake: ${gain}.`) : `No clear mistake: ${gain}.`;
 }
 
@@ -159,26 +116,34 @@ function mistakeMarks() {
   });
 }
 
+function costliest() {
+  const worst = frames.filter(isMistake).sort((a, b) => b.verdict.loss - a.verdict.loss).slice(0, 3);
+  const buttons = worst.map((frame) => {
+    const button = make("button", "", `${game.actions[frame.card]} lost ${tenths(frame.verdict.loss)}`);
+    button.title = frame.progress;
+    button.addEventListener("click", () => show(frames.indexOf(frame)));
+    return button;
+  });
+  return worst.length ? ["Costliest moves:", ...buttons] : [];
+}
+
 function show(index) {
   at = Math.max(0, Math.min(frames.length - 1, index));
   const frame = frames[at];
-  const trump = frame.trump === null ? [] : ["Trump ", inSuit(make("span", "chip", suitName(frame.trump)), frame.trump)];
-  const contents = {
-    progress: [frame.progress],
-    trump,
-    "trick-heading": [frame.trick?.outcome ? "Last trick" : "Trick"],
+  fill({
+    progress: [frame.progress, ...suitKey(frame)],
+    trump: trumpSign(frame),
+    "trick-heading": [frame.tricks.at(-1)?.outcome ? "Last trick" : "Trick"],
     seats: frame.seats.map((seat) => seatPanel(frame, seat)),
-    "board-title": [frame.board.title],
-    "board-note": [frame.board.note],
-    board: frame.board.rows.map(boardRow),
+    ...boardContents(frame.board),
     news: [frame.news],
     status: [frame.status],
     choice: [choice(frame)],
     verdict: [verdict(frame)],
     legend: [legend(frame)],
     marks: mistakeMarks(),
-  };
-  for (const [id, children] of Object.entries(contents)) byId(id).replaceChildren(...children);
+    costliest: costliest(),
+  });
   slider.value = at;
   slider.setAttribute("aria-valuetext", frame.progress);
   for (const button of document.querySelectorAll("nav button")) {
@@ -189,7 +154,7 @@ function show(index) {
 // Whether a step by that unit stops at a frame.
 const STOPS = {
   move: () => true,
-  trick: (frame, previous) => frame.hand !== previous.hand || frame.tricks !== previous.tricks,
+  trick: (frame, previous) => frame.hand !== previous.hand || frame.tricksDone !== previous.tricksDone || frame.phase !== previous.phase,
   hand: (frame, previous) => frame.hand !== previous.hand,
 };
 
@@ -264,5 +229,6 @@ byId("seats").classList.toggle("long-hands", frames[0].seats[0].cards.length > 9
 byId("seats").classList.toggle("many", frames[0].seats.length > 3);
 document.body.classList.toggle("searched", searched);
 for (const id of ["beliefs-switch", "mistake-buttons", "search-keys"]) byId(id).hidden = !searched;
+byId("side").hidden = !frames[0].board;
 slider.max = frames.length - 1;
 showLinkedMove();

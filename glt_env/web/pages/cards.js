@@ -1,0 +1,93 @@
+"use strict";
+
+// What the replay and the table both draw. Python sends a frame for each position, so no rule is known here.
+// Each page keeps the suits, cards and actions of its table in `game`.
+const byId = (id) => document.getElementById(id);
+
+// Strings become text nodes, so that nothing from a record is ever read as markup.
+function make(tag, classes, ...children) {
+  const element = document.createElement(tag);
+  element.className = classes;
+  element.append(...children);
+  return element;
+}
+
+function inSuit(element, suit) {
+  element.style.setProperty("--suit", game.suits[suit].colour);
+  return element;
+}
+
+function labelled(element, label) {
+  element.setAttribute("role", "img");
+  element.setAttribute("aria-label", label);
+  element.title = label;
+  return element;
+}
+
+const shape = (suit) => `${game.suits[suit].shape}\ufe0e`; // never as an emoji
+const suitName = (suit) => `${shape(suit)} ${game.suits[suit].name}`;
+const suitChip = (suit, text) => inSuit(make("span", "chip", text), suit);
+const cardChip = (card) => suitChip(game.cards[card].suit, game.cards[card].rank + shape(game.cards[card].suit));
+const cardBack = () => labelled(make("div", "card back"), "face down");
+const isCard = (action) => action < game.cards.length;
+const COURT = { J: "\u265e", Q: "\u265b", K: "\u265a" };
+
+// Give each element, by its id, these children.
+function fill(contents) {
+  for (const [id, children] of Object.entries(contents)) byId(id).replaceChildren(...children);
+}
+
+function cardFace(card, classes = "") {
+  const { name, rank, suit } = game.cards[card];
+  const index = make("span", "index", make("span", rank.length > 2 ? "long" : "", rank), make("span", "", shape(suit)));
+  const face = make("div", `card ${classes}`, index, make("span", "pip", COURT[rank] ?? shape(suit)));
+  return labelled(inSuit(face, suit), name);
+}
+
+// A card in a trick. The one that is winning has a gold edge, and the others fade once it has won.
+function playedCard(trick, place) {
+  const [seat, card] = trick.plays[place];
+  const isBest = seat === trick.best_seat;
+  const tag = isBest && trick.outcome ? "won" : place === 0 ? "led" : "";
+  return [cardFace(card, isBest ? "best" : trick.outcome ? "dull" : ""), tag && make("span", "tag", tag)];
+}
+
+function pile(seat) {
+  const counts = seat.pile.map((number, suit) => {
+    const label = `${game.pileLabel} ${number} ${game.suits[suit].name}`;
+    return number ? labelled(suitChip(suit, `${shape(suit)}\u00d7${number}`), label) : "";
+  });
+  return make("div", "pile", ...counts, ...seat.prizes.map(cardChip));
+}
+
+function passes(seat) {
+  const lists = Object.entries({ passed: seat.passed, received: seat.received }).filter(([, cards]) => cards.length);
+  return lists.map(([verb, cards]) => make("div", "pile facts", verb, ...cards.map(cardChip)));
+}
+
+function trumpSign(frame) {
+  const trump = frame.trump === null ? [] : ["Trump ", suitChip(frame.trump, suitName(frame.trump))];
+  return [...trump, ...frame.turned_up.flatMap((card) => [" turned up ", cardChip(card)])];
+}
+
+// The usual suits need no key, and a board names the others itself.
+function suitKey(frame) {
+  const isNeeded = !frame.board && game.suits.some((suit) => !"\u2663\u2666\u2665\u2660".includes(suit.shape));
+  return isNeeded ? [make("span", "pile", ...game.suits.map((_, suit) => suitChip(suit, suitName(suit))))] : [];
+}
+
+function boardContents(board) {
+  return { "board-title": [board?.title ?? ""], "board-note": [board?.note ?? ""], board: board?.rows.map(boardRow) ?? [] };
+}
+
+function boardRow(row, suit) {
+  const places = [...row.cards, ...row.gaps].sort((a, b) => a - b);
+  const gap = (card) => labelled(cardFace(card, "gap"), `no ${game.cards[card].name} yet`);
+  return make(
+    "div",
+    row.closed ? "row closed" : "row",
+    make("p", "", make("strong", "", suitName(suit)), make("span", "note", row.note)),
+    make("div", "cards", ...places.map((card) => (row.gaps.includes(card) ? gap(card) : cardFace(card)))),
+  );
+}
+
