@@ -65,13 +65,14 @@ class Agent:
         self.random_stream = np.random.default_rng(checked_seed(seed))
 
     def act(self, observation: Observation) -> int:
-        """The id of the card to play, for an observation as the AEC environment gives it."""
+        """The action to take, which is a card's id or a bid's, for an observation as the AEC environment gives it."""
         return int(ask_for_actions(self, *self._checked_turns(*_as_batch(observation)))[0])
 
     def act_batch(self, observations: ArrayLike, masks: ArrayLike) -> Integers:
-        """A card id for each row of `observations` [games, features] and `masks` [games, cards].
+        """An action for each row of `observations` [games, features] and `masks` [games, actions].
 
-        A finished game gets card 0, which the environments ignore. Any other row needs a legal card.
+        A finished game gets action 0, which the environments ignore. Any other row needs a legal action. The arrays may
+        have any numeric type. The built-in agents also take observations from an environment with `features=False`.
         """
         arrays, flags = self._checked_arrays(observations, masks)
         if len(flags) and kernels.first_empty_mask(flags.reshape(-1), flags.shape[1]) < 0:
@@ -84,10 +85,10 @@ class Agent:
         return actions
 
     def action_probabilities(self, observations: ArrayLike, masks: ArrayLike) -> Probabilities:
-        """[games, cards]: the chance that the agent plays each card.
+        """[games, actions]: the chance that the agent takes each action.
 
         This is uniform for `random`, and the policy's probabilities for a policy that samples. For any other agent it
-        is 1 for the card that `act_batch` returns, so for randomised search it shows a single draw.
+        is 1 for the action that `act_batch` returns, so for randomised search it shows a single draw.
         """
         arrays, flags = self._checked_turns(observations, masks)
         actions = self._checked_actions(ask_for_actions(self, arrays, flags), flags, may_forfeit=False)
@@ -115,7 +116,7 @@ class Agent:
     def _checked_arrays(self, observations: ArrayLike, masks: ArrayLike) -> tuple[Bits, Bits]:
         """Users' arrays, in the one type and layout that the kernels are compiled for."""
         arrays = self._in_own_layout(self.game_table.checked_observations(observations, self._detail))
-        flags = flag_array("masks", masks, self.game_table.setup.cards)
+        flags = flag_array("masks", masks, self.game_table.setup.actions)
         if len(arrays) != len(flags):
             raise ValueError(f"there are {len(arrays)} observations but {len(flags)} masks; give one mask for each")
         return arrays, flags
@@ -141,7 +142,8 @@ class Agent:
         if row >= 0:
             number, legal = as_integer(answers[row]), ", ".join(map(str, np.flatnonzero(masks[row])))
             shown = answers[row] if number is None else number
-            raise IllegalActionError(f"The agent {self.name} chose {shown!r}, but the legal card ids are {legal}.")
+            kind = "actions" if self.game_table.setup.num_bids else "card ids"
+            raise IllegalActionError(f"The agent {self.name} chose {shown!r}, but the legal {kind} are {legal}.")
         return actions
 
     def _with_seed(self, seed: int | None) -> Self:
@@ -217,8 +219,7 @@ def has_features(env: EnvLike) -> bool:
 def checked_positions(table: Table, observations: Bits, masks: Bits) -> Rows:
     """The public position of each observation, with the player on turn as player 0."""
     positions = table.rebuild(observations[:, : table.history.size])
-    legal = (positions["legal"][:, None] >> np.arange(masks.shape[1])) & 1
-    if (masks != legal).any():
+    if (masks != table.legal_masks(positions)).any():
         raise ValueError("a mask does not belong to its observation. Pass both from the same step.")
     return positions
 

@@ -11,7 +11,7 @@ from .._checks import did_you_mean
 from ..envs.base import EnvLike, table_of
 from ..games.table import Table
 from ..networks.file import PolicyFile
-from ..networks.shipped import VERSIONS, newest_policy, shipped_path
+from ..networks.shipped import VERSIONS, NoPolicyError, newest_policy, shipped_path
 from .base import Agent
 from .custom import CustomAgent, call_factory, is_factory
 from .options import parameters_of, typed_options
@@ -46,7 +46,7 @@ def make_agent(spec: AgentLike, env: EnvLike, seed: int | None = None, **options
 
     Args:
         spec: one of `AGENT_NAMES`; "py:module:name"; the path of a policy file or a run folder; an `AgentSpec`, a
-            `PolicyFile` or an `Agent`; a function from an observation to a card id; an object with `act` or
+            `PolicyFile` or an `Agent`; a function from an observation to an action; an object with `act` or
             `act_batch`; or a class or a factory function that makes any of those.
         env: any of our environments. It is used only for its game options.
         seed: for the agent's own random choices. Given an `Agent` and a seed, the result is a reseeded copy.
@@ -105,9 +105,14 @@ def _existing(agent: Agent, env: EnvLike, seed: int | None, options: Mapping[str
             f"{agent.name} is already an Agent, so it cannot be given {', '.join(options)}. "
             "Give the options where the agent is first made."
         )
-    if own.identity != table.identity:
+    if not own.plays_like(table):
         raise ValueError(f"{agent.name} was made for {own}, not for {table}")
-    if seed is None:
+    options_alone = {name: value for name, value in table.options.items() if name != "game"}
+    if own.source is not table.source and not isinstance(agent, StoredPolicy) and own.replace(**options_alone) != table:
+        raise ValueError(f"{agent.name} was made before {table.game} was registered with other rules. Make it again.")
+    if isinstance(agent, StoredPolicy) and own.identity != table.identity:
+        agent._require_fit(table, transfer=True)
+    if seed is None and own.identity == table.identity:
         return agent
     twin = agent._with_seed(seed)
     twin.game_table = table
@@ -185,7 +190,10 @@ def _shipped(version: int, env: EnvLike, seed: int | None, sample: bool = False,
 
 def _base_policy(searcher: str, spec: "AgentLike | None", env: EnvLike, seed: int | None, transfer: bool) -> Policy:
     """The policy that an agent searches with: by default, the newest one that is shipped."""
-    spec = newest_policy(env, transfer=transfer) if spec is None else spec
+    try:
+        spec = newest_policy(env, transfer=transfer) if spec is None else spec
+    except NoPolicyError as error:
+        raise NoPolicyError(f"{error.reason} So {searcher} needs the option policy=.", *error.args[1:]) from None
     policy = make_agent(spec, env, seed, transfer=transfer) if transfer else make_agent(spec, env, seed)
     if not isinstance(policy, Policy):
         raise ValueError(

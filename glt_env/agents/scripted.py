@@ -1,17 +1,18 @@
-"""`random` and `heuristic`. Each game's rules of thumb are in its own folder."""
+"""`random` and `heuristic`. The rules of thumb are beside each game."""
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ..engine.arrays import Integers
 from ..engine.bits import Bits
+from ..envs.base import EnvLike
 from ..games.views import Detail
 from . import kernels
 from .base import BatchAgent, Probabilities
 
 
 class RandomAgent(BatchAgent):
-    """Plays each legal card with the same chance."""
+    """Takes each legal action with the same chance."""
 
     thread_safe = True
     needs_features = False
@@ -19,7 +20,7 @@ class RandomAgent(BatchAgent):
 
     def _choose_actions(self, observations: Bits, masks: Bits) -> Integers:
         actions = np.empty(len(masks), np.int64)
-        kernels.random_cards(masks.reshape(-1), masks.shape[1], self._kernel_key(), actions)
+        kernels.random_actions(masks.reshape(-1), self.game_table.setup.cards, self._kernel_key(), actions)
         return actions
 
     def action_probabilities(self, observations: ArrayLike, masks: ArrayLike) -> Probabilities:
@@ -33,9 +34,14 @@ class HeuristicAgent(BatchAgent):
     thread_safe = True
     needs_features = False
 
+    def __init__(self, env: EnvLike, seed: int | None = None) -> None:
+        super().__init__(env, seed)
+        if not self.game_table.description.has_heuristic:
+            raise ValueError(f"{self.game_table} has no heuristic. Use random, pimc or ismcts, or train a policy.")
+
     def _choose_actions(self, observations: Bits, masks: Bits) -> Integers:
         actions = np.empty(len(masks), np.int64)
-        mismatch = kernels.heuristic_cards(observations, masks.reshape(-1), self.game_table.rows(2), actions)
+        mismatch = kernels.heuristic_actions(observations, masks.reshape(-1), self.game_table.rows(2), actions)
         if mismatch >= 0:
             raise ValueError(f"mask {mismatch} does not belong to observation {mismatch} at {self.game_table}")
         return actions

@@ -36,6 +36,9 @@ class AgentSpec:
     """A parsed agent spec. `make_agent` takes one in place of the text, and `str()` gives the text back.
 
     Examples of specs are "ppo", "pimc:worlds=256", "runs/first:sample=true" and "py:my_bots:Greedy:depth=2".
+
+    A count may be written as 2000, 2,000, 2e3 or 2k. An option of your own factory is read as its annotation says, if
+    that is `int`, `float`, `str` or `Path`. A path may start with ~, hold commas, or look like a number.
     """
 
     kind: Literal["name", "python", "path"]

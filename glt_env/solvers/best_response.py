@@ -50,8 +50,8 @@ def most_pruned(tree: GameTree) -> Floats:
     return tree.at_roots(lost)[:, 0]
 
 
-def card_values(worlds: Worlds, weights: Floats, strategies: Sequence[Strategy], prune: float = 0.0) -> Floats:
-    """[positions, cards]: player 0's expected margin for each card, with their best play after it. NaN if illegal.
+def action_values(worlds: Worlds, weights: Floats, strategies: Sequence[Strategy], prune: float = 0.0) -> Floats:
+    """[positions, actions]: player 0's expected margin for each one, with their best play after it. NaN if illegal.
 
     Player 0 must be on turn with a choice in every position. The weights sum to 1 in each position,
     and `prune` is as for `build_tree`.
@@ -62,7 +62,7 @@ def card_values(worlds: Worlds, weights: Floats, strategies: Sequence[Strategy],
     at_root = (tree.states.players == 0) & (tree.states.parents < tree.positions * tree.players)
     first_sequence = np.zeros(tree.positions, np.int64)
     first_sequence[tree.states.parents[at_root] // tree.players] = tree.states.firsts[:-1][at_root]
-    legal = worlds.positions["legal"][:, None] >> np.arange(worlds.table.setup.cards) & 1
+    legal = worlds.table.legal_masks(worlds.positions)
     sequences = first_sequence[:, None] + legal.cumsum(axis=1) - 1
     return np.where(legal, best[sequences], np.nan)
 

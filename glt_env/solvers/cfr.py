@@ -1,6 +1,6 @@
 """Discounted CFR (Brown and Sandholm, 2019, arXiv:1809.04040), with alternating updates and the paper's settings."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -43,25 +43,31 @@ class StrategyTable:
     keys: Integers
     """[states], in ascending order."""
     probabilities: NDArray[np.float32]
-    """[states, most cards]: those of a state's legal cards in the order of their ids, and then zeros."""
+    """[states, most choices]: those of a state's legal actions in the order of their ids, and then zeros."""
 
     @classmethod
-    def of(cls, tree: GameTree, strategy: Floats, most_cards: int) -> "StrategyTable":
-        """The table of a strategy in a tree. `most_cards` is the largest hand there."""
+    def of(cls, tree: GameTree, strategy: Floats, most_choices: int) -> "StrategyTable":
+        """The table of a strategy in a tree. No state there has more than `most_choices`."""
         widths = np.diff(tree.states.firsts)
-        probabilities = np.zeros((len(widths), most_cards), np.float32)
-        probabilities[np.arange(most_cards) < widths[:, None]] = strategy[tree.states.firsts[0] :]
+        probabilities = np.zeros((len(widths), most_choices), np.float32)
+        probabilities[np.arange(most_choices) < widths[:, None]] = strategy[tree.states.firsts[0] :]
         order = tree.keys.argsort()
         return cls(tree.keys[order], probabilities.take(order, axis=0))
 
+    @classmethod
+    def joined(cls, tables: Sequence["StrategyTable"]) -> "StrategyTable":
+        """Of rows with the same key, it keeps the first."""
+        keys, firsts = np.unique(np.concatenate([table.keys for table in tables]), return_index=True)
+        return cls(keys, np.concatenate([table.probabilities for table in tables])[firsts])
+
     def look_up(self, keys: Integers, legal: Flags) -> tuple[NDArray[np.float32], Flags]:
-        """Each card's probability, [keys, cards], and whether the table has each key. A missing key gets zeros."""
-        by_card = np.zeros(legal.shape, np.float32)
+        """Each action's probability, [keys, actions], and whether the table has each key. A missing key gets zeros."""
+        by_action = np.zeros(legal.shape, np.float32)
         if not len(self.keys):
-            return by_card, np.zeros(len(keys), np.bool_)
+            return by_action, np.zeros(len(keys), np.bool_)
         entries = np.minimum(np.searchsorted(self.keys, keys), len(self.keys) - 1)
         found = self.keys[entries] == keys
         wanted = legal & found[:, None]
         used = np.arange(self.probabilities.shape[1]) < wanted.sum(axis=1, keepdims=True)
-        by_card[wanted] = self.probabilities[entries][used]
-        return by_card, found
+        by_action[wanted] = self.probabilities[entries][used]
+        return by_action, found

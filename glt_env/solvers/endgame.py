@@ -12,7 +12,7 @@ from ..worlds.listing import list_worlds
 from ..worlds.strategies import Strategy, ask
 from ..worlds.weighing import OpponentModel, posterior
 from .best_response import best_response, most_pruned
-from .size import GameTooLargeError, most_lines, most_tricks, rounded
+from .size import GameTooLargeError, advice_on_endgames, most_lines, most_tricks, rounded
 from .tree import build_tree
 
 MAX_LINES = 3_000_000
@@ -28,12 +28,14 @@ class RandomisedAgentError(ValueError):
 
 
 def require_small_endgame(table: Table, tricks: int) -> None:
-    lines = most_lines(table, tricks, table.num_players - 1)
+    table.require_redealing()
+    lines = most_lines(table, tricks)
     if lines > MAX_LINES:
+        most = most_tricks(table, MAX_LINES)
         raise GameTooLargeError(
             f"the last {tricks} tricks of {table} are too many to solve: the worlds times the orders of one's own cards"
             f" come to {rounded(lines)}, and the limit is {MAX_LINES:,}."
-            f" Ask for {most_tricks(table, MAX_LINES, table.num_players - 1)} tricks or fewer."
+            f" {advice_on_endgames(table, most, f'Ask for {most} tricks or fewer.')}"
         )
 
 
@@ -60,12 +62,12 @@ def _positions(table: Table, strategy: Strategy, tricks: int, seeds: NDArray[np.
     A hand's positions are adjacent, so that an agent which keeps work for a hand, as `resolve` does, can reuse it.
     """
     simulator = Simulator.start(table, seeds)
-    moves = table.num_players * (table.setup.hand_size - tricks)
+    moves = table.moves_in_hand(0) - table.num_players * tricks if tricks < table.setup.hand_size else 0
     draws = np.stack([np.random.default_rng(seed).random(moves) for seed in seeds.tolist()], axis=1)
     for draw in draws:
         probabilities, _ = ask(strategy, table, simulator.rows)
         cumulative = probabilities.cumsum(axis=1)
-        cards = (cumulative <= draw[:, None] * cumulative[:, -1:]).sum(axis=1)
-        simulator.step(cards, detail=Detail.NONE)
+        actions = (cumulative <= draw[:, None] * cumulative[:, -1:]).sum(axis=1)
+        simulator.step(actions, detail=Detail.NONE)
     seen = [simulator.observe(np.full(len(seeds), player), Detail.HISTORY)[0] for player in range(table.num_players)]
     return table.rebuild(np.stack(seen, axis=1).reshape(-1, table.history.size))

@@ -40,28 +40,26 @@ class GameSize:
         return f"<GameSize: {rounded(self.deals)} deals, about {rounded(self.endings, 2)} endings, {verdict}>"
 
 
-def size_of(table: Table) -> GameSize:
-    return _size_of(tuple(table.identity.items()))
-
-
 @lru_cache(maxsize=64)
-def _size_of(identity: tuple[tuple[str, object], ...]) -> GameSize:
-    """Knuth's estimate (1975): the mean, over random playouts, of the product of the numbers of legal cards."""
-    table = Table(**dict(identity))  # type: ignore[arg-type]
+def size_of(table: Table) -> GameSize:
+    """Knuth's estimate (1975): the mean, over random playouts, of the product of the numbers of legal actions."""
     setup = table.setup
-    deals = math.comb(setup.cards, setup.opening) * _arrangements([setup.hand_size] * setup.players, setup.face_down)
-    lines = math.prod((np.maximum(masks.sum(axis=1), 1.0) for masks in random_play(table)), start=np.ones(PLAYOUTS))
+    hands = [setup.hand_size] * setup.players
+    deals = math.comb(setup.cards, setup.opening) * _arrangements([*hands, setup.hidden_stock], setup.face_down)
+    lines = math.prod((masks.sum(axis=1) for masks in random_play(table)), start=np.ones(PLAYOUTS))
     return GameSize(deals, round(deals * lines.mean()))
 
 
 def random_play(table: Table) -> Iterator[Bits]:
-    """The masks at each move of the same seeded hands, played uniformly at random."""
-    simulator, random = Simulator.start(table, np.arange(PLAYOUTS, dtype=np.uint64)), np.random.default_rng(0)
-    step = simulator.current(Detail.NONE)
-    while not step.hand_done.any():
-        yield step.action_mask
-        actions = (step.action_mask * (1 + random.random(step.action_mask.shape))).argmax(axis=1)
-        step = simulator.step(actions, detail=Detail.NONE)
+    """The masks at each move of the same seeded hands, of the longest kind, played uniformly at random."""
+    number, random = max(range(table.hand_cycle), key=table.moves_in_hand), np.random.default_rng(0)
+    simulator = Simulator.start(table, np.arange(PLAYOUTS, dtype=np.uint64), options=[{"hand": number}])
+    masks = simulator.current(Detail.NONE).action_mask
+    for _ in range(table.moves_in_hand(number)):
+        yield masks
+        masks = simulator.step(
+            (masks * (1 + random.random(masks.shape))).argmax(axis=1), detail=Detail.NONE
+        ).action_mask
 
 
 def require_solvable(table: Table) -> GameSize:
@@ -69,33 +67,57 @@ def require_solvable(table: Table) -> GameSize:
     if not size.solvable:
         raise GameTooLargeError(
             f"one hand of {table} has about {rounded(size.endings, 2)} endings, and the limit for solving a whole hand"
-            f" is {MAX_ENDINGS:,}. Use a small deck of Good Little Tricks, such as suits=(2, 3, 4). On a full deck,"
+            f" is {MAX_ENDINGS:,}. Use a small deck, such as suits=(2, 3, 4) in Good Little Tricks. On a full deck,"
             " endgame_gain measures the last tricks exactly, and the agent resolve solves them."
         )
     return size
 
 
-def most_worlds(table: Table, tricks: int, hidden_hands: int) -> int:
-    """The ways that the cards can lie at the start of the last `tricks` tricks, if the play has shown nothing."""
-    game = Simulator.start(table, np.zeros(1, np.uint64))
-    masks = game.current(Detail.NONE).action_mask
-    for _ in range(table.num_players * (table.setup.hand_size - tricks)):
-        masks = game.step(masks.argmax(axis=1), detail=Detail.NONE).action_mask
-    face_down = table.setup.opening + table.setup.face_down - int(game.rows["face_up"][0]).bit_count()
-    return _arrangements([tricks] * hidden_hands, face_down)
+def most_worlds(table: Table, tricks: int, public: bool) -> int:
+    """The most worlds that fit a player's view, or with `public` the table's, when the last `tricks` tricks begin.
+
+    If those are all the tricks, that is before any pass and bids.
+    """
+    setup = table.setup
+    hidden_hands, face_down = setup.players - (not public), setup.face_down
+    if face_down:  # the rules turn them up in their own time
+        game = Simulator.start(table, np.zeros(1, np.uint64))
+        masks = game.current(Detail.NONE).action_mask
+        for _ in range(setup.players * (setup.hand_size - tricks)):
+            masks = game.step(masks.argmax(axis=1), detail=Detail.NONE).action_mask
+        face_down += setup.opening - int(game.rows["face_up"][0]).bit_count()
+    deals = _arrangements([*[tricks] * hidden_hands, setup.hidden_stock], face_down)
+    if tricks == setup.hand_size or not any(setup.pass_cycle if public else setup.pass_cycle[:1]):
+        return deals
+    picks = math.perm(setup.hand_size, setup.pass_cards)
+    return int(
+        deals * (picks**setup.players if public else picks ** (setup.players - 2) * math.factorial(setup.pass_cards))
+    )
 
 
-def most_lines(table: Table, tricks: int, hidden_hands: int) -> int:
-    """`most_worlds`, times the orders in which one player can play their cards."""
-    return most_worlds(table, tricks, hidden_hands) * math.factorial(tricks)
+def most_lines(table: Table, tricks: int, public: bool = False) -> int:
+    """`most_worlds`, times the orders of one player's cards, and any picks and bids still to come."""
+    setup = table.setup
+    picks = math.perm(setup.hand_size, setup.pass_cards) if any(setup.pass_cycle) else 1
+    before_play = (picks * max(setup.num_bids, 1)) ** setup.players if tricks == setup.hand_size else 1
+    return int(most_worlds(table, tricks, public) * math.factorial(tricks) * before_play)
 
 
-def most_tricks(table: Table, lines: int, hidden_hands: int) -> int:
+def most_tricks(table: Table, lines: int, public: bool = False) -> int:
     """The longest endgame that has at most this many lines."""
     tricks = 1
-    while tricks < table.setup.hand_size and most_lines(table, tricks + 1, hidden_hands) <= lines:
+    while tricks < table.setup.hand_size and most_lines(table, tricks + 1, public) <= lines:
         tricks += 1
     return tricks
+
+
+def advice_on_endgames(table: Table, most: int, how: str) -> str:
+    """What to do about an endgame that is too large, given the `most` tricks that are not. One has no choice in it."""
+    if most > 1:
+        return how
+    causes = {"the hidden stock": table.setup.hidden_stock, "the hidden passes": any(table.setup.pass_cycle)}
+    cause = " and ".join(name for name, applies in causes.items() if applies)
+    return f"No endgame is that small at this table{f', because of {cause}' if cause else ''}."
 
 
 def _arrangements(hand_sizes: list[int], face_down: int) -> int:

@@ -4,20 +4,21 @@ This is unsafe subgame solving (Ganzfried and Sandholm, 2015, "Endgame solving i
 it takes the earlier play as given, so it proves nothing about a player who deviates before the endgame.
 """
 
+import math
 from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..engine.arrays import Flags
-from ..engine.row import NO_CHOICE, NOBODY, Rows
+from ..engine.row import NO_CARD, NO_CHOICE, NOBODY, Rows
 from ..games.table import Table
 from ..worlds import kernels as world_kernels
 from ..worlds.grouping_kernels import distinct, views
 from ..worlds.listing import list_worlds
 from ..worlds.weighing import OpponentModel, weigh
 from .cfr import StrategyTable, discounted_cfr
-from .size import GameTooLargeError, most_lines, most_tricks, most_worlds, rounded
+from .size import GameTooLargeError, advice_on_endgames, most_lines, most_tricks, most_worlds, rounded
 from .tree import build_tree
 
 MAX_DEALS = 40_000
@@ -31,12 +32,12 @@ CACHE_BYTES, BYTES_TO_KEEP_ONE = 2**28, 2048
 
 
 def is_solved_whole(table: Table, tricks: int) -> bool:
-    return most_lines(table, tricks, table.num_players) <= MOST_LINES
+    return most_lines(table, tricks, public=True) <= MOST_LINES
 
 
 def longest_whole_endgame(table: Table) -> int:
     """The most tricks that are solved without leaving out a deal, and at least two."""
-    return max(most_tricks(table, MOST_LINES, table.num_players), min(2, table.setup.hand_size))
+    return max(most_tricks(table, MOST_LINES, public=True), min(2, table.setup.hand_size))
 
 
 class SubgameSolver:
@@ -47,12 +48,13 @@ class SubgameSolver:
     """
 
     def __init__(self, table: Table, model: OpponentModel, tricks: int, iterations: int) -> None:
-        deals = most_worlds(table, tricks, table.num_players)
+        table.require_redealing()
+        deals = most_lines(table, tricks, public=True) // math.factorial(tricks)
         if deals > MAX_DEALS:
-            possible = [
-                fewer for fewer in range(2, tricks) if most_worlds(table, fewer, table.num_players) <= MAX_DEALS
-            ]
-            advice = f"Use tricks={possible[-1]} or fewer." if possible else "No endgame is that small at this table."
+            most = max(
+                (fewer for fewer in range(1, tricks) if most_worlds(table, fewer, public=True) <= MAX_DEALS), default=0
+            )
+            advice = advice_on_endgames(table, most, f"Use tricks={most} or fewer.")
             raise GameTooLargeError(
                 f"the last {tricks} tricks of {table} can be dealt in {rounded(deals)} ways,"
                 f" and resolve's limit is {MAX_DEALS:,}. {advice}"
@@ -66,7 +68,7 @@ class SubgameSolver:
     def probabilities(
         self, positions: Rows, legal: Flags, advance: Callable[[int], None]
     ) -> tuple[NDArray[np.float32], Flags]:
-        """[positions, cards] for player 0, who is on turn in the endgame; and which positions have a solution.
+        """[positions, actions] for player 0, who is on turn in the endgame; and which positions have a solution.
 
         A position has none if only deals that were left out lead to it.
         `advance` is called as the work goes on, and may raise to stop it.
@@ -74,8 +76,8 @@ class SubgameSolver:
         probabilities, solved = np.zeros(legal.shape, np.float32), np.zeros(len(positions), np.bool_)
         keys, _ = views(positions)
         roots = self._public_roots(positions)
-        # The model may read the totals, so they are part of what names a subgame.
-        names = np.column_stack([views(roots)[0], roots["hands_left"], roots["totals"]])
+        # The model may read the totals and the hand's number, so they are part of what names a subgame.
+        names = np.column_stack([views(roots)[0], roots["hands_left"], roots["totals"], roots["number"]])
         numbers = firsts = np.zeros(len(roots), np.int64)
         for column in names.T:
             numbers, firsts = distinct(numbers, column)
@@ -91,11 +93,12 @@ class SubgameSolver:
         old_seats = (np.arange(players) + positions["dealer"][:, None] + 1) % players
         every = np.arange(len(positions), dtype=np.int64)
         reseated = positions.take(every)
-        for field in ("played_by", "totals"):
+        for field in ("played_by", "totals", "bids"):
             reseated[field][:, :players] = np.take_along_axis(positions[field], old_seats, axis=1)
-        reseated["dealer"] = players - 1
+        reseated["opener"] = (positions["opener"] - positions["dealer"] - 1) % players
+        reseated["dealer"], reseated["picks"], reseated["passed"] = players - 1, NO_CARD, 0
         roots = reseated.take(every)
-        world_kernels.restart(roots, 0, np.zeros_like(every))
+        world_kernels.restart(roots, NOBODY)
         tricks_done = self._table.setup.hand_size - self._tricks
         world_kernels.replay(roots, reseated, every, NOBODY, tricks_done, np.full_like(every, NO_CHOICE))
         return roots
@@ -117,4 +120,6 @@ class SubgameSolver:
         kept = np.sort(np.argsort(-weights, kind="stable")[: self._deals_kept])
         kept = kept[weights[kept] > 0]
         tree = build_tree(deals[kept], weights[kept] / weights[kept].sum(), advance=advance)
-        return StrategyTable.of(tree, discounted_cfr(tree, self._iterations, advance), self._tricks)
+        return StrategyTable.of(
+            tree, discounted_cfr(tree, self._iterations, advance), max(self._tricks, self._table.setup.num_bids)
+        )

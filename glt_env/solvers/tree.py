@@ -1,6 +1,6 @@
 """The game tree below some worlds, in sequence form (Koller, Megiddo and von Stengel, 1996).
 
-A sequence is one card at one information state, and stands for all of that player's choices up to it. An ending's
+A sequence is one action at one information state, and stands for all of that player's choices up to it. An ending's
 probability is then the product of one number for each player, so the solvers never need the inner nodes: only the
 endings, and each player's tree of information states.
 """
@@ -25,7 +25,7 @@ from .sequence_kernels import Endings, InformationStates, Sequences
 from .size import MAX_ENDINGS, GameTooLargeError, require_solvable
 
 Scalar = TypeVar("Scalar", bound=np.generic)
-ROWS_AT_ONCE = 4096
+ROWS_AT_ONCE, MOST_ROWS_AT_ONCE = 4096, 2_000_000
 # The estimate that admits a game may be a few percent low.
 _MOST_ENDINGS_BUILT = 1.25 * MAX_ENDINGS
 
@@ -50,10 +50,12 @@ class GameTree:
         return by_sequence[: self.positions * self.players].reshape(self.positions, self.players)
 
 
-def whole_tree(table: Table, strategies: Sequence[Strategy] | None, task: str, progress: bool) -> GameTree:
-    """The tree of a game's first hand, over every deal. `task` labels the progress bar."""
+def whole_tree(
+    table: Table, strategies: Sequence[Strategy] | None, task: str, progress: bool, number: int = 0
+) -> GameTree:
+    """The tree of a first hand with that number, over every deal. `task` labels the progress bar."""
     with progress_bar(task, require_solvable(table).endings, progress) as advance:
-        deals = list_deals(table)
+        deals = list_deals(table, number)
         return build_tree(deals, np.full(len(deals), 1 / len(deals)), strategies, advance=advance)
 
 
@@ -91,7 +93,7 @@ class _Lines(NamedTuple):
     """Histories that are still growing."""
 
     groups: Integers
-    """[lines]: lines of one position with the same cards played are adjacent, and share a number."""
+    """[lines]: lines of one position with the same public moves are adjacent, and share a number."""
     sequences: Sequences
     """[lines, players]: each player's latest sequence."""
     weights: Floats
@@ -214,8 +216,10 @@ class _Builder:
 
 def _whole_groups(groups: Integers) -> Iterator[slice]:
     """Parts of about ROWS_AT_ONCE lines. No group is split, so no information state is either."""
-    cuts = np.searchsorted(groups, groups[::ROWS_AT_ONCE]).tolist()
-    return (slice(start, stop) for start, stop in pairwise([*cuts, len(groups)]) if start < stop)
+    cuts = [*np.searchsorted(groups, groups[::ROWS_AT_ONCE]).tolist(), len(groups)]
+    if len(groups) > MOST_ROWS_AT_ONCE and np.diff(cuts).max() > MOST_ROWS_AT_ONCE:
+        raise GameTooLargeError(f"more than {MOST_ROWS_AT_ONCE:,} deals and passes look alike. Use a smaller deck.")
+    return (slice(start, stop) for start, stop in pairwise(cuts) if start < stop)
 
 
 def _join(pieces: list[NDArray[Scalar]]) -> NDArray[Scalar]:

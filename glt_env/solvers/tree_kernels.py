@@ -3,7 +3,7 @@
 from ..engine.arrays import Floats, Integers
 from ..engine.cards import NO_CARDS, below, count, highest, holds, lowest, without_lowest
 from ..engine.jit import compiled, kernel
-from ..engine.row import Row, Rows
+from ..engine.row import PASSING, PLAYING, Row, Rows
 from ..games.flow import margin, play
 
 
@@ -11,9 +11,10 @@ from ..games.flow import margin, play
 def list_moves(
     games: Rows, groups: Integers, parents: Integers, cards: Integers, ranks: Integers, splits: Integers
 ) -> None:
-    """Write every legal move's row, its card, the card's place among the legal ones, and the move's group.
+    """Write every legal move's row, its choice, the choice's place among the legal ones, and the move's group.
 
-    The rows of a group are adjacent. Moves share a group if their rows do and they play the same card.
+    The rows of a group are adjacent. Moves share a group if their rows do and they look the same to the others: they
+    are the same card or bid, or any picks for a pass.
     """
     start = move = split = 0
     while start < len(games):
@@ -28,8 +29,8 @@ def list_moves(
                     parents[move], cards[move], splits[move] = index, card, split
                     ranks[move] = count(games[index].legal & below(card))
                     move += 1
-            split += 1
-        start = end
+            split += games[start].phase != PASSING
+        start, split = end, split + 1
 
 
 @compiled
@@ -60,7 +61,7 @@ def _margin_is_settled(game: Row, scratch: Rows) -> bool:
 
 @kernel
 def make_moves(games: Rows, cards: Integers, cut_short: bool, scratch: Rows, ended: Integers, margins: Floats) -> int:
-    """Play a card in each row. Nobody has a choice in the last trick, so a row that reaches it plays to the end.
+    """Make a choice in each row. Nobody has a choice in the last trick, so a row that reaches it plays to the end.
 
     With `cut_short`, so does a row in the trick before, if no choice that is left can change player 0's margin.
     Lists the rows that ended and their margins [rows, players], and returns how many they are.
@@ -70,6 +71,8 @@ def make_moves(games: Rows, cards: Integers, cut_short: bool, scratch: Rows, end
         game = games[index]
         play(game, cards[index])
         tricks_left = game.hand_size - game.tricks_done
+        if game.phase != PLAYING:
+            continue
         if tricks_left < 2 or (cut_short and tricks_left == 2 and _margin_is_settled(game, scratch)):
             _play_out(game, 0)
             ended[found] = index

@@ -4,40 +4,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..engine.arrays import Integers
-from ..engine.cards import NO_CARDS, count, just
+from ..engine.cards import count
 from ..engine.chance import stream_for
-from ..engine.history import seat_at
-from ..engine.jit import inlined, kernel
-from ..engine.row import Row, Rows
-from ..engine.tricks import stock_card
+from ..engine.history import view_key
+from ..engine.jit import kernel
+from ..engine.row import Rows
 
 EMPTY = -1
 
 
-@inlined
-def _view_key(game: Row) -> np.uint64:
-    """A hash of all that the player on turn has seen of this hand, with seats counted from their own.
-
-    Tabular policies are stored under these keys, so the result must never change.
-    """
-    key = stream_for(np.uint64(game.hands[game.turn]), (game.dealer - game.turn) % game.players)
-    for trick in range(min(game.tricks_done + 1, game.hand_size)):
-        key = stream_for(key, game.tricks[trick])
-    for place in range(game.seats):
-        key = stream_for(key, game.played_by[seat_at(game, game.turn, place)])
-    turned_up = NO_CARDS
-    for depth in range(count(game.face_up)):
-        turned_up |= just(stock_card(game, depth))
-        if depth + 1 >= game.opening:  # the opening cards have no order, but the later ones do
-            key = stream_for(key, turned_up)
-    return key
-
-
 @kernel
 def write_views(games: Rows, keys: Integers, choices: Integers) -> None:
-    """For the player on turn in each row: the key of their view, and how many cards they may play."""
+    """For the player on turn in each row: the key of their view, and how many choices they have."""
     for index in range(len(games)):
-        keys[index] = _view_key(games[index])
+        keys[index] = view_key(games[index])
         choices[index] = count(games[index].legal)
 
 
@@ -64,7 +44,7 @@ def number_pairs(
 
 
 def views(games: Rows) -> tuple[Integers, Integers]:
-    """The key of each row's information state, and its number of legal cards."""
+    """The key of each row's information state, and its number of choices."""
     keys, choices = np.empty((2, len(games)), np.int64)
     write_views(games, keys, choices)
     return keys, choices

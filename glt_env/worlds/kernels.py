@@ -1,21 +1,20 @@
 """Listing and drawing the ways that hidden cards can lie, and replaying a hand from one player's seat.
 
 A position is a row with its hidden cards left out. Its holders are the players, and then each face-down place of the
-stock from the top. A world is a set of cards for each holder.
+stock from the top. A world is a set of cards for each holder, and a number for the picks that were hidden in a pass.
+The cards that are left over lie in the part of the stock that is never turned up, which has no order.
 """
 
 import numpy as np
 
 from ..engine.arrays import Integers
-from ..engine.bits import ones
-from ..engine.cards import Cards, count, lowest, without_lowest
+from ..engine.cards import NO_CARDS, Cards, count, just, lowest, nth_lowest, without_lowest
 from ..engine.chance import stream_for
 from ..engine.jit import inlined, kernel
-from ..engine.redealing import DealCounts, count_deals, record_deal, redeal
-from ..engine.row import NO_CHOICE, Row, Rows
-from ..engine.tricks import stock_size
-from ..games import catalog
-from ..games.flow import determinise, play
+from ..engine.passing import count_passes, dealt_hand, draw_passes, forget_passes, receiver_from, set_passes
+from ..engine.redealing import DealCounts, cannot_hold, cards_to_share, count_deals, record_deal, redeal
+from ..engine.row import NO_CHOICE, NOBODY, Row, Rows
+from ..games.flow import complete_world, determinise, play, start_hand
 from ..games.views import follow, restart_hand
 
 NO_SUBSET = -1
@@ -23,19 +22,51 @@ NO_SUBSET = -1
 
 @inlined
 def _face_down(game: Row) -> int:
-    return stock_size(game) - count(game.face_up)
+    return game.opening + game.face_down - count(game.face_up)
+
+
+@inlined
+def _is_public(game: Row) -> bool:
+    """Whether even player 0's cards are hidden. Such a position lies between tricks, or at the start of the hand."""
+    return bool(game.hidden_seats & 1)
 
 
 @inlined
 def _room(game: Row, holder: int) -> int:
+    if holder == 0 and not _is_public(game):
+        return count(game.hands[0])
     return int(game.hand_size - count(game.played_by[holder])) if holder < game.players else 1
 
 
 @inlined
 def _may_hold(game: Row, holder: int, cards: Cards) -> Cards:
-    if holder >= game.players:
-        return cards
-    return int(game.hands[holder] or cards & ~game.lacks[holder])
+    if holder == 0:
+        return int(cards & ~game.lacks[0] if _is_public(game) else game.hands[0])
+    return cards & ~cannot_hold(game, holder) if holder < game.players else cards
+
+
+@inlined
+def _count_hidden_picks(game: Row) -> float:
+    if not (_is_public(game) and game.picks_made):
+        return count_passes(game)
+    ways = 1.0
+    for place in range(game.picks_made):
+        ways *= game.hand_size - place % game.pass_cards
+    return ways
+
+
+@inlined
+def _set_hidden_picks(game: Row, number: int) -> None:
+    if not _is_public(game):
+        set_passes(game, number)
+        return
+    for place in range(game.picks_made):
+        giver = place // game.pass_cards
+        receiver = receiver_from(game, giver)
+        cards = (game.hands[receiver] | game.played_by[receiver]) & ~game.passed[giver]
+        number, rank = divmod(number, count(cards))
+        game.picks[place] = nth_lowest(cards, rank)
+        game.passed[giver] |= just(game.picks[place])
 
 
 @inlined
@@ -61,8 +92,8 @@ def _next_subset(pool: Cards, subset: Cards) -> Cards:
 @kernel
 def count_worlds(position: Rows, counts: DealCounts) -> float:
     """How many worlds fit what player 0 has seen. It leaves the position's `counts` filled in."""
-    worlds = count_deals(position[0], counts)
-    for places in range(1, _face_down(position[0]) + 1):  # the stock can lie in any order
+    worlds = count_deals(position[0], counts) * count_passes(position[0])
+    for places in range(1, _face_down(position[0]) + 1):  # these can lie in any order
         worlds *= places
     return worlds
 
@@ -77,15 +108,16 @@ def list_worlds(positions: Rows, owners: Integers, holdings: Integers, taken: In
     for index in range(len(positions)):
         game = positions[index]
         holders = game.players + _face_down(game)
-        left = ones(game.cards) & ~(game.played | game.face_up)
+        left = cards_to_share(game) | game.hands[0]
         holder, arriving = 0, True
         while holder >= 0:
             if holder == holders:
-                if found < len(owners):
-                    owners[found] = index
-                    for each in range(holders):
-                        holdings[found, each] = taken[each]
-                found += 1
+                for picks in range(0 if left & cannot_hold(game, 0) else int(_count_hidden_picks(game))):
+                    if found < len(owners):
+                        owners[found], holdings[found, -1] = index, picks
+                        for each in range(holders):
+                            holdings[found, each] = taken[each]
+                    found += 1
                 holder, arriving = holder - 1, False
                 continue
             if arriving:
@@ -105,30 +137,36 @@ def hand_out(games: Rows, holdings: Integers) -> None:
     """Turn each position into a world."""
     for index in range(len(games)):
         game = games[index]
+        left, top = cards_to_share(game), game.players * game.hand_size + count(game.face_up)
         for player in range(game.players):
             game.hands[player] = holdings[index, player]
-        top = game.cards - _face_down(game)
-        for depth in range(_face_down(game)):
-            game.deal[top + depth] = lowest(holdings[index, game.players + depth])
-        record_deal(game)
-        if game.hands_left:
-            game.legal = catalog.legal_cards(game)
+            left &= ~game.hands[player]
+        for depth in range(game.cards - top):
+            card = lowest(holdings[index, game.players + depth] if depth < _face_down(game) else left)
+            game.deal[top + depth], left = card, left & ~just(card)
+        _set_hidden_picks(game, holdings[index, -1])
+
+        is_at_start = _is_public(game) and not game.tricks_done
+        complete_world(game)
+        if is_at_start:  # only now is it known who holds the opening card
+            start_hand(game)
 
 
 @kernel
-def restart(games: Rows, player: int, hands: Integers) -> None:
-    """Put each row back to the start of its hand, where `player` holds `hands[i]` and the other hands are hidden."""
+def restart(games: Rows, player: int) -> None:
+    """Put each row back to the start of its hand, with only this player's cards known, or NOBODY's."""
     for index in range(len(games)):
-        restart_hand(games[index], player, hands[index])
+        game = games[index]
+        restart_hand(game, max(player, 0), NO_CARDS if player == NOBODY else dealt_hand(game, player))
 
 
 @kernel
-def replay(games: Rows, later: Rows, owners: Integers, player: int, tricks: int, cards: Integers) -> None:
-    """Play `cards[i]`, unless it is NO_CHOICE. Then `follow` the moves of `later[owners[i]]`, and note the next."""
+def replay(games: Rows, later: Rows, owners: Integers, player: int, tricks: int, choices: Integers) -> None:
+    """Make `choices[i]`, unless it is NO_CHOICE. Then `follow` the moves of `later[owners[i]]`, and note the next."""
     for index in range(len(games)):
-        if cards[index] != NO_CHOICE:
-            play(games[index], cards[index])
-        cards[index] = follow(games[index], later[owners[index]], player, tricks)
+        if choices[index] != NO_CHOICE:
+            play(games[index], choices[index])
+        choices[index] = follow(games[index], later[owners[index]], player, tricks)
 
 
 @kernel
@@ -145,10 +183,11 @@ def redeal_all(worlds: Rows, counts: DealCounts) -> None:
 def redeal_after(worlds: Rows, last_kept: int, key: np.uint64, counts: DealCounts, scratch: Rows) -> None:
     """Keep the hands of the players up to `last_kept`, and deal the other unseen cards again, uniformly.
 
-    The worlds are all of one position.
+    The worlds are all of one position. The hidden picks of a pass are all drawn again.
     """
     counted_for = -1
     for index in range(len(worlds)):
+        forget_passes(worlds[index])
         scratch[0] = worlds[index]
         world, rest = worlds[index], scratch[0]
         for player in range(1, last_kept + 1):  # a hand that counts as played out takes no part in the deal
@@ -163,4 +202,6 @@ def redeal_after(worlds: Rows, last_kept: int, key: np.uint64, counts: DealCount
             world.hands[player] = rest.hands[player]
         for place in range(world.cards):
             world.deal[place] = rest.deal[place]
+        world.stream = rest.stream
+        draw_passes(world)
         record_deal(world)

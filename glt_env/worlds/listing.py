@@ -1,13 +1,14 @@
 """Every way that the hidden cards can lie."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
+from typing import cast
 
 import numpy as np
 
-from ..engine.arrays import Flags, Integers
+from ..engine.arrays import Integers
 from ..engine.redealing import new_deal_counts
-from ..engine.row import Rows
+from ..engine.row import NOBODY, Rows
 from ..games.table import Table
 from . import kernels
 
@@ -20,30 +21,38 @@ class Worlds:
     positions: Rows
     owners: Integers
     """[worlds]: each world's position, in ascending order."""
-    holdings: Integers
-    """[worlds, holders]: each player's hand, and then each face-down card of the stock, as sets of cards."""
+    holdings: Integers | Rows
+    """[worlds, holders + 1], as `kernels` describes; or else a whole row for each world."""
+    are_drawn: bool = False
+    """Whether they are a sample, and not a full list."""
 
     @classmethod
-    def of(cls, table: Table, position: Rows, games: Rows) -> "Worlds":
-        """Whole games of one position, for weighing. It leaves out the stock, so it cannot give the rows back."""
-        return cls(table, position, np.zeros(len(games), np.int64), games["hands"][:, : table.num_players].copy())
+    def drawn(cls, table: Table, position: Rows, games: Rows) -> "Worlds":
+        return cls(table, position, np.zeros(len(games), np.int64), games, are_drawn=True)
 
     @classmethod
     def seen(cls, table: Table, positions: Rows) -> "Worlds":
         """Each position as it is, for weighing player 0's own moves."""
-        return cls(table, positions, np.arange(len(positions)), positions["hands"][:, :1].copy())
+        return cls(table, positions, np.arange(len(positions)), positions)
 
     def __len__(self) -> int:
         return len(self.owners)
 
-    def __getitem__(self, chosen: slice | Integers | Flags) -> "Worlds":
-        return Worlds(self.table, self.positions, self.owners[chosen], self.holdings[chosen])
+    def __getitem__(self, chosen: slice | Integers) -> "Worlds":
+        indices = np.arange(*chosen.indices(len(self))) if isinstance(chosen, slice) else chosen
+        return replace(self, owners=self.owners[indices], holdings=self.holdings.take(indices, axis=0))
 
     def rows(self) -> Rows:
         """A whole game for each world."""
+        if self.holdings.dtype.names:
+            return cast(Rows, self.holdings).take(np.arange(len(self)))
         games = self.positions.take(self.owners)
-        kernels.hand_out(games, self.holdings)
+        kernels.hand_out(games, cast(Integers, self.holdings))
         return games
+
+    def hands(self) -> Integers:
+        """[worlds, players]"""
+        return (self.holdings["hands"] if self.holdings.dtype.names else self.holdings)[:, : self.table.num_players]
 
 
 def count_worlds(position: Rows) -> float:
@@ -56,20 +65,21 @@ def list_worlds(table: Table, positions: Rows) -> Worlds:
     face_up = min(int(cards).bit_count() for cards in positions["face_up"])
     holders = table.num_players + table.setup.opening + table.setup.face_down - face_up
     taken = np.empty(holders, np.int64)
-    total = kernels.list_worlds(positions, np.empty(0, np.int64), np.empty((0, holders), np.int64), taken)
-    worlds = Worlds(table, positions, np.empty(total, np.int64), np.zeros((total, holders), np.int64))
-    kernels.list_worlds(positions, worlds.owners, worlds.holdings, taken)
-    return worlds
+    total = kernels.list_worlds(positions, np.empty(0, np.int64), np.empty((0, 0), np.int64), taken)
+    owners, holdings = np.empty(total, np.int64), np.zeros((total, holders + 1), np.int64)
+    kernels.list_worlds(positions, owners, holdings, taken)
+    return Worlds(table, positions, owners, holdings)
 
 
-def list_deals(table: Table) -> Worlds:
-    """Every deal of a game's first hand, with the last player dealing. Each set of opening cards is one position."""
+def list_deals(table: Table, number: int = 0) -> Worlds:
+    """Every deal of the hand with that number, with the last player dealing, in a position for each face-up set."""
     setup = table.setup
     openings = list(combinations(range(setup.cards), setup.opening))
     positions = table.rows(len(openings))
     stock = setup.players * setup.hand_size
     positions["deal"][:, stock : stock + setup.opening] = openings
     positions["dealer"] = setup.players - 1
-    positions["hands_left"] = table.num_hands
-    kernels.restart(positions, 0, np.zeros(len(positions), np.int64))
+    positions["hands_left"], positions["number"] = table.num_hands, number
+    kernels.restart(positions, NOBODY)
+    positions["lacks"] = 0  # anyone may hold the opening card
     return list_worlds(table, positions)

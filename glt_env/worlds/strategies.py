@@ -20,7 +20,7 @@ QUESTIONS_AT_ONCE = 2048
 
 def ask(strategy: Strategy, table: Table, rows: Rows) -> tuple[Floats, Flags]:
     """The strategy's probabilities for the player on turn in each row, and the legal actions: [rows, actions] each."""
-    probabilities = np.empty((len(rows), table.setup.cards))
+    probabilities = np.empty((len(rows), table.setup.actions))
     legal = np.empty(probabilities.shape, np.bool_)
     for start in range(0, len(rows), QUESTIONS_AT_ONCE):
         part = slice(start, start + QUESTIONS_AT_ONCE)
@@ -36,7 +36,7 @@ def ask_each(strategies: Sequence[Strategy], asked: Integers, table: Table, rows
     """As `ask`, with row i put to `strategies[asked[i]]`. A strategy that is listed twice still gets one batch."""
     if len(set(strategies)) == 1:
         return ask(strategies[0], table, rows)
-    probabilities = np.empty((len(rows), table.setup.cards))
+    probabilities = np.empty((len(rows), table.setup.actions))
     legal = np.empty(probabilities.shape, np.bool_)
     for strategy in dict.fromkeys(strategies):
         own = np.flatnonzero(np.array([other == strategy for other in strategies])[asked])

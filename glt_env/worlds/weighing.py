@@ -5,12 +5,13 @@ Weighing worlds by a model of the others follows Rebstock et al. (2019), arXiv:1
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Self, cast
 
 import numpy as np
 
 from ..engine.arrays import Floats, Integers
 from ..engine.redealing import new_deal_counts
-from ..engine.row import NO_CHOICE, Rows
+from ..engine.row import NO_CHOICE, PASSING, Rows
 from ..games.table import Table
 from . import kernels
 from .grouping_kernels import distinct
@@ -29,6 +30,11 @@ class OpponentModel:
     temperature: float = 1.0
     prior: float = 1.0
     """How likely the model is before any move has been seen, in proportion to the other models."""
+    partner: "OpponentModel | None" = None
+    """The model of player 0's partners, if they are not like the rest."""
+
+    def of_player(self, table: Table, player: int) -> Self:
+        return cast(Self, self.partner) if self.partner and player % table.setup.num_teams == 0 else self
 
 
 def weigh(worlds: Worlds, models: Sequence[OpponentModel], players: Iterable[int]) -> Floats:
@@ -41,7 +47,7 @@ def weigh(worlds: Worlds, models: Sequence[OpponentModel], players: Iterable[int
 
 def posterior(worlds: Worlds, model: OpponentModel) -> Floats:
     """[worlds]: player 0's beliefs. They sum to 1 in each position, or to 0 where the model explains no world."""
-    in_doubt = np.bincount(worlds.owners)[worlds.owners] > 1
+    in_doubt = np.flatnonzero(np.bincount(worlds.owners)[worlds.owners] > 1)
     weights = np.ones(len(worlds))
     weights[in_doubt] = weigh(worlds[in_doubt], [model], range(1, worlds.table.num_players))[:, 0]
     totals = np.bincount(worlds.owners, weights)[worlds.owners]
@@ -61,12 +67,12 @@ def believe(
         weights = weigh(listed, models, others)
         return listed.rows(), weights / weights.sum()
     rows = sample_worlds(position, most, int(random.bit_generator.random_raw()))
-    weights = weigh(Worlds.of(table, position, rows), models, players=())
+    weights = weigh(Worlds.drawn(table, position, rows), models, players=())
     # Few draws fit every player at once. But a player's choices depend on no other hand, so settle one hand at a time:
     # weigh by that player's moves, resample, and deal the remaining cards again.
     for player in others:
-        weights *= _likelihoods(Worlds.of(table, position, rows), models, player)
-        places_left = table.num_players - 1 - player + (table.setup.face_down > 0)
+        weights *= _likelihoods(Worlds.drawn(table, position, rows), models, player)
+        places_left = table.num_players - 1 - player + (table.setup.face_down + table.setup.hidden_stock > 0)
         if places_left > 1:
             kept = resample(weights.sum(axis=1), most, random)
             rows, weights = rows.take(kept), weights[kept] / weights[kept].sum(axis=1, keepdims=True)
@@ -84,12 +90,12 @@ def card_locations(
     """
     is_exact = count_worlds(position) <= most
     worlds = (
-        list_worlds(table, position) if is_exact else Worlds.of(table, position, sample_worlds(position, most, seed))
+        list_worlds(table, position) if is_exact else Worlds.drawn(table, position, sample_worlds(position, most, seed))
     )
     weights = np.ones(len(worlds))
     for player, model in enumerate(models, 1):
         weights *= _likelihoods(worlds, [model], player)[:, 0] if model else 1
-    held = (worlds.holdings[:, 1 : table.num_players, None] >> np.arange(table.setup.cards)) & 1
+    held = (worlds.hands()[:, 1:, None] >> np.arange(table.setup.cards)) & 1
     return np.asarray(np.average(held, axis=0, weights=weights))
 
 
@@ -102,7 +108,11 @@ def resample(weights: Floats, count: int, random: np.random.Generator) -> Intege
 
 def _likelihoods(worlds: Worlds, models: Sequence[OpponentModel], player: int) -> Floats:
     """[worlds, models]. A player's choices depend on no other hand, so each distinct hand is replayed only once."""
-    hand_of_world, firsts = distinct(worlds.owners, worlds.holdings[:, player])
+    models = [model.of_player(worlds.table, player) for model in models]
+    differ_in_picks = worlds.positions["pass_offset"].any() and not worlds.are_drawn
+    hand_of_world, firsts = distinct(
+        np.arange(len(worlds)) if differ_in_picks else worlds.owners, worlds.hands()[:, player]
+    )
     chances = np.ones((len(firsts), len(models)))
     for start in range(0, len(firsts), QUESTIONS_AT_ONCE):
         part = slice(start, start + QUESTIONS_AT_ONCE)
@@ -121,19 +131,20 @@ _Choices = tuple[Integers, Rows, Integers]
 def _past_choices(worlds: Worlds, player: int, chances: Floats) -> Iterator[_Choices]:
     """Replay the hand from this player's seat. At each of their choices, yield the worlds, their rows and the actions.
 
-    A world is dropped once all its `chances` are zero.
+    A world is dropped once all its `chances` are zero. Drawn worlds are not weighed by the hidden picks of a pass: few
+    draws would hit on those that a strategy makes, and the weight would all fall on one world.
     """
-    rows = worlds.positions.take(worlds.owners)
-    kernels.restart(rows, player, worlds.holdings[:, player] | rows["played_by"][:, player])
-    active, actions = np.arange(len(rows)), np.full(len(rows), NO_CHOICE, np.int64)
+    later, rows = worlds.rows(), worlds.rows()
+    kernels.restart(rows, player)
+    active, choices = np.arange(len(rows)), np.full(len(rows), NO_CHOICE, np.int64)
     while True:
-        kernels.replay(rows, worlds.positions, worlds.owners[active], player, worlds.table.setup.hand_size, actions)
-        going_on = np.flatnonzero((actions != NO_CHOICE) & chances[active].any(axis=1))
+        kernels.replay(rows, later, active, player, worlds.table.setup.hand_size, choices)
+        going_on = np.flatnonzero((choices != NO_CHOICE) & chances[active].any(axis=1))
         if not going_on.size:
             return
-        active = active[going_on]
-        yield active, rows.take(going_on), actions[going_on]
-        rows, actions = rows.take(going_on), actions[going_on]
+        active, rows, choices = active[going_on], rows.take(going_on), choices[going_on]
+        if not (worlds.are_drawn and rows["phase"][0] == PASSING):
+            yield active, rows.take(np.arange(len(rows))), choices + rows["first_action"]
 
 
 def _chances_of(actions: Integers, table: Table, rows: Rows, models: Sequence[OpponentModel]) -> Floats:

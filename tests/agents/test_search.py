@@ -110,7 +110,7 @@ def test_drawn_beliefs_are_uniform_redeals_weighed_by_how_the_others_have_played
         return worlds["hands"][:, 1 : env.num_players, None] >> np.arange(len(env.card_names)) & 1
 
     uniform = sample_worlds(position, 40_000, seed=0)
-    weights = weigh(Worlds.of(table, position, uniform), models, range(1, env.num_players))[:, 0]
+    weights = weigh(Worlds.drawn(table, position, uniform), models, range(1, env.num_players))[:, 0]
     weighed = np.average(held(uniform), axis=0, weights=weights)
     drawn, weights = believe(table, position, models, 8000, random)
     assert np.abs(np.average(held(drawn), axis=0, weights=weights[:, 0]) - weighed).max() < 0.1

@@ -13,7 +13,7 @@ class Quirky(glt_env.Policy):
 
     def __init__(self, env, seed=None, sample=True, sharpness=0.2):
         super().__init__(env, seed, sample)
-        shape = (env.observation_fields["lead"].slice.stop, len(env.card_names))
+        shape = (max(field.slice.stop for field in env.observation_fields.values()), len(env.action_names))
         self.matrix = sharpness * np.random.default_rng(5).normal(size=shape)
 
     def logits(self, observations, masks):

@@ -5,7 +5,7 @@ import pytest
 
 import glt_env
 from glt_env.envs.base import table_of
-from glt_env.solvers.best_response import card_values
+from glt_env.solvers.best_response import action_values
 from glt_env.worlds.listing import list_worlds
 from glt_env.worlds.weighing import OpponentModel, posterior
 from tests.solvers.obvious import Quirky, margins_by_card, played_to, table
@@ -23,7 +23,7 @@ def test_card_values_agree_with_an_obvious_search(options, tricks_left):
     assert len(observations) == 2
     rules = table_of(table(**options))
     worlds = list_worlds(rules, rules.rebuild(observations))
-    values = card_values(
+    values = action_values(
         worlds,
         posterior(worlds, OpponentModel(agent.action_probabilities)),
         [agent.action_probabilities] * rules.num_players,

@@ -1,4 +1,4 @@
-"""Agents that give every legal card a probability."""
+"""Agents that give every legal action a probability."""
 
 from abc import abstractmethod
 
@@ -15,12 +15,13 @@ from ..options import switch
 
 
 class Policy(BatchAgent):
-    """An agent that gives every legal card a probability. A subclass needs only `logits`.
+    """An agent that gives every legal action a probability. A subclass needs only `logits`.
 
     Args:
         env: any of our environments. It is used only for its game options.
         seed: for sampling.
-        sample: draw each card with its probability. Otherwise it plays the likeliest, and the lowest id of any tied.
+        sample: draw each action with its probability. Otherwise it takes the likeliest, and the lowest id of those
+            within 0.01% of that, so that rounding breaks no tie.
     """
 
     sample = switch()
@@ -31,10 +32,10 @@ class Policy(BatchAgent):
 
     @abstractmethod
     def logits(self, observations: Bits, masks: Bits) -> Logits:
-        """[games, cards]: unnormalised log-probabilities. Those of illegal cards are ignored."""
+        """[games, actions]: unnormalised log-probabilities. Those of illegal ones are ignored."""
 
     def probabilities(self, observations: ArrayLike, masks: ArrayLike) -> Probabilities:
-        """[games, cards]: the softmax of the logits, whether or not the policy samples. An illegal card has zero."""
+        """[games, actions]: the softmax of the logits, whether or not the policy samples. An illegal one has zero."""
         return self._softmax(*self._checked_turns(observations, masks))
 
     def action_probabilities(self, observations: ArrayLike, masks: ArrayLike) -> Probabilities:
@@ -46,9 +47,9 @@ class Policy(BatchAgent):
         probabilities = self._checked_probabilities(observations, masks)
         actions = np.empty(len(masks), np.int64)
         if self.sample:
-            kernels.draw_cards(probabilities, self.random_stream.random(len(masks)), actions)
+            kernels.draw_actions(probabilities, self.random_stream.random(len(masks)), actions)
         else:
-            kernels.likeliest_cards(probabilities, actions)
+            kernels.likeliest_actions(probabilities, actions)
         return actions
 
     def _checked_probabilities(self, observations: Bits, masks: Bits) -> Probabilities:

@@ -61,13 +61,15 @@ class Resolve(Policy):
     def probabilities(self, observations: ArrayLike, masks: ArrayLike) -> Probabilities:
         arrays, flags = self._checked_turns(observations, masks)
         probabilities, solved = np.zeros(flags.shape, np.float32), np.zeros(len(flags), np.bool_)
-        tricks_left = arrays[:, self.game_table.observation.fields["hand"].slice].sum(axis=1)
-        late = np.flatnonzero((tricks_left <= self._tricks) & (flags.sum(axis=1) > 1))
+        held = arrays[:, self.game_table.observation.fields["hand"].slice].sum(axis=1)
+        late = np.flatnonzero((held <= self._tricks) & (flags.sum(axis=1) > 1))
         if late.size:
             positions = checked_positions(self.game_table, arrays[late], flags[late])
-            probabilities[late], solved[late] = self._solver.probabilities(
-                positions, flags[late] != 0, self._stop_if_abandoned
-            )
+            # A hand is also short while its cards are being passed.
+            in_time = positions["tricks_done"] >= self.game_table.setup.hand_size - self._tricks
+            late, positions = late[in_time], positions[in_time]
+            found = self._solver.probabilities(positions, flags[late] != 0, self._stop_if_abandoned)
+            probabilities[late], solved[late] = found
         if not solved.all():
             probabilities[~solved] = self._policy._checked_probabilities(arrays[~solved], flags[~solved])
         return probabilities

@@ -56,7 +56,10 @@ class StoredPolicy(Policy):
         network: str | NetworkFactory | None = None,
     ) -> None:
         transfer = one_of("transfer", transfer, (False, True))
-        self._own_table, self._source = Table(**file.game_options), str(file.path or "in memory")
+        self._own_table, self._source = (
+            Table(game_version=file.game_version, **file.game_options),
+            str(file.path or "in memory"),
+        )
         self.labels, self._is_tabular = file.labels, file.architecture.get("kind") == "tabular"
         self._require_fit(table_of(env), transfer)
         self._network = self._open(file, network)
@@ -97,7 +100,7 @@ class StoredPolicy(Policy):
                 " It has a row for each choice under its own rules, and these allow other moves. Solve them instead."
             )
         elif same_layout(own, table):
-            if transfer:
+            if transfer or own.plays_like(table):
                 return
             advice = " To try it under these rules anyway, add the option transfer=true."
         else:
@@ -129,4 +132,6 @@ class StoredPolicy(Policy):
 
 def _same_moves(first: Table, second: Table) -> bool:
     """Whether some thousands of random hands have the same legal moves under both rules."""
+    if not set(second.setup.pass_cycle) <= set(first.setup.pass_cycle):
+        return False
     return all(np.array_equal(*masks) for masks in zip_longest(random_play(first), random_play(second)))

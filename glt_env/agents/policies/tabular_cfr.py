@@ -17,13 +17,18 @@ from ...solvers.size import require_margin
 from ...solvers.tree import GameTree, whole_tree
 from ...worlds.strategies import Strategy
 from .stored import StoredPolicy
-from .tabular import KIND, VERSION
+from .tabular import KIND, VERSION, most_choices
 
 DEFAULT_ITERATIONS, MAX_ITERATIONS = 200, 10**7
 
 
 class TabularPolicy(StoredPolicy):
-    """What `solve` and `best_response` return. It samples from a table with a row for each information state."""
+    """What `solve` and `best_response` return. It samples from a table with a row for each information state.
+
+    Its file's architecture has `kind` "tabular" and `version` 1. The weight `keys` holds sorted 64-bit hashes of what a
+    player has seen of the hand, with seats counted from their own and without the totals. The matching row of
+    `probabilities` lists the legal actions in the order of their ids.
+    """
 
     file: PolicyFile
     """The table, as a policy file in memory."""
@@ -63,12 +68,17 @@ def solve(
 def cfr(env: EnvLike, seed: int | None, iterations: int = DEFAULT_ITERATIONS, sample: bool = True) -> TabularPolicy:
     """The agent `cfr`. A command may make one agent many times, so the latest solution is kept."""
     iterations = whole_number("iterations", iterations, 1, MAX_ITERATIONS)
-    return TabularPolicy(env, seed, _kept_file(tuple(table_of(env).identity.items()), iterations), sample)
+    return TabularPolicy(
+        env,
+        seed,
+        _kept_file(table_of(env).replace(num_hands=None, reward="margin", on_illegal="raise"), iterations),
+        sample,
+    )
 
 
 @lru_cache(maxsize=1)
-def _kept_file(identity: tuple[tuple[str, Any], ...], iterations: int) -> PolicyFile:
-    return _solved_file(Table(**dict(identity)), iterations, progress=True)
+def _kept_file(table: Table, iterations: int) -> PolicyFile:
+    return _solved_file(table, iterations, progress=True)
 
 
 def _solved_file(table: Table, iterations: int, progress: bool) -> PolicyFile:
@@ -87,8 +97,13 @@ def tabulate(
     progress: bool,
     **settings: int,
 ) -> PolicyFile:
-    """The tabular policy that `method` finds in the tree of a hand, which is built with `strategies`."""
-    tree = whole_tree(table, strategies, "Building the game tree", progress)
-    rows = StrategyTable.of(tree, method(tree), table.setup.hand_size)
+    """The tabular policy that `method` finds in the tree of each kind of hand, built with `strategies`."""
+    trees = (
+        whole_tree(table, strategies, "Building the game tree", progress, hand) for hand in range(table.hand_cycle)
+    )
+    tables = [StrategyTable.of(tree, method(tree), most_choices(table)) for tree in trees]
+    rows = StrategyTable.joined(tables) if len(tables) > 1 else tables[0]
     architecture = {"kind": KIND, "version": VERSION, **settings}
-    return PolicyFile(dict(vars(rows)), table.options, architecture, labels={"algorithm": algorithm})
+    return PolicyFile(
+        dict(vars(rows)), table.options, architecture, labels={"algorithm": algorithm}, game_version=table.version
+    )

@@ -1,6 +1,7 @@
 """What the search agents share."""
 
 from abc import abstractmethod
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -8,7 +9,11 @@ from numpy.typing import ArrayLike
 from ...engine.arrays import Floats, Integers
 from ...engine.bits import Bits
 from ...engine.row import Rows
+from ...envs.base import EnvLike
+from ...envs.simulator import Simulator
+from ...games.table import Table
 from ..base import BatchAgent, checked_positions
+from . import kernels
 
 
 class SearchAgent(BatchAgent):
@@ -17,11 +22,16 @@ class SearchAgent(BatchAgent):
     thread_safe = True
     needs_features = False
 
-    def action_values(self, observations: ArrayLike, masks: ArrayLike) -> Floats:
-        """[games, cards]: the mean margin that search finds for each card, in points, for the current hand.
+    def __init__(self, env: EnvLike, seed: int | None = None) -> None:
+        super().__init__(env, seed)
+        self.game_table.require_redealing()
 
-        An illegal card has NaN, and so does one that `ismcts` had too few simulations to try. `pimc` and `expert` value
-        every legal card on the same worlds. Each call draws new worlds from the agent's random stream.
+    def action_values(self, observations: ArrayLike, masks: ArrayLike) -> Floats:
+        """[games, actions]: the mean margin that search finds for each action, in points, for the current hand.
+
+        An illegal one has NaN, and so does one that `ismcts` had too few simulations to try. `pimc` and `expert` value
+        every legal action on the same worlds. Each call draws new worlds from the agent's random stream. Here
+        `expert` searches at any point of the hand, drops no action, and adds no bonus.
         """
         arrays, flags = self._checked_turns(observations, masks)
         return self.mean_margins(checked_positions(self.game_table, arrays, flags), flags)
@@ -41,3 +51,14 @@ class SearchAgent(BatchAgent):
     def _preferences(self, positions: Rows, masks: Bits) -> Floats:
         """[positions, actions]: the action with the highest number is taken, and never one with NaN."""
         return self.mean_margins(positions, masks)
+
+
+@lru_cache(maxsize=64)
+def typical_point(table: Table) -> float:
+    """A tenth of the spread of a hand's margin. The searches' constants were tuned where that is about one point."""
+    if table.description.trick_game is None:
+        return 1.0
+    games = Simulator.start(table, np.arange(1024, dtype=np.uint64)).rows
+    margins = np.empty((len(games), 1))
+    kernels.heuristic_margins(games, np.full(len(games), -1), table.rows(1), margins)
+    return max(float(margins.std()) / 10, 1e-3)

@@ -11,27 +11,30 @@ import numpy as np
 from ..._seeds import derive_seed
 from ...engine.arrays import Floats, Integers
 from ...engine.bits import Bits
-from ...engine.row import Rows
+from ...engine.row import PLAYING, Rows
 from ...envs.base import EnvLike
 from ...networks.file import PolicyFile
 from ...networks.shipped import opponent_model_path
-from ...solvers.best_response import card_values
+from ...solvers.best_response import action_values
 from ...worlds.grouping_kernels import distinct, views
 from ...worlds.listing import count_worlds, list_worlds
-from ...worlds.strategies import ask
+from ...worlds.strategies import ask, ask_each
 from ...worlds.weighing import believe, resample, weigh
 from ..base import Agent
 from ..options import budget
 from ..policies.policy import Policy
 from ..policies.stored import StoredPolicy
 from . import kernels
-from .base import SearchAgent
-from .opponents import LEVELS, Opponent, known, unknown
+from .base import SearchAgent, typical_point
+from .opponents import LEVELS, Opponent, as_a_partner, known, unknown
 
 MAX_WORLDS = 100_000
 DEFAULT_WORLDS = 256
 SEARCHED_TRICKS = 7
-"""Before these last tricks, a search against strangers costs the most and finds little, so the policy plays."""
+"""Before these last tricks, a search against strangers costs the most and finds little, so the policy plays.
+
+A pass or a bid is always searched, since it bears on the whole hand.
+"""
 DRAWS_PER_WORLD = 2
 """Worlds that are weighed, for each one that is played out."""
 WORLDS_AT_ONCE = 1024
@@ -44,7 +47,7 @@ HEURISTIC_PLAYOUTS = 3
 LEAST_PROBABILITY = 1e-7
 """A card that the policy finds less likely than this is not played."""
 BONUS_IF_KNOWN, BONUS_IF_UNKNOWN = 0.1, 0.3
-"""The points that a unit of the policy's log-probability is worth. It settles calls within the error of the search."""
+"""What a unit of the policy's log-probability is worth, in typical points. It settles close calls."""
 EXACT_TRICKS, EXACT_WORLDS = 3, 128
 """The largest endgame for which a best response is computed, in place of playouts."""
 LEAST_MODEL_WEIGHT = 0.02
@@ -58,7 +61,7 @@ class Expert(SearchAgent):
 
     Args:
         policy: proposes the cards, and plays the agent's own later cards in the playouts.
-        opponents: the agent that the others are known to be, if they are known.
+        opponents: the agent that the opponents are known to be, if they are known. A partner is not one of them.
     """
 
     worlds = budget(MAX_WORLDS)
@@ -96,18 +99,19 @@ class Expert(SearchAgent):
     def _preferences(self, positions: Rows, masks: Bits) -> Floats:
         """Choose: by the margin that search finds, plus a bonus for being likely under the policy."""
         values = np.full(masks.shape, np.nan)
+        bonus = (BONUS_IF_KNOWN if self._opponents else BONUS_IF_UNKNOWN) * typical_point(self.game_table)
         for row, prior in enumerate(ask(self._policy._checked_probabilities, self.game_table, positions)[0]):
             position, actions = positions[row : row + 1], np.flatnonzero(prior >= LEAST_PROBABILITY)
-            bonuses = (BONUS_IF_KNOWN if self._opponents else BONUS_IF_UNKNOWN) * np.log(prior[actions])
-            too_early = self._opponents is None and self._tricks_left(position) > SEARCHED_TRICKS
+            bonuses = bonus * np.log(prior[actions])
+            too_early = self._opponents is None and _in_play(position) and self._tricks_left(position) > SEARCHED_TRICKS
             margins = 0 if too_early or len(actions) == 1 else self._search(position, actions, bonuses)
             values[row, actions] = margins + bonuses
         return values
 
     def _search(self, position: Rows, actions: Integers, bonuses: Floats | None) -> Floats:
         """The margin of each action."""
-        is_endgame = self._tricks_left(position) <= EXACT_TRICKS and count_worlds(position) <= EXACT_WORLDS
-        if is_endgame and len(actions) > 1:
+        is_endgame = _in_play(position) and self._tricks_left(position) <= EXACT_TRICKS
+        if is_endgame and len(actions) > 1 and count_worlds(position) <= EXACT_WORLDS:
             return self._best_response(position, self._models())[actions]
         return self._mean_of_playouts(position, actions, bonuses)
 
@@ -147,6 +151,7 @@ class Expert(SearchAgent):
         games, tried = np.repeat(worlds, len(actions)), np.tile(actions, len(worlds))
         model_of_game = model_of_world.repeat(len(actions))
         shares = np.array([model.heuristic_share for model in models])[model_of_game]
+        shares *= self.game_table.description.has_heuristic
         by_heuristic, asked = np.zeros(len(games)), np.flatnonzero(shares)
         by_playout = np.zeros((len(asked), HEURISTIC_PLAYOUTS))
         kernels.heuristic_margins(games.take(asked), tried[asked], self.game_table.rows(1), by_playout)
@@ -160,35 +165,33 @@ class Expert(SearchAgent):
         Player 0 then plays the policy's likeliest card. The others draw theirs with the game's own random stream, so
         that copies of a world meet the same luck whichever action is tried.
         """
-        strategies = list(dict.fromkeys([self._policy._checked_probabilities, *(model.strategy for model in models)]))
-        others_strategy = np.array([strategies.index(model.strategy) for model in models], np.int64)[model_of_game]
-        temperatures = np.array([model.future_temperature for model in models])[model_of_game]
+        table, own = self.game_table, Opponent(self._policy._checked_probabilities, future_temperature=0)
+        movers = [
+            model.of_player(table, seat) if seat else own for model in models for seat in range(table.num_players)
+        ]
+        strategies = [mover.strategy for mover in movers]
+        strategy_of_mover = np.array([strategies.index(strategy) for strategy in strategies], np.int64)
+        temperatures = np.array([mover.future_temperature for mover in movers], np.float64)
         margins, numbers = np.empty(len(games)), np.arange(len(games))
         while playing := kernels.play_to_a_choice(games, actions, numbers, margins):
             games, actions, numbers = games[:playing], actions[:playing], numbers[:playing]
+            mover = model_of_game[numbers] * table.num_players + games["turn"]
             # Many worlds look the same to the player on turn, so each strategy is asked about a view once.
-            movers_strategy = np.where(games["turn"] == 0, 0, others_strategy[numbers])
-            question_of_game, firsts = distinct(movers_strategy, views(games)[0])
-            probabilities = np.empty((len(firsts), self.game_table.setup.cards))
-            for number, strategy in enumerate(strategies):
-                rows = movers_strategy[firsts] == number
-                probabilities[rows] = ask(strategy, self.game_table, games.take(firsts[rows]))[0]
-            kernels.choose(games, probabilities, question_of_game, temperatures[numbers], actions)
+            question_of_game, firsts = distinct(strategy_of_mover[mover], views(games)[0])
+            probabilities = ask_each(strategies, mover[firsts], table, games.take(firsts))[0]
+            kernels.choose(games, probabilities, question_of_game, temperatures[mover], actions)
         return margins
 
     def _best_response(self, position: Rows, models: list[Opponent]) -> Floats:
         """[actions]: each one's exact value against each model, with the best play after it, averaged over models."""
         self._stop_if_abandoned()
-        worlds = list_worlds(self.game_table, position)
-        weights = weigh(worlds, models, range(1, self.game_table.num_players))
-        values, shares = [], []
+        table, values, shares = self.game_table, [], []
+        worlds = list_worlds(table, position)
+        weights = weigh(worlds, models, range(1, table.num_players))
         for model, by_world in zip(models, (weights / weights.sum()).T, strict=True):
             if (share := by_world.sum()) >= LEAST_MODEL_WEIGHT:
-                values.append(
-                    card_values(worlds, by_world / share, [model.future_strategy] * self.game_table.num_players, PRUNE)[
-                        0
-                    ]
-                )
+                strategies = [model.of_player(table, seat).future_strategy for seat in range(table.num_players)]
+                values.append(action_values(worlds, by_world / share, strategies, PRUNE)[0])
                 shares.append(share)
         return np.asarray(np.average(values, axis=0, weights=shares))
 
@@ -197,10 +200,14 @@ class Expert(SearchAgent):
             shipped = {level: policy._checked_probabilities for level, policy in self._shipped.items()}
             return unknown(self._policy._checked_probabilities, shipped)
         self._opponents.abandoned = self.abandoned
-        return [known(self._opponents._as_strategy)]
+        return [known(self._opponents._as_strategy, partner=as_a_partner(self._policy._checked_probabilities))]
 
     def _tricks_left(self, position: Rows) -> int:
         return self.game_table.setup.hand_size - int(position["tricks_done"][0])
+
+
+def _in_play(position: Rows) -> bool:
+    return bool(position["phase"][0] == PLAYING)
 
 
 def _still_in_the_running(scores: Floats) -> Integers:

@@ -5,12 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from ...engine.actions import is_legal
 from ...engine.arrays import Floats, Integers
 from ...engine.cards import NO_CARDS, count, holds, just, lowest, without_lowest
 from ...engine.chance import random_card, random_fraction, scaled, stream_for
 from ...engine.jit import compiled, inlined, kernel
 from ...engine.redealing import DealCounts
-from ...engine.row import Row, Rows
+from ...engine.row import BIDDING, PASSING, PLAYING, Row, Rows
 from ...engine.tricks import hand_is_over
 from ...games.catalog import heuristic_card
 from ...games.flow import determinise, margin, play
@@ -18,20 +19,20 @@ from ...games.flow import determinise, margin, play
 SLIP = 0.1
 """How often a playout picks at random, so that the search does not lean on the heuristic's habits."""
 EXPLORATION = 12.0
-"""UCB's constant, in points."""
+"""UCB's constant, in the units of `typical_point`."""
 _STEPS = 2**30
 
-# A node is a player's card, after all the cards on the path to it. Node 0 is the root, so a link of 0 means none.
+# A node is a player's action, after all those on the path to it. Node 0 is the root, so a link of 0 means none.
 NODE = np.dtype(
     [
         ("total", np.float64),  # that player's margins, summed over the visits
         ("visits", np.int32),
-        ("chances", np.int32),  # the simulations in which the card was legal here
+        ("chances", np.int32),  # the simulations in which the action was legal here
         ("parent", np.int32),
         ("first_child", np.int32),
         ("next_sibling", np.int32),
         ("player", np.int8),
-        ("card", np.int8),
+        ("action", np.int8),
     ],
     align=True,
 )
@@ -41,7 +42,7 @@ Tree = Any  # an array of NODE, whose fields compiled code reads as attributes
 @compiled
 def _play_out(game: Row) -> None:
     while not hand_is_over(game):
-        slips = random_fraction(game) < SLIP
+        slips = random_fraction(game) < SLIP and game.phase != BIDDING  # a random bid would swamp all else
         any_card = random_card(game, game.legal)
         play(game, any_card if slips or count(game.legal) == 1 else heuristic_card(game))
 
@@ -50,7 +51,7 @@ def _play_out(game: Row) -> None:
 def pimc(
     position: Rows, first: int, end: int, key: np.uint64, counts: DealCounts, scratch: Rows, totals: Floats
 ) -> None:
-    """Add each legal card's margin in worlds `first` to `end` to `totals`. `counts` are the position's."""
+    """Add each legal action's margin in worlds `first` to `end` to `totals`. `counts` are the position's."""
     world, trial = scratch[0], scratch[1]
     scratch[0] = position[0]
     for index in range(first, end):
@@ -62,18 +63,27 @@ def pimc(
             scratch[1] = world  # every card meets the same deal and the same slips
             play(trial, card)
             _play_out(trial)
-            totals[card] += margin(trial, 0)
+            totals[card + world.first_action] += margin(trial, 0)
 
 
 @kernel
-def ismcts(position: Rows, first: int, end: int, key: np.uint64, counts: DealCounts, scratch: Rows, tree: Tree) -> None:
+def ismcts(
+    position: Rows,
+    first: int,
+    end: int,
+    key: np.uint64,
+    counts: DealCounts,
+    scratch: Rows,
+    tree: Tree,
+    exploration: float,
+) -> None:
     """Run the simulations from `first` up to `end`. `tree` starts as zeros: the root, and a node a simulation."""
     world = scratch[0]
     for index in range(first, end):
         scratch[0] = position[0]
         world.stream = stream_for(key, index)
         determinise(world, counts)
-        node = _descend(world, tree, index + 1)
+        node = _descend(world, tree, index + 1, exploration)
         _play_out(world)
         while node:
             tree[node].visits += 1
@@ -82,37 +92,40 @@ def ismcts(position: Rows, first: int, end: int, key: np.uint64, counts: DealCou
 
 
 @compiled
-def _descend(world: Row, tree: Tree, new: int) -> int:
-    """Follow the best bounds until a card has not been tried, and give it node `new`. Returns the last node."""
+def _descend(world: Row, tree: Tree, new: int, exploration: float) -> int:
+    """Follow the best bounds until a choice has not been tried, and give it node `new`. Returns the last node."""
     node = 0
     while not hand_is_over(world):
         if node and count(world.legal) == 1:  # a forced card gets a node only at the root, where its value is wanted
             play(world, lowest(world.legal))
             continue
-        best, tried = _best_child(world, tree, node)
+        if world.phase == PASSING and world.turn:  # player 0 never sees these picks, so the tree must not either
+            play(world, heuristic_card(world))
+            continue
+        best, tried = _best_child(world, tree, node, exploration)
         untried = world.legal & ~tried
         if untried:
             child, usual = tree[new], heuristic_card(world)
-            child.card = usual if holds(untried, usual) else random_card(world, untried)
-            child.player, child.parent, child.chances = world.turn, node, 1
+            choice = usual if holds(untried, usual) else random_card(world, untried)
+            child.action, child.player, child.parent, child.chances = choice + world.first_action, world.turn, node, 1
             child.next_sibling, tree[node].first_child = tree[node].first_child, new
-            play(world, child.card)
+            play(world, choice)
             return new
         node = best
-        play(world, tree[node].card)
+        play(world, tree[node].action - world.first_action)
     return node
 
 
 @inlined
-def _best_child(world: Row, tree: Tree, node: int) -> tuple[int, int]:
-    """Of the children that are legal in this world, the one with the highest bound; and all their cards."""
+def _best_child(world: Row, tree: Tree, node: int, exploration: float) -> tuple[int, int]:
+    """Of the children that are legal in this world, the one with the highest bound; and all their choices."""
     best, best_bound, tried, link = 0, -math.inf, NO_CARDS, tree[node].first_child
     while link:
         child = tree[link]
-        if child.player == world.turn and holds(world.legal, child.card):
+        if child.player == world.turn and is_legal(world, child.action - world.first_action):
             child.chances += 1
-            tried |= just(child.card)
-            bound = child.total / child.visits + EXPLORATION * math.sqrt(math.log(child.chances) / child.visits)
+            tried |= just(child.action - world.first_action)
+            bound = child.total / child.visits + exploration * math.sqrt(math.log(child.chances) / child.visits)
             if bound > best_bound:
                 best, best_bound = link, bound
         link = child.next_sibling
@@ -120,27 +133,28 @@ def _best_child(world: Row, tree: Tree, node: int) -> tuple[int, int]:
 
 
 @kernel
-def heuristic_margins(games: Rows, cards: Integers, scratch: Rows, margins: Floats) -> None:
-    """Write player 0's margin to each column of `margins[i]`, after `cards[i]` and a playout by the heuristic."""
+def heuristic_margins(games: Rows, actions: Integers, scratch: Rows, margins: Floats) -> None:
+    """Write player 0's margin to each column of `margins[i]`, after `actions[i]`, if not -1, and a playout."""
     trial = scratch[0]
     for index in range(len(games)):
         for repeat in range(margins.shape[1]):
             scratch[0] = games[index]
             trial.stream = stream_for(trial.stream, -1 - repeat)
-            play(trial, cards[index])
+            if actions[index] >= 0:
+                play(trial, actions[index] - trial.first_action)
             _play_out(trial)
             margins[index, repeat] = margin(trial, 0)
 
 
 @kernel
-def play_to_a_choice(games: Rows, cards: Integers, numbers: Integers, margins: Floats) -> int:
-    """Play each game's card, and any forced cards after it. Returns how many hands go on.
+def play_to_a_choice(games: Rows, actions: Integers, numbers: Integers, margins: Floats) -> int:
+    """Play each game's action, and any forced ones after it. Returns how many hands go on.
 
     Those games and their `numbers` move to the front. A finished hand's margin goes to `margins[its number]`.
     """
     playing = 0
     for index in range(len(games)):
-        game, card = games[index], cards[index]
+        game, card = games[index], actions[index] - games[index].first_action
         while True:
             play(game, card)
             if count(game.legal) != 1:
@@ -156,23 +170,26 @@ def play_to_a_choice(games: Rows, cards: Integers, numbers: Integers, margins: F
 
 
 @inlined
-def _gumbel(game: Row, card: int) -> float:
-    """Noise that depends only on the game's stream, the trick and the card."""
-    uniform = (scaled(stream_for(game.stream, game.tricks_done * game.cards + card), _STEPS) + 0.5) / _STEPS
+def _gumbel(game: Row, choice: int) -> float:
+    """Noise that depends only on the game's stream, the choice, and the trick or else the pick or the bidder."""
+    event = game.tricks_done * game.cards + choice
+    if game.phase != PLAYING:
+        event = (game.turn + 1) << 32 | game.picks_made << 16 | choice
+    uniform = (scaled(stream_for(game.stream, event), _STEPS) + 0.5) / _STEPS
     return -math.log(-math.log(uniform))
 
 
 @kernel
-def choose(games: Rows, probabilities: Floats, rows: Integers, temperatures: Floats, cards: Integers) -> None:
-    """Player 0 takes the likeliest card of `probabilities[rows[i]]`. Any other draws one, by the Gumbel-max trick."""
+def choose(games: Rows, probabilities: Floats, rows: Integers, temperatures: Floats, actions: Integers) -> None:
+    """Draw each action from `probabilities[rows[i]]` by the Gumbel-max trick. A temperature of 0 takes the best."""
     for index in range(len(games)):
         game, best = games[index], -math.inf
         legal = game.legal
-        cards[index] = lowest(legal)
+        actions[index] = lowest(legal) + game.first_action
         while legal:
-            card, legal = lowest(legal), without_lowest(legal)
-            score = math.log(probabilities[rows[index], card])
-            if game.turn != 0:
-                score += temperatures[index] * _gumbel(game, card)
+            choice, legal = lowest(legal), without_lowest(legal)
+            score = math.log(probabilities[rows[index], choice + game.first_action])
+            if temperatures[index]:
+                score += temperatures[index] * _gumbel(game, choice)
             if score > best:
-                best, cards[index] = score, card
+                best, actions[index] = score, choice + game.first_action

@@ -14,7 +14,7 @@ from ...envs.base import EnvLike
 from ...worlds.sampling import deal_counts
 from ..options import budget
 from . import kernels
-from .base import SearchAgent
+from .base import SearchAgent, typical_point
 
 MAX_BUDGET = 10_000_000
 Out = NDArray[Any]
@@ -23,9 +23,10 @@ SLICE = 1024
 
 
 class Pimc(SearchAgent):
-    """Perfect-information Monte Carlo: tries every legal card in each of `worlds` redeals.
+    """Perfect-information Monte Carlo: tries every legal action in each of `worlds` redeals.
 
-    The heuristic finishes each hand, in place of the exact solver of Ginsberg (2001), arXiv:1106.0669.
+    The heuristic finishes each hand, in place of the exact solver of Ginsberg (2001), arXiv:1106.0669. In a game
+    that has no heuristic, random play does.
     """
 
     worlds = budget(MAX_BUDGET)
@@ -63,16 +64,21 @@ class Ismcts(SearchAgent):
     def _roots(self, positions: Rows, masks: Bits) -> tuple[Floats, Floats]:
         """[positions, actions] each: the summed margins, and the visits."""
         totals, visits = np.zeros((2, *masks.shape))
-        simulations = self.simulations
+        simulations, exploration = self.simulations, kernels.EXPLORATION * typical_point(self.game_table)
         trees = (np.zeros(simulations + 1, kernels.NODE) for _ in positions)
-        for index, tree in enumerate(_search(self, kernels.ismcts, positions, simulations, trees)):
+        for index, tree in enumerate(_search(self, kernels.ismcts, positions, simulations, trees, exploration)):
             children = tree[(tree["parent"] == 0) & (tree["visits"] > 0)]
-            totals[index, children["card"]], visits[index, children["card"]] = children["total"], children["visits"]
+            totals[index, children["action"]], visits[index, children["action"]] = children["total"], children["visits"]
         return totals, visits
 
 
 def _search(
-    agent: SearchAgent, kernel: Callable[..., None], positions: Rows, worlds: int, outputs: Iterable[Out]
+    agent: SearchAgent,
+    kernel: Callable[..., None],
+    positions: Rows,
+    worlds: int,
+    outputs: Iterable[Out],
+    *settings: float,
 ) -> Iterator[Out]:
     """Run a kernel on that many worlds of each position, and yield the position's output once it is written."""
     counts, scratch = new_deal_counts(), agent.game_table.rows(2)
@@ -80,5 +86,5 @@ def _search(
         key, counts = agent._kernel_key(), deal_counts(position, counts)
         for first in range(0, worlds, SLICE):
             agent._stop_if_abandoned()
-            kernel(position, first, min(first + SLICE, worlds), key, counts, scratch, output)
+            kernel(position, first, min(first + SLICE, worlds), key, counts, scratch, output, *settings)
         yield output

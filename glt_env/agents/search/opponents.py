@@ -23,6 +23,8 @@ class Opponent(OpponentModel):
 
 
 known = partial(Opponent, noise=0.02)
+as_a_partner = partial(Opponent, noise=0.1, future_temperature=0.3)
+"""A partner is taken to play by the same policy, whoever the opponents are."""
 like_the_policy = partial(Opponent, prior=0.3, noise=0.02, temperature=0.5, future_temperature=0.3)
 loosely_like_it = partial(Opponent, prior=0.7, noise=0.1, temperature=3.0, future_temperature=2.0, heuristic_share=0.35)
 """Policies from other training runs play the shipped policy's likeliest card only about half of the time."""
@@ -35,5 +37,6 @@ LEVELS = {
 
 def unknown(policy: Strategy, shipped: Mapping[str, Strategy]) -> list[Opponent]:
     """The models of strangers. `shipped` has the strategy of each of LEVELS, or is empty at a table that has none."""
-    others = [LEVELS[level](strategy) for level, strategy in shipped.items()]
-    return [like_the_policy(policy), *(others or [loosely_like_it(policy)])]
+    partner = as_a_partner(policy)
+    others = [LEVELS[level](strategy, partner=partner) for level, strategy in shipped.items()]
+    return [like_the_policy(policy, partner=partner), *(others or [loosely_like_it(policy, partner=partner)])]
