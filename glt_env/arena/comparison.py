@@ -11,7 +11,6 @@ import numpy as np
 
 from .._checks import checked_seed, one_of, whole_number
 from .._jobs import progress_bar
-from ..agents import factory
 from ..agents.base import Agent
 from ..agents.factory import AgentLike
 from ..agents.policies.policy import Policy
@@ -24,7 +23,7 @@ from ..results.tables import Row, TextTable, figure, interval_columns, with_inte
 from ..solvers.size import require_solvable, size_of
 from .duplicate import Duplicate, make_agents
 from .exploitability.whole_hand import nash_conv as exact_nash_conv
-from .matches import listed, one_against_the_rest, spec_of
+from .matches import listed, one_against_the_rest, scripted_agents, spec_of, table_of_agents
 from .pooling import MeasuredRun, doubts
 from .reports import Player, caption, conditions_of
 from .statistics import margins, surprising_margin
@@ -180,8 +179,8 @@ def compare(
     Args:
         groups: each group's name, and its runs, one for each seed. A run is anything that `make_agent` takes. A group
             may instead be one built-in agent, such as "heuristic", as a fixed reference.
-        against: the opponent that every run plays, on the same deals. By default it is `ppo`, or `heuristic` under
-            rules for which no `ppo` is shipped.
+        against: the opponent that every run plays, on the same deals. By default it is the first that the game has of
+            `ppo`, `heuristic` and `random`. In a team game, a run and its opponent each fill a whole team.
         sample: whether every run's policy draws its cards, or plays its likeliest. By default, as each spec says.
         nash_conv: whether to compute each run's exact NashConv. By default, if the game is small enough and no
             run is a `StatefulAgent`.
@@ -191,7 +190,7 @@ def compare(
     """
     specs = _checked_groups(groups)
     every_spec = [spec for runs in specs.values() for spec in runs]
-    table = Table(**factory.game_options(*every_spec, *([] if against is None else [against]), **game_options))
+    table = table_of_agents([*every_spec, against], game_options)
     games, seed = whole_number("games", games, 1, MAX_KEPT_MARGINS // len(every_spec)), checked_seed(seed)
     sample = None if sample is None else one_of("sample", sample, (True, False))
     if nash_conv is not None and one_of("nash_conv", nash_conv, (True, False)):
@@ -249,11 +248,11 @@ def _is_fixed_agent(run: AgentLike) -> bool:
     return spec is not None and spec.kind == "name" and "policy" not in spec.options
 
 
-def _default_opponent(table: Table) -> str:
+def _default_opponent(table: Table) -> AgentLike:
     with suppress(NoPolicyError):
         shipped_path(table, version=1)
         return "ppo"
-    return "heuristic"
+    return scripted_agents(table)[-1]
 
 
 def _made(runs: Sequence[AgentLike], table: Table, seed: int, sample: bool | None) -> list[Agent]:

@@ -87,7 +87,7 @@ class Duplicate:
         seats = (np.arange(players) + rotation[:, None]) % players  # [rows, places in the lineup]
 
         scores = np.full((len(batch), hands, players), np.nan)
-        moves = np.full((hands, batch.steps_per_hand, len(batch)), NOT_PLAYED, np.int8)
+        moves = [np.full((self.table.moves_in_hand(hand), len(batch)), NOT_PLAYED, np.int8) for hand in range(hands)]
         forfeits = np.full(len(batch), NO_FORFEIT, np.int8)
         step = batch.reset(seed=np.repeat(seeds, players))
         remembering = _seat_stateful_agents([agents[index] for index in self._agent_at_place], seats)
@@ -96,18 +96,18 @@ class Duplicate:
                 if self._abandoned.is_set():
                     raise InterruptedError
                 place = (step.player - rotation) % players
-                cards = _choose_cards(agents, self._agent_at_place[place], step, remembering)
-                legal = step.action_mask[rows, cards] == 1
-                np.copyto(move, cards, "unsafe", where=legal)
+                actions = _choose_actions(agents, self._agent_at_place[place], step, remembering)
+                legal = step.action_mask[rows, actions] == 1
+                np.copyto(move, actions, "unsafe", where=legal)
                 np.copyto(forfeits, place, "unsafe", where=~legal & ~step.done)
                 if remembering:
-                    remembering.before_step(simulator_of(batch), cards)
-                step = batch.step(cards)
+                    remembering.before_step(simulator_of(batch), actions)
+                step = batch.step(actions)
             scores[step.hand_done, hand] = np.take_along_axis(step.hand_scores, seats, axis=1)[step.hand_done]
         return PlayedGames(
             seeds=seeds,
             hand_scores=scores.reshape(len(span), players, hands, players),
-            moves=moves.reshape(-1, len(span), players).transpose(1, 2, 0),
+            moves=np.concatenate(moves).reshape(-1, len(span), players).transpose(1, 2, 0),
             forfeits=forfeits.reshape(len(span), players),
         )
 
@@ -129,17 +129,17 @@ def _seat_stateful_agents(lineup: Sequence[Agent], seats: Integers) -> Seats:
     return remembering
 
 
-def _choose_cards(agents: Sequence[Agent], on_turn: Integers, step: Step, remembering: Seats) -> Integers:
+def _choose_actions(agents: Sequence[Agent], on_turn: Integers, step: Step, remembering: Seats) -> Integers:
     """Ask each agent about the unfinished games in which it is on turn."""
-    cards = np.zeros(len(on_turn), np.int64)
+    actions = np.zeros(len(on_turn), np.int64)
     for index, agent in enumerate(agents):
         rows = np.flatnonzero((on_turn == index) & ~step.done)
         observations, masks = step.observation[rows], step.action_mask[rows]
         if isinstance(agent, StatefulAgent):
-            cards[rows] = remembering.act(rows, step.player[rows], observations, masks)
+            actions[rows] = remembering.act(rows, step.player[rows], observations, masks)
         elif rows.size:
-            cards[rows] = ask_for_actions(agent, observations, masks)
-    return cards
+            actions[rows] = ask_for_actions(agent, observations, masks)
+    return actions
 
 
 def _same_player(first: Agent, second: Agent) -> bool:

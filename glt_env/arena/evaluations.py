@@ -9,15 +9,13 @@ from typing import Any, NamedTuple
 
 from .._checks import checked_seed
 from .._jobs import progress_bar
-from ..agents import factory
 from ..agents.factory import AgentLike
-from ..games.table import Table
 from ..networks.file import NAME_IN_A_RUN, PolicyFile
 from ..records.files import append_records
 from ..results.base import Result
 from ..results.tables import Row, TextTable, count_of
 from .duplicate import make_agents
-from .matches import evaluate, listed, match, one_against_the_rest, spec_of
+from .matches import evaluate, listed, match, one_against_the_rest, scripted_agents, spec_of, table_of_agents
 from .reports import INTERVALS_NOTE, Player, caption, conditions_of
 from .statistics import Summary, summary_columns
 
@@ -40,6 +38,8 @@ class Evaluations(Result):
     """The seed that repeats these games."""
     records_in_file: int | None = None
     """How many games the `record` file now holds, if there was one."""
+    partner: Player | None = None
+    """Who sat beside each agent in a team game, if not the agent itself."""
 
     conditions = property(conditions_of)
     __str__ = Result._to_text
@@ -51,6 +51,7 @@ class Evaluations(Result):
                 "agent": agent.name,
                 "checkpoint": agent.checkpoint,
                 "steps": agent.steps,
+                **({"partner": self.partner.name} if self.partner else {}),
                 "opponent": opponent.name,
                 **summary.to_rows()[0],
                 "conditions": self.conditions,
@@ -74,6 +75,7 @@ class Evaluations(Result):
             for agent, opponent, summary in self.results
         ]
         heading = self._only_agent.json_keys("agent") if self._only_agent else {}
+        heading |= self.partner.json_keys("partner") if self.partner else {}
         recorded = {} if self.records_in_file is None else {"records_in_file": self.records_in_file}
         return heading | {"options": self.options, "seed": self.seed, **recorded, "results": results}
 
@@ -88,6 +90,8 @@ class Evaluations(Result):
     def _text_tables(self) -> list[TextTable]:
         agents, opponents, summaries = zip(*self.results, strict=True)
         heading, notes = caption(self, summaries[0].games), [INTERVALS_NOTE]
+        if self.partner:
+            heading.insert(0, f"Partner: {self.partner.described()}.")
         if self._only_agent:
             heading.insert(0, f"Agent: {self._only_agent.described()}.")
             columns = {"Opponent": [opponent.described() for opponent in opponents]}
@@ -113,10 +117,11 @@ class _Entrant(NamedTuple):
 
 def evaluate_many(
     agents: AgentLike | Sequence[AgentLike],
-    against: AgentLike | Sequence[AgentLike] = ("random", "heuristic"),
+    against: AgentLike | Sequence[AgentLike] | None = None,
     games: int = 1000,
     seed: int | None = 0,
     *,
+    partner: AgentLike | None = None,
     checkpoints: bool = False,
     record: str | os.PathLike[str] | None = None,
     threads: int | None = None,
@@ -127,19 +132,23 @@ def evaluate_many(
 
     Args:
         agents: one or more of anything that `make_agent` takes.
-        against: one or more opponents.
+        against: one or more opponents. By default `random`, and then `heuristic` if the game has one.
+        partner: in a team game, who sits beside each agent. By default, the agent itself.
         checkpoints: evaluate every policy that each run folder has kept, in order of training.
         record: a file of records to add every game to.
         progress: show a progress bar, if standard error is a terminal.
 
     The other arguments are those of `match`.
     """
-    agent_specs, opponent_specs = listed(agents, "the list of agents"), listed(against, "the list of opponents")
-    table = Table(**factory.game_options(*agent_specs, *opponent_specs, **game_options))
-    seed = checked_seed(seed)
+    agent_specs = listed(agents, "the list of agents")
+    opponent_specs = [] if against is None else listed(against, "the list of opponents")
+    table = table_of_agents([*agent_specs, partner, *opponent_specs], game_options)
+    opponent_specs, seed = opponent_specs or scripted_agents(table), checked_seed(seed)
     entrants = _with_checkpoints(agent_specs) if checkpoints else [_Entrant(spec) for spec in agent_specs]
     # Every agent is made, and the file is checked, before the first game, so that a mistake costs no time.
-    made = make_agents([entrant.spec for entrant in entrants] + opponent_specs, table, seed)
+    specs = [*(entrant.spec for entrant in entrants), *opponent_specs, *([] if partner is None else [partner])]
+    made = make_agents(specs, table, seed)
+    beside = None if partner is None else made.pop()
     made, opponents = made[: len(entrants)], made[len(entrants) :]
     if record is not None:
         append_records(record, [])
@@ -150,15 +159,16 @@ def evaluate_many(
             player = Player.of(agent)._replace(name=entrant.run or agent.name, checkpoint=entrant.checkpoint)
             for opponent in opponents:
                 if record is None:
-                    summary = evaluate(agent, opponent, games, seed, threads=threads, **table.options)
+                    summary = evaluate(agent, opponent, games, seed, partner=beside, threads=threads, **table.options)
                 else:
-                    lineup = one_against_the_rest(agent, opponent, table)
+                    lineup = one_against_the_rest(agent, opponent, table, beside)
                     matches.append(match(lineup, games, seed, threads=threads, **table.options))
                     summary = matches[-1].summaries[0]
                 results.append(Evaluation(player, Player.of(opponent), summary))
                 advance(1)
     records = chain.from_iterable(played.records() for played in matches)
-    return Evaluations(tuple(results), table.options, seed, None if record is None else append_records(record, records))
+    in_file = None if record is None else append_records(record, records)
+    return Evaluations(tuple(results), table.options, seed, in_file, None if beside is None else Player.of(beside))
 
 
 def _with_checkpoints(agents: Sequence[AgentLike]) -> list[_Entrant]:

@@ -1,8 +1,8 @@
 """`match` keeps every hand's scores, and `evaluate` keeps only the summary."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -37,30 +37,34 @@ class Match(Result):
     hand_scores: Floats
     """[games, rotations, hands, agents], in the game's own points. A hand that a forfeit cut off is NaN."""
     moves: NDArray[np.int8]
-    """[games, rotations, moves]: the card ids in order of play, and -1 from a forfeit on."""
+    """[games, rotations, moves]: the actions in order of play, with no gap between hands, and -1 from a forfeit on."""
     forfeits: NDArray[np.int8] | None = None
     """[games, rotations]: the agent that forfeited, or -1. None unless `on_illegal` is "forfeit"."""
     self_play: bool = False
     """Whether the same agent was in every seat."""
+    _played_at: Table | None = field(default=None, kw_only=True)
 
     @property
     def margins(self) -> Floats:
-        """[games, agents]: points per hand ahead of the others' mean, averaged over the rotations."""
-        return margins(Table(**self.options), self._played)
+        """[games, agents]: points per hand ahead of the opponents' mean, averaged over the rotations."""
+        return margins(self._table, self._played)
 
     @property
     def wins(self) -> Floats:
         """[games, agents]: the share of the rotations won."""
-        return win_shares(Table(**self.options), self._played)
+        return win_shares(self._table, self._played)
 
     @property
     def summaries(self) -> tuple[Summary, ...]:
         """One for each agent of the lineup."""
-        table = Table(**self.options)
-        return tuple(summarise(table, [self._played], place, self.self_play) for place in range(len(self.agents)))
+        return tuple(summarise(self._table, [self._played], place, self.self_play) for place in range(len(self.agents)))
 
     def records(self) -> Iterator[GameRecord]:
-        """Every game in every rotation, for `save_records`. A forfeited game ends before the illegal card."""
+        """Every game in every rotation, for `save_records`. A forfeited game ends before the illegal action."""
+        if self._table != Table(**self.options):
+            raise ValueError(
+                f"the rules of {self._table.game} have changed since this match. Play it again for records."
+            )
         for seed, rotations in zip(self.seeds.tolist(), self.moves, strict=True):
             for rotation, moves in enumerate(rotations):
                 seated = self.agents[-rotation:] + self.agents[:-rotation]
@@ -79,6 +83,11 @@ class Match(Result):
         return [TextTable(columns, caption=caption(self, len(self.seeds)), notes=[INTERVALS_NOTE])]
 
     @property
+    def _table(self) -> Table:
+        """The rules as they were, even if the game has since been registered again."""
+        return self._played_at or Table(**self.options)
+
+    @property
     def _played(self) -> PlayedGames:
         forfeits = np.full(self.moves.shape[:2], NO_FORFEIT, np.int8) if self.forfeits is None else self.forfeits
         return PlayedGames(self.seeds, self.hand_scores, self.moves, forfeits)
@@ -95,7 +104,8 @@ def match(
     """Play one agent in each seat, rotate them through the seats on the same deals, and keep every game.
 
     Args:
-        lineup: a list of anything that `make_agent` takes. Its length is the default number of players.
+        lineup: a list of anything that `make_agent` takes. Its length is the default number of players. In a team
+            game, the agents are partners as the seats of `env.teams` are.
         games: how many games to deal. Each is played once in every rotation.
         seed: fixes the deals and the agents' random choices. None draws a fresh one.
         threads: every core by default, or one if an agent is not `thread_safe`. It changes no result.
@@ -106,9 +116,9 @@ def match(
         raise ValueError(f"a lineup is a list with one agent for each seat, not {lineup!r}")
     if game_options.get("num_players") is None:
         game_options["num_players"] = len(lineup)
-    table = Table(**factory.game_options(*lineup, **game_options))
+    table = table_of_agents(lineup, game_options)
     duplicate = Duplicate(table, lineup, games, seed, threads)
-    most = MAX_STORED_MOVES // (table.num_players**2 * table.num_hands * table.setup.hand_size)
+    most = MAX_STORED_MOVES // (table.num_players * table.num_hands * table.steps_per_hand)
     if duplicate.games > most:
         raise ValueError(f"a match keeps every move, so it is limited to {most:,} games here. For more, use evaluate.")
     played = PlayedGames(*map(np.concatenate, zip(*duplicate.play(), strict=True)))
@@ -120,30 +130,55 @@ def match(
         moves=played.moves,
         forfeits=played.forfeits if table.on_illegal == "forfeit" else None,
         self_play=duplicate.self_play,
+        _played_at=table,
     )
 
 
 def evaluate(
     agent: AgentLike,
-    against: AgentLike = "heuristic",
+    against: AgentLike | None = None,
     games: int = 1000,
     seed: int | None = 0,
     *,
+    partner: AgentLike | None = None,
     threads: int | None = None,
     **game_options: Any,
 ) -> Summary:
-    """Measure `agent` in one seat, with `against` in all the others.
+    """Measure `agent` in one seat, or as a whole team, with `against` in all the other seats.
 
-    The result is the first summary of that `match`, and the arguments mean the same. No game is kept, so the memory
-    does not grow with their number.
+    The result is the first summary of that `match`. No game is kept, so the memory does not grow with their number.
+
+    Args:
+        against: by default `heuristic`, or `random` in a game that has none.
+        partner: in a team game, who sits beside the agent. By default, the agent itself.
+
+    The other arguments are those of `match`.
     """
-    table = Table(**factory.game_options(agent, against, **game_options))
-    duplicate = Duplicate(table, one_against_the_rest(agent, against, table), games, seed, threads)
+    table = table_of_agents([agent, partner, against], game_options)
+    opponent = scripted_agents(table)[-1] if against is None else against
+    duplicate = Duplicate(table, one_against_the_rest(agent, opponent, table, partner), games, seed, threads)
     return summarise(table, duplicate.play(), 0, duplicate.self_play)
 
 
-def one_against_the_rest(agent: AgentLike, opponent: AgentLike, table: Table) -> list[AgentLike]:
-    return [agent] + [opponent] * (table.num_players - 1)
+def table_of_agents(agents: Iterable[AgentLike | None], game_options: Mapping[str, Any]) -> Table:
+    """The options that are not given default to those of the first stored policy."""
+    return Table(**factory.game_options(*(agent for agent in agents if agent is not None), **game_options))
+
+
+def scripted_agents(table: Table) -> list[AgentLike]:
+    """The game's opponents that need no policy and no search, the weakest first."""
+    return ["random", "heuristic"] if table.description.has_heuristic else ["random"]
+
+
+def one_against_the_rest(
+    agent: AgentLike, opponent: AgentLike, table: Table, partner: AgentLike | None = None
+) -> list[AgentLike]:
+    """A lineup in which the agent, with its partner or with copies of itself, is the first team."""
+    _, *partners = table.teams[0]
+    if partner is not None and not partners:
+        raise ValueError(f"{table} has no teams, so leave the partner out. To choose each seat's agent, use match.")
+    beside = agent if partner is None else partner
+    return [agent, *(beside if seat in partners else opponent for seat in range(1, table.num_players))]
 
 
 def listed(agents: AgentLike | Iterable[AgentLike], what: str) -> list[AgentLike]:

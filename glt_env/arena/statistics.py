@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ..engine.arrays import Floats
+from ..engine.arrays import Flags, Floats
 from ..games.table import Table
 from ..results.base import Result
 from ..results.intervals import Interval, Moments, mean_interval, rate_interval
@@ -23,19 +23,19 @@ class Summary(Result):
     games: int
     """The number of games, each of which was played once from every seat."""
     margin: float
-    """The agent's score minus the other players' mean, in points per hand. Higher is better in every game."""
+    """The agent's score minus its opponents' mean, in points per hand. Higher is better in every game."""
     margin_ci: Interval
     """Infinite after a single game."""
     win_rate: float
-    """The share of games won. A shared win counts as its share."""
+    """The share of games won. A win that is shared with opponents counts as its share."""
     win_rate_ci: Interval
     sweep_rate: float | None
     """The share of hands that the agent swept, or None under rules without sweeps."""
     sweep_rate_ci: Interval | None
     forfeits: int = 0
-    """How many times the agent forfeited, under `on_illegal="forfeit"`. Each game is one chance from every seat."""
+    """How often the agent or its partner forfeited, under `on_illegal="forfeit"`. Each rotation is one chance."""
     opponent_forfeits: int = 0
-    """How many times another player forfeited."""
+    """How many times an opponent forfeited."""
 
     def to_rows(self) -> list[Row]:
         """One row, in which each interval is two columns, such as `margin_low` and `margin_high`."""
@@ -97,7 +97,7 @@ def summarise(table: Table, batches: Iterable[PlayedGames], place: int, self_pla
         margin.add(margins(table, played)[:, place])
         wins.add(win_shares(table, played)[:, place])
         sweeps.add(sweep_shares(table, played)[:, place])
-        own_forfeits += int((played.forfeits == place).sum())
+        own_forfeits += int(_offenders(table, played)[..., place].sum())
         all_forfeits += int((played.forfeits != NO_FORFEIT).sum())
     has_sweeps = table.description.sweep_score is not None
     # Against copies of itself an agent's true margin is zero, so a zero in every game is no coincidence.
@@ -116,21 +116,24 @@ def summarise(table: Table, batches: Iterable[PlayedGames], place: int, self_pla
 
 
 def margins(table: Table, played: PlayedGames) -> Floats:
-    """[games, agents]: points per hand ahead of the others' mean: what the `margin` reward pays, forfeits included."""
-    _, rotations, hands, agents = played.hand_scores.shape
+    """[games, agents]: points per hand ahead of the opponents' mean, as `margin` pays them, forfeits included."""
+    _, rotations, hands, _ = played.hand_scores.shape
     totals = _exact_totals(table, played)
     unplayed_hands = np.isnan(played.hand_scores[..., :1]).sum(axis=2)  # [games, rotations, 1]
     penalty = (unplayed_hands * table.setup.worst_margin - 1) * table.description.score_unit
-    totals = (totals + penalty * _offenders(played)).sum(axis=1)
-    leads = agents * totals - totals.sum(axis=1, keepdims=True)
-    return np.asarray(leads / ((agents - 1) * rotations * hands * table.description.score_unit))
+    totals = (totals + penalty * _offenders(table, played)).sum(axis=1)
+    are_opponents = ~_are_partners(table)
+    opponents = are_opponents[0].sum()
+    leads = opponents * totals - totals @ are_opponents
+    return np.asarray(leads / (opponents * rotations * hands * table.description.score_unit))
 
 
 def win_shares(table: Table, played: PlayedGames) -> Floats:
-    """[games, agents]: the share of the rotations won. After a forfeit, the other players share the win."""
-    totals, offenders = _exact_totals(table, played), _offenders(played)
+    """[games, agents]: the share of the rotations won. After a forfeit, the other teams share the win."""
+    totals, offenders = _exact_totals(table, played), _offenders(table, played)
     winners = np.where(offenders.any(axis=2, keepdims=True), ~offenders, totals == totals.max(axis=2, keepdims=True))
-    return np.asarray((winners / winners.sum(axis=2, keepdims=True)).mean(axis=1))
+    winning_teams = winners.sum(axis=2, keepdims=True) / len(table.teams[0])
+    return np.asarray((winners / winning_teams).mean(axis=1))
 
 
 def sweep_shares(table: Table, played: PlayedGames) -> Floats:
@@ -143,10 +146,10 @@ def sweep_shares(table: Table, played: PlayedGames) -> Floats:
 def surprising_margin(table: Table) -> float:
     """How far from the mean the imaginary game of an interval lies.
 
-    It is the worst margin that a hand can give, in one rotation only. Like the spread of a game's margin, it shrinks
-    with the square root of the number of hands.
+    It is the worst margin that a hand can give, for one team's turn in the seats. Like the spread of a game's margin,
+    it shrinks with the square root of the number of hands.
     """
-    return abs(table.setup.worst_margin) / table.num_players / math.sqrt(table.num_hands)
+    return abs(table.setup.worst_margin) / len(table.teams) / math.sqrt(table.num_hands)
 
 
 def _exact_totals(table: Table, played: PlayedGames) -> NDArray[np.int64]:
@@ -156,6 +159,12 @@ def _exact_totals(table: Table, played: PlayedGames) -> NDArray[np.int64]:
     return np.asarray(-totals if table.description.low_score_wins else totals)
 
 
-def _offenders(played: PlayedGames) -> NDArray[np.bool_]:
-    """[games, rotations, agents]"""
-    return np.asarray(played.forfeits[..., None] == np.arange(played.hand_scores.shape[3]))
+def _offenders(table: Table, played: PlayedGames) -> Flags:
+    """[games, rotations, agents]: who forfeited, and their partners."""
+    return np.asarray(_are_partners(table)[played.forfeits] & (played.forfeits != NO_FORFEIT)[..., None])
+
+
+def _are_partners(table: Table) -> Flags:
+    """[agents, agents], true on the diagonal. Rotating the lineup keeps partners together."""
+    teams = np.arange(table.num_players) % len(table.teams)
+    return np.asarray(teams[:, None] == teams)

@@ -10,14 +10,12 @@ import numpy as np
 
 from .._checks import checked_seed
 from .._jobs import progress_bar
-from ..agents import factory
 from ..agents.factory import AgentLike
 from ..engine.arrays import Floats
-from ..games.table import Table
 from ..results.base import Result
 from ..results.tables import Row, TextTable, count_of, figure
 from .duplicate import make_agents
-from .matches import evaluate, listed, match
+from .matches import evaluate, listed, match, one_against_the_rest, table_of_agents
 from .reports import Player, caption, conditions_of
 from .statistics import Summary
 
@@ -26,7 +24,7 @@ MAX_AGENTS = 64
 
 @dataclass(frozen=True, repr=False)
 class Tournament(Result):
-    """How each agent did in one seat, with each other agent in all the rest. `print` shows the matrix."""
+    """How each agent did in one seat, or as one team, against each other agent. `print` shows the matrix."""
 
     agents: tuple[str, ...]
     """The agents' names."""
@@ -104,7 +102,7 @@ class Tournament(Result):
             columns[f"vs {opponent + 1}"] = [_cell(self.results.get((agent, opponent))) for agent in indices]
         columns["Rating"] = [figure(rating, sign="+") for rating in self.ratings]
         notes = [
-            "Each cell is the row's margin, in points per hand, with the column's agent in all the other seats.",
+            "Each cell is the row's margin, in points per hand, with the column's agent in all the opposing seats.",
             "Brackets hold the half-width of the 95% confidence interval.",
             *(f"{player.name} searches with {player.policy}." for player in self.players if player.policy),
             *(self._cycle_notes() or ["The results show no cycle, such as A beats B, B beats C and C beats A."]),
@@ -136,16 +134,16 @@ def tournament(
     specs = listed(agents, "the tournament")
     if not 2 <= len(specs) <= MAX_AGENTS:
         raise ValueError(f"a tournament takes a list of 2 to {MAX_AGENTS} agents, not {len(specs)}")
-    options, seed = factory.game_options(*specs, **game_options), checked_seed(seed)
-    made = make_agents(specs, Table(**options), seed)
-    two_seats = options["num_players"] == 2  # then one match shows both sides
-    pairs = list(combinations(range(len(made)), 2) if two_seats else permutations(range(len(made)), 2))
+    table, seed = table_of_agents(specs, game_options), checked_seed(seed)
+    made, options = make_agents(specs, table, seed), table.options
+    two_sides = len(table.teams) == 2  # then one match shows both sides
+    pairs = list(combinations(range(len(made)), 2) if two_sides else permutations(range(len(made)), 2))
     results = {}
     with progress_bar("Playing", len(pairs), progress) as advance:
         for i, j in pairs:
-            if two_seats:
-                played = match([made[i], made[j]], games, seed, threads=threads, **options)
-                results[i, j], results[j, i] = played.summaries
+            if two_sides:
+                played = match(one_against_the_rest(made[i], made[j], table), games, seed, threads=threads, **options)
+                results[i, j], results[j, i] = played.summaries[:2]
             else:
                 results[i, j] = evaluate(made[i], made[j], games, seed, threads=threads, **options)
             advance(1)

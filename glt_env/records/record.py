@@ -14,6 +14,7 @@ from ..display.names import checked_names
 from ..engine.arrays import Floats, Integers
 from ..envs.illegal import IllegalActionError, refusal
 from ..envs.simulator import OneGame, Simulator
+from ..games.registry import BUILT_IN_NAMES
 from ..games.table import Table
 
 
@@ -29,11 +30,15 @@ class GameRecord:
     deals: Sequence[Sequence[int]]
     """One deal for each hand that was begun, in the form that `reset` takes."""
     moves: Sequence[int]
-    """The card ids that the real players played, in order. The Dummy's follow from the rules."""
+    """The real players' actions in order: passed cards, bids and played cards. The Dummy's follow from the rules."""
     agents: Sequence[str]
     """A name for each player. Names are only ever shown, and never loaded as agents."""
     dealer: int | None = None
     """Who dealt the first hand. By default, the last player."""
+    first_hand: int = field(default=0, kw_only=True)
+    """The number of the first hand, which `reset` takes as the option `hand`. The pass follows it."""
+    game_version: int | None = field(default=None, kw_only=True)
+    """The version of the game's rules. By default, that of the registered game."""
     participant: str | None = field(default=None, kw_only=True)
     """The code of the person who played it, in a study."""
     started: str | None = field(default=None, kw_only=True)
@@ -44,13 +49,15 @@ class GameRecord:
     """[finished hands][players], in the game's own points."""
 
     def __post_init__(self) -> None:
-        table = table_for(self.options)
-        game = _start(table, deals=self.deals, dealer=self.dealer)
+        table = table_for(self.options, self.game_version)
+        game = _start(table, deals=self.deals, dealer=self.dealer, hand=self.first_hand)
         moves = tuple(self.moves)
         settled = {
             "options": {name: value for name, value in table.options.items() if name != "on_illegal"},
             "agents": checked_names(table, self.agents),
             "dealer": int(game.row["dealer"]),
+            "first_hand": as_integer(self.first_hand) or 0,
+            "game_version": table.version,
             "deals": tuple(map(tuple, game.deals[0].tolist())),
             "hand_scores": _replay(game, moves, game.deals.shape[1]).hand_scores,
             "moves": tuple(map(int, moves)),
@@ -67,7 +74,7 @@ class GameRecord:
     def from_seed(
         cls, options: Mapping[str, Any], seed: int, moves: Iterable[int], agents: Sequence[str]
     ) -> "GameRecord":
-        """The game that `glt_env.env(**options).reset(seed=seed)` starts, played with these card ids."""
+        """The game that `glt_env.env(**options).reset(seed=seed)` starts, played with these actions."""
         table, moves = table_for(options), tuple(moves)
         game = _start(table, seed=whole_number("seed", seed, 0, MAX_SEED))
         return cls(options, _replay(game, moves, table.num_hands).deals, moves, agents)
@@ -108,16 +115,20 @@ def _check_time(started: str) -> None:
         raise ValueError(f'started must be a time such as "2026-03-01T14:05:00+00:00", not {started!r:.40}') from None
 
 
-def table_for(options: object) -> Table:
-    """The table that the options describe. Records with equal options share one."""
+def table_for(options: object, game_version: int | None = None) -> Table:
+    """The table that the options describe."""
     if not isinstance(options, Mapping) or not all(isinstance(name, str) for name in options):
         raise ValueError(f"options must map option names to values, not {options!r:.100}")
-    if "self" in options:  # it would clash with the constructor's own first parameter
-        raise ValueError("there is no game option 'self'")
-    return _table(**{name: _hashable(name, value) for name, value in options.items()})
+    if reserved := options.keys() & {"self", "game_version"}:  # they would clash with the constructor's own parameters
+        raise ValueError(f"there is no game option {min(reserved)!r}")
+    version = None if game_version is None else whole_number("game_version", game_version, 0, 2**63)
+    hashable: dict[str, Any] = {name: _hashable(name, value) for name, value in options.items()}
+    # A user's rules can change between two calls, as in a notebook.
+    make = _shared_table if hashable.get("game", "glt") in BUILT_IN_NAMES else Table
+    return make(game_version=version, **hashable)
 
 
-_table = lru_cache(maxsize=32, typed=True)(Table)
+_shared_table = lru_cache(maxsize=32, typed=True)(Table)
 
 
 def _hashable(name: str, value: object) -> object:
@@ -155,7 +166,8 @@ class Positions(NamedTuple):
 
 
 def positions_of(record: GameRecord) -> Positions:
-    game = _start(table_for(record.options), deals=record.deals, dealer=record.dealer)
+    table = table_for(record.options, record.game_version)
+    game = _start(table, deals=record.deals, dealer=record.dealer, hand=record.first_hand)
     return _replay(game, record.moves, len(record.deals))
 
 

@@ -1,7 +1,9 @@
 """A record as a JSON object, which is the stored format."""
 
 import json
-from functools import lru_cache
+import re
+from collections.abc import Callable
+from functools import lru_cache, partial
 from typing import Any
 
 from .._checks import did_you_mean, whole_number
@@ -11,27 +13,33 @@ from .record import GameRecord, checked_record, table_for
 
 RECORD_VERSION = 2
 _REQUIRED_KEYS = ("version", "options", "agents", "deals", "moves")
-_LATER_KEYS = ("participant", "started", "seconds")
-"""What version 2 added. A record that has none of them is written as version 1, which any release can read."""
+_LATER_KEYS = ("game_version", "first_hand", "participant", "started", "seconds")
+"""What version 2 added. A record that needs none of them is written as version 1, which any release can read."""
 _KEYS = (*_REQUIRED_KEYS, "dealer", *_LATER_KEYS)
 # Later options are left out at their defaults, so that the first release can still read an ordinary game.
 _ALWAYS_WRITTEN = ("game", "num_players", "num_hands", "reward", "reveal_trump", "tie_rule")
+_BID = re.compile(r"\s*bid[\s_-]*(\d{1,9})\s*", re.IGNORECASE)
 _card_parser = lru_cache(maxsize=32)(CardParser)
 
 
 def to_json(record: GameRecord) -> str:
-    """One line of ASCII, with cards by name."""
+    """One line of ASCII, with cards and bids by name."""
     table = table_for(checked_record(record).options)
-    names = table.description.card_names
-    written = {*_ALWAYS_WRITTEN, *table.changed_variant}
+    names, is_trick_game = table.action_names, table.description.trick_game is not None
+    # A user may change a default in their game's function, which must not change what a record means.
+    written = {*_ALWAYS_WRITTEN, *(table.variant if is_trick_game else table.changed_variant)}
     later = {key: value for key in _LATER_KEYS if (value := getattr(record, key)) is not None}
+    if not is_trick_game:
+        del later["game_version"]
+    if not record.first_hand:
+        del later["first_hand"]
     entry = {
         "version": RECORD_VERSION if later else 1,
         "options": {name: value for name, value in record.options.items() if name in written},
         "agents": record.agents,
         "dealer": record.dealer,
         "deals": [[names[card] for card in deal] for deal in record.deals],
-        "moves": [names[card] for card in record.moves],
+        "moves": [names[action] for action in record.moves],
     }
     return json.dumps(entry | later, separators=(",", ":"))
 
@@ -54,25 +62,25 @@ def checked_entry(entry: object) -> dict[str, Any]:
 
 def from_entry(entry: dict[str, Any]) -> GameRecord:
     """The record that a checked entry describes."""
-    table = table_for(entry["options"])
+    table = table_for(entry["options"], entry.get("game_version"))
     if nulls := [name for name, value in entry["options"].items() if value is None]:
         raise ValueError(f"the option {nulls[0]} is null; give it a value, or leave it out for the default")
     if not isinstance(entry["deals"], list):
         raise ValueError("deals must be a list of deals")
     deals = [_deal(table, deal, f"deal {hand}") for hand, deal in enumerate(entry["deals"], 1)]
-    moves = _cards(table, entry["moves"], list_label="moves", card_label="move")
+    moves = _parsed(partial(_action, table), entry["moves"], list_label="moves", card_label="move")
     return GameRecord(
         entry["options"],
         deals,
         moves,
         entry["agents"],
         entry.get("dealer"),
-        **{key: entry.get(key) for key in _LATER_KEYS},
+        **{key: entry[key] for key in _LATER_KEYS if entry.get(key) is not None},
     )
 
 
 def _deal(table: Table, names: object, label: str) -> list[int]:
-    deal = _cards(table, names, list_label=label, card_label=f"{label}, card")
+    deal = _parsed(_card_parser(table), names, list_label=label, card_label=f"{label}, card")
     deck = table.description.card_names
     if sorted(deal) != list(range(len(deck))):
         missing = " ".join(name for card, name in enumerate(deck) if card not in deal)
@@ -81,10 +89,18 @@ def _deal(table: Table, names: object, label: str) -> list[int]:
     return deal
 
 
-def _cards(table: Table, names: object, list_label: str, card_label: str) -> list[int]:
+def _action(table: Table, name: str) -> int:
+    if not (bid := _BID.fullmatch(name) if isinstance(name, str) else None):
+        return _card_parser(table)(name)
+    if int(bid[1]) >= table.setup.num_bids:
+        bids = f"bids from 0 to {table.setup.num_bids - 1}" if table.setup.num_bids else "no bids"
+        raise ValueError(f"{name!r} is not a move of {table.description.title}, which has {bids}")
+    return table.setup.cards + int(bid[1])
+
+
+def _parsed(parse: Callable[[str], int], names: object, list_label: str, card_label: str) -> list[int]:
     if not isinstance(names, list):
-        raise ValueError(f"{list_label} must be a list of card names, not {names!r:.40}")
-    parse = _card_parser(table)
+        raise ValueError(f"{list_label} must be a list of names, not {names!r:.40}")
     cards = []
     for number, name in enumerate(names, 1):
         try:

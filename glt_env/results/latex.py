@@ -114,7 +114,7 @@ def _letter(letter: str) -> str:
     """A letter that the standard fonts lack is shown by its code, as in [U+672D]."""
     if letter.isascii():
         return _ESCAPES.get(letter, letter)
-    base, *marks = unicodedata.normalize("NFD", letter)
+    base, *marks = list(unicodedata.normalize("NFD", letter))
     if base.isascii() and base.isalpha() and len(marks) == 1 and marks[0] in _ACCENTS:
         return f"\\{_ACCENTS[marks[0]]}{{{base}}}"
     return _SYMBOLS.get(unicodedata.name(letter, ""), f"{{[}}U+{ord(letter):04X}{{]}}")

@@ -48,7 +48,8 @@ class TextTable:
 
     def latex(self) -> str:
         """Floating tables that fit a page: one, or several that each repeat the first columns."""
-        caption, floats = " ".join([*self.caption, *self.notes]), []
+        caption = " ".join([*self.caption, *self.notes])
+        floats: list[str] = []
         columns = [[heading, *(cells or [""])] for heading, cells in (self.columns or {"": []}).items()]
         for page in latex.pages([list(map(one_line, column)) for column in columns], self.words, len(caption)):
             part = TextTable({heading: cells for heading, *cells in page.columns}, words=page.words)

@@ -39,11 +39,11 @@ def plot_tournament(tournament: "glt_env.Tournament", out: str | os.PathLike[str
         axes.text(column, row, text, ha="center", va="center", color=colour, fontsize=9)
     axes.set_xticks(range(size), names, rotation=30, ha="right")
     axes.set_yticks(range(size), names)
-    axes.set(xlabel="Opponent, in all the other seats", ylabel="Agent, in one seat")
+    axes.set(xlabel="Opponent, in all the opposing seats", ylabel="Agent")
     axes.spines[:].set_visible(False)
     axes.tick_params(length=0)
     title = textwrap.fill(tournament.conditions, int(LETTERS_AN_INCH * figure.get_figwidth()))
-    figure.suptitle(title, fontsize=10)
+    figure.suptitle(literal(title), fontsize=10)
     figure.colorbar(image, label="Margin (points/hand), with 95% interval")
     if path is not None:
         save_picture(figure, path)

@@ -102,7 +102,9 @@ class Group(NamedTuple):
 
 def read_groups(runs: Runs) -> list[Group]:
     """A mapping gives the groups and their labels. Otherwise, runs that differ only in their seed form a group."""
-    if isinstance(runs, Mapping) and runs:
+    if isinstance(runs, Mapping):
+        if not runs:
+            raise ValueError("name at least one run folder")
         return [Group(str(label), _read(folders, f"the group {label!r}")) for label, folders in runs.items()]
     groups = _seeds_together(_read(runs, "the list of runs"))
     return [Group(label, group) for label, group in zip(_labels(groups), groups, strict=True)]

@@ -17,9 +17,11 @@ from ...agents.factory import AgentLike, make_agent
 from ...agents.search.base import SearchAgent
 from ...display import words
 from ...engine.arrays import Floats, Integers
+from ...engine.row import BIDDING, PASSING, PLAYING
 from ...envs.batch import BatchEnv
 from ...envs.simulator import Simulator
 from ...games.table import Table
+from ...networks.shipped import NoPolicyError, shipped_path
 from ...results.intervals import Variance, student_interval
 from ..record import GameRecord, Positions, checked_record, positions_of, table_for
 from .losses import measure_losses
@@ -27,11 +29,12 @@ from .results import Analysis, Decision
 
 MAX_SEARCHES = 10_000
 DECISIONS_IN_A_TASK = 8
+_PHASES = {PASSING: "pass", BIDDING: "bid", PLAYING: "play"}
 
 
 def analyse(
     records: GameRecord | Iterable[GameRecord],
-    agent: AgentLike = "expert",
+    agent: AgentLike | None = None,
     *,
     players: Collection[str | int] | None = None,
     searches: int = 8,
@@ -47,7 +50,8 @@ def analyse(
     Args:
         records: one record or many. They may be unfinished, and from different tables.
         agent: the search agent that values the cards: "expert", "pimc" or "ismcts", with any options. A card's value is
-            the margin for the hand if everyone then plays as that search assumes.
+            the margin for the hand if everyone then plays as that search assumes. Passes and bids are valued likewise.
+            By default it is "expert", or "pimc" if any of the tables has no shipped policy.
         players: analyse only these players, each given by a name in the records or by a seat number.
         searches: four times as many halve each interval, and take about four times as long.
         seed: fixes the searches' random choices.
@@ -59,7 +63,8 @@ def analyse(
         raise ValueError("there are no records to analyse")
     searches = whole_number("searches", searches, 2, MAX_SEARCHES)
     seats = _chosen_seats(games, players)
-    tables = [table_for(record.options) for record in games]
+    tables = [table_for(record.options, record.game_version) for record in games]
+    agent = _default_search(set(tables)) if agent is None else agent
     searchers = {table: search_agent(agent, table) for table in dict.fromkeys(tables)}
     workers = thread_count(threads)
     if not all(searcher.thread_safe for searcher in searchers.values()):
@@ -97,6 +102,15 @@ def analyse(
     return Analysis(name, searches, len(games), dict(hands), tuple(decisions))
 
 
+def _default_search(tables: Iterable[Table]) -> str:
+    try:
+        for table in tables:
+            shipped_path(table)
+    except NoPolicyError:
+        return "pimc"
+    return "expert"
+
+
 def search_agent(spec: AgentLike, table: Table) -> SearchAgent:
     agent = make_agent(spec, BatchEnv(table, 1))
     if not isinstance(agent, SearchAgent):
@@ -105,7 +119,7 @@ def search_agent(spec: AgentLike, table: Table) -> SearchAgent:
 
 
 def _decisions_of(positions: Positions, seats: list[int]) -> Integers:
-    """The moves at which those seats had more than one legal card."""
+    """The moves at which those seats had more than one legal action."""
     _, masks = positions.before.observe()
     return np.flatnonzero((masks.sum(axis=1) > 1) & np.isin(positions.players, seats))
 
@@ -114,7 +128,7 @@ def _judge(
     game: int, record: GameRecord, moves: Integers, positions: Simulator, searcher: SearchAgent, searches: int
 ) -> list[Decision]:
     """The verdicts on some moves of a record, given the position before each of them."""
-    table, names = positions.table, positions.table.description.card_names
+    table, names = positions.table, positions.table.action_names
     observations, masks = positions.observe()
     views = table.rebuild(observations)
 
@@ -131,7 +145,8 @@ def _judge(
             game=game,
             move=move,
             hand=int(row["hands_done"]) + 1,
-            trick=int(row["tricks_done"]) + 1,
+            trick=int(row["tricks_done"]) + 1 if row["phase"] == PLAYING else 0,
+            phase=_PHASES[int(row["phase"])],
             player=int(row["turn"]),
             name=record.agents[row["turn"]],
             position=words.describe(table, view),

@@ -27,7 +27,7 @@ class Decision:
     hand: int
     """The number of the hand, from 1."""
     trick: int
-    """The number of the trick in its hand, from 1."""
+    """The number of the trick in its hand, from 1. It is 0 for a pass or a bid."""
     player: int
     """The seat that moved."""
     name: str
@@ -48,6 +48,8 @@ class Decision:
     """The loss in the searches that chose the better card. It is too high on average, and is only used for ranking."""
     values: Mapping[str, float]
     """Each legal card's mean margin for the hand, by card name."""
+    phase: str = "play"
+    """Whether the move was a "pass", a "bid" or a "play". A bid is named as in "bid 3", wherever a card would be."""
 
     @property
     def is_mistake(self) -> bool:
@@ -65,9 +67,13 @@ class Decision:
         return f"<Decision of {self.name!r} in game {self.game}, move {self.move}. {self._verdict()}>"
 
     def _verdict(self) -> str:
+        move = {"pass": f"Passed {self.played}", "bid": self.played.capitalize()}.get(
+            self.phase, f"Played {self.played}"
+        )
         if self.better is None:
-            return f"Played {self.played}, and search found no better card."
-        return f"Played {self.played} instead of {self.better}, and lost {_with_error(self.loss, self.loss_ci)} points."
+            return f"{move}, and search found no better {'bid' if self.phase == 'bid' else 'card'}."
+        lost = _with_error(self.loss, self.loss_ci)
+        return f"{move} instead of {self.better.removeprefix('bid ')}, and lost {lost} points."
 
 
 class TotalLoss(NamedTuple):
@@ -113,7 +119,7 @@ class Analysis(Result):
         return {name: self._total(groups[name], hands) for name, hands in self.hands.items()}
 
     def by_trick(self) -> dict[int, TotalLoss]:
-        """The total loss in each trick of a hand, by its number from 1."""
+        """The total loss in each trick of a hand, by its number from 1. Passes and bids are under 0."""
         groups = self._grouped(lambda decision: decision.trick)
         return {trick: self._total(groups[trick], sum(self.hands.values())) for trick in sorted(groups)}
 
@@ -125,6 +131,7 @@ class Analysis(Result):
                 **{name: getattr(decision, name) for name in fields},
                 **interval_columns("loss", decision.loss, decision.loss_ci),
                 "mistake": decision.is_mistake,
+                "phase": decision.phase,
             }
             for decision in self.decisions
         ]
@@ -182,7 +189,7 @@ class Analysis(Result):
 def _total_table(title: str, by_key: Mapping[Key, TotalLoss]) -> TextTable:
     totals = by_key.values()
     columns = {
-        title: list(map(str, by_key)),
+        title: ["before" if key == 0 else str(key) for key in by_key],
         "Decisions": [f"{total.decisions:,}" for total in totals],
         "Mistakes": [f"{total.mistakes:,}" for total in totals],
         "Points lost": [_with_error(total.loss, total.loss_ci) for total in totals],
