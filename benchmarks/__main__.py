@@ -10,7 +10,7 @@ import tyro
 from rich.console import Console
 
 from .aec import aec
-from .batch import batch, scaling, threads
+from .batch import batch, games, scaling, threads
 from .figure import draw
 from .inference import inference
 from .learning import training
@@ -23,11 +23,12 @@ from .vector import vector
 
 BENCHMARKS: dict[str, Callable[[Effort], Result]] = {
     benchmark.__name__: benchmark
-    for benchmark in (aec, batch, threads, scaling, vector, inference, solvers, training, startup)
+    for benchmark in (aec, batch, games, threads, scaling, vector, inference, solvers, training, startup)
 }
 PEERS = {
     "aec": ["rlcard", "pygame"],
     "batch": ["pyspiel", "pgx"],
+    "games": ["pyspiel"],
     "inference": ["onnx", "onnxruntime"],
     "solvers": ["pyspiel"],
     "training": ["sb3_contrib"],
@@ -40,7 +41,7 @@ def main(only: tuple[str, ...] = (), quick: bool = False, figure: Path | None = 
     """Measure glt-env beside its peers. It takes about five minutes, and needs a quiet machine.
 
     Args:
-        only: run only these: aec, batch, threads, scaling, vector, inference, solvers, training, startup.
+        only: run only these: aec, batch, games, threads, scaling, vector, inference, solvers, training, startup.
         quick: two short rounds, to see that everything runs.
         figure: where to draw the PNG figure. By default, only a whole, full-length run draws docs/figures/speed.png.
     """

@@ -4,6 +4,7 @@ import tracemalloc
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from importlib.resources import files
 
 import glt_env
 
@@ -29,13 +30,31 @@ def batch(effort: Effort) -> Result:
         {
             f"glt-env, batch of {GAMES:,}": _play,
             f"glt-env, batch of {GAMES:,}, features=False": partial(_play, features=False),
-            "OpenSpiel hearts": peers.openspiel_hearts,
+            "OpenSpiel hearts": partial(peers.openspiel_game, "hearts"),
             "Pgx leduc_holdem": partial(peers.pgx_game, "leduc_holdem", GAMES),
             "Pgx sparrow_mahjong": partial(peers.pgx_game, "sparrow_mahjong", GAMES),
         },
         effort,
     )
     return Result([Comparison(lean, hearts), *(Comparison(ours, peer) for peer in (hearts, leduc, mahjong))])
+
+
+def games(effort: Effort) -> Result:
+    """The loop of `batch` in Hearts, Oh Hell and Spades, each beside the same game in OpenSpiel, on one core.
+
+    The last row is a copy of our file for Hearts, registered under another name as a user would, beside the original.
+    """
+    comparisons = []
+    for game in ("spades", "oh_hell", "hearts"):
+        contenders = {
+            f"glt-env {game}, features=False": partial(_play, features=False, game=game),
+            f"glt-env {game}": partial(_play, game=game),
+            f"OpenSpiel {game}": partial(peers.openspiel_game, game),
+        }
+        lean, full, peer = race(contenders, effort)
+        comparisons += [Comparison(lean, peer), Comparison(full, peer)]
+    copied, original = race({"A user's copy of hearts": _play_a_copy, "hearts": partial(_play, game="hearts")}, effort)
+    return Result([*comparisons, Comparison(copied, original)])
 
 
 def threads(effort: Effort) -> Result:
@@ -60,14 +79,20 @@ def scaling(effort: Effort) -> Result:
     return Result([Comparison(costs[-1], costs[0])], notes, dict(zip(SIZES, costs, strict=True)))
 
 
-def _play(games: int = GAMES, rank: int = 0, features: bool = True) -> Iterator[int]:
-    env = glt_env.batch_env(games, copy=False, features=features)
+def _play(games: int = GAMES, rank: int = 0, features: bool = True, game: str = "glt") -> Iterator[int]:
+    env = glt_env.batch_env(games, game, copy=False, features=features)
     agent = glt_env.make_agent("random", env, seed=rank)
     step, steps = env.reset(seed=glt_env.derive_seed(0, "benchmark", rank)), STEPS_IN_A_CHUNK // games
     while True:
         for _ in range(steps):
             step = env.step(agent.act_batch(step.observation, step.action_mask))
         yield steps * games
+
+
+def _play_a_copy() -> Work:
+    source = files("glt_env").joinpath("games/hearts.py").read_text(encoding="utf-8")
+    exec(source.replace("def hearts(", "def my_hearts("), {"__name__": "my_hearts"})
+    return _play(game="my_hearts")
 
 
 def _play_on_two_threads() -> Work:

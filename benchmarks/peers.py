@@ -5,23 +5,34 @@ from typing import Any
 
 from .timing import Work
 
+# For each game: its parameters, its chance moves before the deal, the cards dealt, and whether it has perfect recall.
+_OPENSPIEL_GAMES: dict[str, tuple[dict[str, int], int, int, bool]] = {
+    "hearts": ({}, 1, 52, True),
+    "oh_hell": ({"players": 4, "num_tricks_fixed": 7}, 2, 29, True),
+    "spades": ({}, 0, 52, False),
+}
 
-def openspiel_hearts() -> Work:
+
+def openspiel_game(name: str) -> Work:
     """One game at a time, as OpenSpiel has no native batch.
 
-    The observer writes the information state, the only tensor that `hearts` has, in place. The list of legal actions
-    stands in for a mask. The deal comes from one shuffle, which spares asking for each chance node's outcomes.
+    The observer writes the game's only tensor in place: the information state or, in `spades`, the observation. The
+    list of legal actions stands in for a mask. The deal comes from one shuffle, which spares asking for each chance
+    node's outcomes.
     """
     import pyspiel
     from open_spiel.python.observation import INFO_STATE_OBS_TYPE, make_observation
 
-    game, rng = pyspiel.load_game("hearts"), random.Random(0)
-    observe, deck = make_observation(game, INFO_STATE_OBS_TYPE).set_from, list(range(52))
+    parameters, preliminaries, dealt, has_recall = _OPENSPIEL_GAMES[name]
+    game, rng, deck = pyspiel.load_game(name, parameters), random.Random(0), list(range(52))
+    observe = make_observation(game, INFO_STATE_OBS_TYPE if has_recall else None).set_from
     while True:
         state, moves = game.new_initial_state(), 0
         rng.shuffle(deck)
-        for outcome in [rng.choice(state.legal_actions()), *deck]:  # the direction of the pass, then the cards
-            state.apply_action(outcome)
+        for _ in range(preliminaries):
+            state.apply_action(rng.choice(state.legal_actions()))
+        for card in deck[:dealt]:
+            state.apply_action(card)
         while (player := state.current_player()) >= 0:
             observe(state, player)
             legal = state.legal_actions()

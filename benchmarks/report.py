@@ -39,7 +39,6 @@ def print_report(results: Mapping[str, Result], console: Console) -> None:
     console.print(table)
     notes = [note for result in results.values() for note in result.notes]
     notes.append("Figures are medians over the rounds. Under each ratio are its lowest and highest rounds.")
-    notes.append("The peer libraries do not have these games, so each plays its nearest one.")
     if not CAN_PIN:
         notes.append("This system cannot pin a process to its cores, so a peer may have used more than one.")
     for note in [*notes, f"{processor()}, {available_cores()} cores. {_versions()}."]:

@@ -1,23 +1,32 @@
-"""Rewrite reference.md from the docstrings. Run it after changing a public name or its docstring."""
+"""Rewrite reference.md from the code. Run it after changing a public name, its docstring, or an observation field."""
 
 import ast
 import inspect
 import re
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path
 from types import ModuleType
 
 import glt_env
 import training
+from glt_env.engine.layout import Layout
+from glt_env.games.registry import BUILT_IN_NAMES, find_game
+from glt_env.games.table import Table
+from glt_env.games.views import OBSERVATION_VERSION
 
 PAGE = Path(__file__).with_name("reference.md")
 INTRODUCTION = """\
 # Reference
 
 These are all the public names. They keep working from release to release, and everything else is internal.
-`docs/make_reference.py` makes this page from the docstrings.
+The [observation fields](#observation-fields) come last. `docs/make_reference.py` makes this page from the code.
+"""
+FIELDS_INTRODUCTION = """\
+## Observation fields
+
+These are for each game's default options. [The observation](observation.md) explains their words.
 """
 CONSTANTS = {
     "AGENT_NAMES": "The names of the built-in agents.",
@@ -30,7 +39,9 @@ INTERNAL_FROM_HERE = "# The package's internal interface"
 
 
 def current_page() -> str:
-    return "\n".join([INTRODUCTION, *(part for package in PACKAGES for part in _package(package))])
+    names = [part for package in PACKAGES for part in _package(package)]
+    games = [[Table(name, players) for players in find_game(name).table_sizes] for name in BUILT_IN_NAMES]
+    return "\n".join([INTRODUCTION, *names, FIELDS_INTRODUCTION, *map(_fields, games)])
 
 
 def _package(package: ModuleType) -> Iterator[str]:
@@ -112,6 +123,34 @@ def _member_prose(docstring: str) -> str:
 def _escaped(text: str) -> str:
     """Outside code, < would start an HTML tag."""
     return re.sub(r"(`[^`]*`)|<", lambda found: found[1] or "&lt;", text)
+
+
+def _fields(tables: Sequence[Table]) -> str:
+    """A column for each number of players."""
+    first = tables[0]
+    seen: list[list[str]] = []
+    hidden: list[list[str]] = []
+    for name, _, group, meaning in first.state.specs:
+        shapes = [_shape(table.state, name) for table in tables]
+        if set(shapes) != {"-"}:
+            is_seen = any(name in table.observation.fields for table in tables)
+            (seen if is_seen else hidden).append([f"`{name}`", group, *shapes, meaning])
+    seen.append(["**Length**", "", *(f"**{table.observation.size:,}**" for table in tables), ""])
+    hidden.append(["**Length**", "", *(f"**{table.state.size:,}**" for table in tables), "With the observation"])
+    header = ["Field", "Group", *(f"{table.num_players} players" for table in tables), "Meaning"]
+    return (
+        f"### {first.description.title}\n\n"
+        f"The fields of version {OBSERVATION_VERSION} in order, with their shapes:\n\n{_markdown(header, seen)}\n"
+        f"The state adds:\n\n{_markdown(header, hidden)}"
+    )
+
+
+def _shape(layout: Layout, name: str) -> str:
+    return "\N{MULTIPLICATION SIGN}".join(map(str, layout.fields[name].shape)) if name in layout.fields else "-"
+
+
+def _markdown(header: list[str], rows: list[list[str]]) -> str:
+    return "".join(f"| {' | '.join(row)} |\n" for row in [header, ["---"] * len(header), *rows])
 
 
 if __name__ == "__main__":

@@ -4,19 +4,15 @@ import math
 import re
 
 import glt_env
-from docs.make_observation_tables import PAGE, current_page
+from docs.make_reference import PAGE
 from glt_env.envs.base import table_of
 from tests.tables import every_table
-
-
-def test_the_tables_are_current():
-    assert PAGE.read_text(encoding="utf-8") == current_page(), "run: python docs/make_observation_tables.py"
 
 
 @every_table
 def test_the_page_gives_every_tables_fields_in_their_places(options):
     env = glt_env.env(**options)
-    section = PAGE.read_text(encoding="utf-8").split(f"\n## {table_of(env).description.title}\n")[1].split("\n## ")[0]
+    section = PAGE.read_text(encoding="utf-8").split(f"\n### {table_of(env).description.title}\n")[1].split("\n### ")[0]
     header, *rows = (line[2:-2].split(" | ") for line in section.splitlines() if line.startswith("|"))
     column, documented, end = header.index(f"{env.num_players} players"), {}, 0
     for row in rows:

@@ -26,6 +26,10 @@ from .numba_types import HAND, deck_for_numba
 
 _KNOWN_TO_NUMBA = {*sys.stdlib_module_names, "numpy", "numba"} - {"__main__"}
 _OPTIONS: dict[str, Any] = {"boundscheck": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+_WHAT_COMPILES = (
+    "A rule may use numbers, tuples, lists, loops, len, sum, min, max, count_cards and other such functions. It may not"
+    " change hand, or use dicts from outside it, generator expressions, any, all, or methods such as .count."
+)
 _LINES_SHOWN = 6
 _ANSWERS = {
     "score": "a whole number (divide with //, not /)",
@@ -62,7 +66,9 @@ def compile_rules(name: str, game: TrickGame) -> CompiledRules:
             try:
                 rules[rule] = _compiled_rule(rule, function, attributes)
             except Exception as error:  # Numba raises errors of many kinds
-                raise RuleError(f"In the game {name}, the rule {rule} does not compile: {_cause(error)}") from None
+                raise RuleError(
+                    f"In the game {name}, the rule {rule} does not compile: {_cause(error)}\n{_WHAT_COMPILES}"
+                ) from None
         key = (name, game.deck, *rules.items())
         if key not in _games:
             function = _entry_point(*(rules.get(rule) for rule in RULE_NAMES))
