@@ -14,6 +14,8 @@ HEARTS, SPADES = (2**13 - 1) << 26, (2**13 - 1) << 39
 JACK_OF_DIAMONDS, QUEEN_OF_SPADES = 1 << 22, 1 << 49
 TOP_SPADES = 3 << 50
 LOW_SPADES = SPADES & ~TOP_SPADES & ~QUEEN_OF_SPADES
+LUCKY_TRICKS = 1.2
+"""In Oh Hell, players who have made their bids duck, which gives the others more tricks than their cards promise."""
 SAFE_GUARDS = 4
 """With this many spades below the queen, the high ones are seldom forced out."""
 
@@ -145,7 +147,7 @@ def _hearts_card(game: Row) -> int:
 
 @inlined
 def _oh_hell_bid(game: Row) -> int:
-    return _nearest_bid(game, _likely_tricks(game), game.legal)
+    return _nearest_bid(game, LUCKY_TRICKS * _likely_tricks(game), game.legal)
 
 
 @inlined
