@@ -13,7 +13,7 @@ from ..display import words
 from ..display.names import CardParser
 from ..engine.bits import Bits
 from ..engine.layout import Field
-from ..games.description import OptionValue
+from ..games.options import RESERVED
 from ..games.registry import find_game
 from ..games.table import Table
 from ..games.views import OBSERVATION_VERSION, Detail
@@ -186,20 +186,29 @@ def _flags(size: int) -> spaces.Box:
     return spaces.Box(0, 1, (size,), np.int8)
 
 
+class _OptionAttribute(fixed):  # type: ignore[misc]
+    """One game's option. In the environments of other games, the name stays free for any other use."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(self._value)
+        self._name = name
+
+    def _value(self, env: TableEnv) -> object:
+        values = table_of(env).variant | vars(env)
+        if self._name not in values:
+            raise AttributeError(f"{table_of(env).description.title} has no option {self._name!r}")
+        return values[self._name]
+
+    def __set__(self, env: TableEnv, value: object) -> None:
+        if self._name in RESERVED or ("_table" in vars(env) and self._name in table_of(env).variant):
+            super().__set__(env, value)
+        vars(env)[self._name] = value
+
+
 def _add_option_attribute(name: str) -> None:
     """An option that shares its name with an attribute, as `teams` may, is only in `options`."""
-    if hasattr(TableEnv, name):
-        return
-
-    def value(env: TableEnv) -> OptionValue:
-        table = table_of(env)
-        if name not in table.variant:
-            raise AttributeError(f"{table.description.title} has no option {name!r}")
-        return table.variant[name]
-
-    attribute: Any = fixed(value)
-    attribute.__set_name__(TableEnv, name)
-    setattr(TableEnv, name, attribute)
+    if not hasattr(TableEnv, name):
+        setattr(TableEnv, name, _OptionAttribute(name))
 
 
 for _name in (*find_game("glt").options, *find_game("greem").options):

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._checks import MAX_BATCH_SIZE, integer_array, kernel_array, one_of, plain_array, whole_number
+from .._checks import MAX_BATCH_SIZE, integer_array, is_list, kernel_array, one_of, plain_array, whole_number
 from ..engine.bits import Bits
 from ..games.table import Table
 from .base import TableEnv, simulator_of
@@ -91,7 +91,7 @@ class BatchEnv(TableEnv):
                 game of its last seed, or is dealt at random if it never had one.
             options: the first `"deals"`, `"dealer"` and `"hand"` number: one dict for all games, or one for each.
         """
-        if not isinstance(options, list | tuple):
+        if not is_list(options):
             for_each_game: Sequence[object] = [options]
         elif len(options) == len(self):
             for_each_game = options

@@ -27,7 +27,7 @@ def cards_in(cards):
 
 @pytest.fixture
 def folder(tmp_path, monkeypatch):
-    monkeypatch.setattr(cache, "cache_folder", lambda module: tmp_path)
+    monkeypatch.setattr(cache, "cache_folders", lambda module: [tmp_path])
     cache._announce_compilation.cache_clear()
     return tmp_path
 
@@ -48,6 +48,17 @@ def test_a_damaged_file_is_compiled_again_and_mended(folder, damage, kind):
     (file,) = folder.rglob(f"*.{kind}")
     file.write_bytes(damage(file.read_bytes()))
     assert [a_start_compiles(), a_start_compiles()] == [True, False]
+
+
+def test_a_cache_that_was_baked_into_a_read_only_image_is_read(folder, monkeypatch):
+    assert a_start_compiles()
+    monkeypatch.setattr(cache, "_writable", lambda path: False)
+    assert not a_start_compiles()
+
+    spare = folder / "spare"
+    monkeypatch.setattr(cache, "_writable", lambda path: path == spare)
+    monkeypatch.setattr(cache, "cache_folders", lambda module: [spare, folder])
+    assert not a_start_compiles()
 
 
 def test_a_locked_file_costs_only_time_and_leaves_nothing_behind(folder, monkeypatch):

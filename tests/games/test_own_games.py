@@ -120,6 +120,9 @@ def test_options_are_checked_stored_and_read_only():
     assert "Win tricks." in env.rules_text()
     with pytest.raises(AttributeError, match="cannot be changed"):
         env.bonus = 3
+    other = glt_env.env()
+    other.bonus = "a wrapper's own"
+    assert (other.bonus, hasattr(other, "wild")) == ("a wrapper's own", False)
     for options, cause in [
         ({"bonus": "2"}, "whole number"),
         ({"bonus": True}, "whole number"),
@@ -157,7 +160,8 @@ def test_every_keyword_and_attribute_is_reserved():
     names = {name for one in with_options for name, part in one.parameters.items() if "VAR" not in part.kind.name}
     env = glt_env.env()
     env.reset()
-    names |= {name for one in (env, env.to_batch()) for name in dir(one) if hasattr(one, name) and name[0] != "_"}
+    envs = [env, env.to_batch(), glt_env.parallel_env(), glt_env.GymEnv(), glt_env.GymVectorEnv(1), glt_env.text_env()]
+    names |= {name for one in envs for name in dir(one) if hasattr(one, name) and name[0] != "_"}
     assert names - RESERVED - {"num_players", *inspect.signature(TrickGame).parameters} == set()
 
 

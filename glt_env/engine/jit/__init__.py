@@ -10,7 +10,7 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.core.compiler_lock import global_compiler_lock
 
-from .cache import cache_for
+from .cache import KernelCache
 from .interrupts import interruptible
 from .linking import KernelCompiler, register_helper
 
@@ -51,7 +51,7 @@ def brief_kernel(function: F) -> F:
 def _kernel(function: F, release_gil: bool) -> F:
     with _our_settings():
         dispatcher: Any = numba.njit(nogil=release_gil, pipeline_class=KernelCompiler, **_OPTIONS)(function)
-    dispatcher._cache = cache_for(function)
+    dispatcher._cache = KernelCache(function)
     compile_for = dispatcher.compile
 
     def compile_our_way(signature: object) -> object:

@@ -1,7 +1,8 @@
 """Where the kernels' machine code is kept between starts.
 
 Numba reads and writes the files. On its own, though, it notices a change only in a kernel's own file, fails at every
-start once one of its files is damaged, and imports the whole compiler before it reads anything.
+start once one of its files is damaged, imports the whole compiler before it reads anything, and reads no
+folder that it cannot write to.
 """
 
 import hashlib
@@ -14,61 +15,71 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numba
-from numba.core.caching import FunctionCache, IndexDataCacheFile, NullCache
+from numba.core.caching import CompileResultCacheImpl, FunctionCache, IndexDataCacheFile
 
 PACKAGE = Path(__file__).parents[2]
 _RELATIVE_IMPORT = re.compile(r"^from (\.+)([\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 _CHECKSUM = "checksum"
 
 
-def cache_for(function: Callable[..., object]) -> object:
-    folder = cache_folder(Path(function.__code__.co_filename))
-    return _NoCache() if folder is None else _CheckedCache(function, folder)
+class _Locator:
+    """Stands in for Numba's own, each of which refuses a folder that it cannot write to."""
+
+    @classmethod
+    def from_function(cls, function: object, file: str) -> Self:
+        return cls()
+
+    def _nothing(self) -> str:
+        return ""
+
+    get_cache_path = get_source_stamp = get_disambiguator = ensure_cache_path = _nothing
 
 
-class _NoCache(NullCache):
-    def load_overload(self, signature: object, context: object) -> None:
-        _announce_compilation(cached=False)
+class _Storage(CompileResultCacheImpl):
+    _locator_classes: Any = (_Locator,)
 
 
-class _CheckedCache(FunctionCache):
+class KernelCache(FunctionCache):
     """Numba's cache, with a folder and a checksum for each compiled form of a kernel."""
 
-    def __init__(self, function: Callable[..., object], folder: Path) -> None:
-        previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)  # type: ignore[attr-defined]
-        try:
-            super().__init__(function)
-        finally:
-            numba.config.CACHE_DIR = previous  # type: ignore[attr-defined]
-        self._stem = folder / f"{function.__module__}.{function.__qualname__}"
+    _impl_class = _Storage
+
+    def __init__(self, function: Callable[..., object]) -> None:
+        super().__init__(function)
+        self._module = Path(function.__code__.co_filename)
+        self._name = f"{function.__module__}.{function.__qualname__}"
 
     def load_overload(self, signature: object, context: Any) -> Any:
-        """The cached kernel, or None to have Numba compile it."""
-        folder, found = self._open(signature, context.codegen()), None
-        with suppress(OSError):  # nothing is there yet, or Windows has a file locked
-            if (folder / _CHECKSUM).read_bytes() == _checksum(folder):
-                found = self._load_overload(signature, context)
-        if found is None:
-            _announce_compilation(cached=True)
-        return found
+        """The cached kernel, or None to have Numba compile it. It may lie in a folder that is now read-only."""
+        for root in cache_folders(self._module):
+            folder = self._open(root, signature, context.codegen())
+            with suppress(OSError):  # nothing is there yet, or Windows has a file locked
+                is_whole = (folder / _CHECKSUM).read_bytes() == _checksum(folder)
+                if is_whole and (found := self._load_overload(signature, context)) is not None:
+                    return found
+        _announce_compilation(cached=any(map(_writable, cache_folders(self._module))))
+        return None
 
     def save_overload(self, signature: object, result: Any) -> None:
         """A failure only costs a later start some time."""
-        folder = self._open(signature, result.codegen)
+        root = next(filter(_writable, cache_folders(self._module)), None)
+        if root is None:
+            return
+        folder = self._open(root, signature, result.codegen)
         shutil.rmtree(folder, ignore_errors=True)  # Numba would read a damaged index before adding to it
         with suppress(OSError):
             folder.mkdir()
             self._save_overload(signature, result)
             (folder / _CHECKSUM).write_bytes(_checksum(folder))
 
-    def _open(self, signature: object, codegen: Any) -> Path:
+    def _open(self, root: Path, signature: object, codegen: Any) -> Path:
         """Point Numba at this form's own folder. Its name already stands for the sources, so no time stamp is used."""
         settings = [vars(numba.config)[name] for name in ("OPT", "BOUNDSCHECK")]
         key = (signature, codegen.magic_tuple(), settings, numba.__version__, sys.implementation.cache_tag)
-        folder = Path(f"{self._stem}-{hashlib.sha256(repr(key).encode()).hexdigest()[:16]}")
+        folder = root / f"{self._name}-{hashlib.sha256(repr(key).encode()).hexdigest()[:16]}"
         self._cache_file = IndexDataCacheFile(str(folder), "kernel", source_stamp=None)
         return folder
 
@@ -105,16 +116,16 @@ def _imported_by(source: Path) -> set[Path]:
 
 
 @cache
-def cache_folder(module: Path) -> Path | None:
-    """The first writable cache folder for a module's kernels, named after all their sources. None if there is none."""
+def cache_folders(module: Path) -> list[Path]:
+    """Where a module's kernels may be, the preferred place first. The folders are named after all their sources."""
     digest = hashlib.sha256()
     for source in compiled_sources(module):
         digest.update(source.read_bytes())
-    user_cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
-    for root in (os.environ.get("NUMBA_CACHE_DIR"), PACKAGE / "__pycache__", Path(user_cache, "glt-env")):
-        if root and _writable(folder := Path(root, f"kernels-{digest.hexdigest()[:16]}")):
-            return folder
-    return None
+    name, chosen = f"kernels-{digest.hexdigest()[:16]}", os.environ.get("NUMBA_CACHE_DIR")
+    if chosen and _writable(Path(chosen)):
+        return [Path(chosen, name)]
+    user_cache = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "glt-env")
+    return [Path(root, name) for root in (chosen, PACKAGE / "__pycache__", user_cache) if root]
 
 
 def _writable(folder: Path) -> bool:
