@@ -16,6 +16,8 @@ from .sparse_kernels import (
     Float32s,
     Indices,
     Matrix,
+    Packed,
+    Runs,
     SparseRows,
     add_gradient,
     add_product,
@@ -43,7 +45,7 @@ class Link(NamedTuple):
     rows: int
     reads: int
     source: int
-    """The layer that it reads; or, for flags, where its [suits or actions, inputs] start in `Layers.places`."""
+    """The layer that it reads; or, for flags, where its suits or actions start in `Layers.first_runs`."""
     listed_by: int
     """The first link that reads the same, whose list of nonzero inputs this one shares."""
     inputs: int
@@ -56,7 +58,9 @@ class Layers(NamedTuple):
     links: NDArray[Any]
     """Records with the fields of `Link`, in the order of the forward pass. The values are the last one's outputs."""
     weights: Float32s
-    places: Indices
+    runs: Runs
+    first_runs: Indices
+    """Where in `runs` the flags of each row start. They end where the next row's start."""
     suit_of: Indices
     suits: int
     heads: tuple[int, int, int]
@@ -131,12 +135,12 @@ def _next_block(masks: Bits, start: int, least_legal: int, suits: int, work: Wor
 
 
 @compiled
-def _list_inputs(states: Bits, layers: Layers, work: Work, number: int) -> None:
+def _list_inputs(states: Packed, layers: Layers, work: Work, number: int) -> None:
     link, inputs = layers.links[number], _inputs_of(layers, work, number)
     if link.reads == FLAGS:
         for row in range(work.counts[link.rows]):
-            game, start = work.rows[link.rows, row, 0], link.source + work.rows[link.rows, row, 1] * link.inputs
-            list_flags(inputs, row, states[work.games[game]], layers.places[start : start + link.inputs])
+            flags, at = states[work.games[work.rows[link.rows, row, 0]]], link.source + work.rows[link.rows, row, 1]
+            list_flags(inputs, row, flags, layers.runs, layers.first_runs[at], layers.first_runs[at + 1])
         return
     source = _outputs_of(layers, work, link.source)
     for row in range(work.counts[link.rows]):
@@ -149,7 +153,7 @@ def _list_inputs(states: Bits, layers: Layers, work: Work, number: int) -> None:
 
 
 @compiled
-def _forward_block(states: Bits, layers: Layers, work: Work) -> None:
+def _forward_block(states: Packed, layers: Layers, work: Work) -> None:
     for number in range(len(layers.links)):
         link = layers.links[number]
         if link.listed_by == number:
@@ -170,7 +174,7 @@ def _heads_of(layers: Layers, work: Work) -> tuple[DenseRows, DenseRows, DenseRo
 
 @kernel
 def forward(
-    states: Bits, masks: Bits, least_legal: int, layers: Layers, work: Work, logits: Float32s, values: Float32s
+    states: Packed, masks: Bits, least_legal: int, layers: Layers, work: Work, logits: Float32s, values: Float32s
 ) -> None:
     """Write the legal actions' logits, and the values, in the rows that have at least `least_legal` legal actions."""
     start = 0

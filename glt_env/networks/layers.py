@@ -15,12 +15,12 @@ from .._checks import whole_number
 from ..engine.bits import Bits
 from ..games.table import Table
 from .layer_kernels import ACTIONS, ALL_SUITS, BLOCK, FLAGS, GAMES, OWN_SUIT, SAME_ROW, SUITS, Layers, Link, Work
-from .sparse_kernels import Float32s, Indices
+from .sparse_kernels import Float32s, Indices, Runs
 from .vector_kernels import LANES
 
 MAX_WIDTH, MAX_DEPTH, MAX_INPUTS = 4096, 16, 4096
 CACHE_LINE = 64
-MOST_SCRATCH_KEPT = 64
+MOST_CACHED = 64
 _LINK = np.dtype([(name, np.int64) for name in Link._fields])
 
 Weights = Mapping[str, NDArray[Any]]
@@ -75,7 +75,7 @@ class PackedNetwork:
         self._weights, self._observed, self._size = weights, table.observation.size, 0
         self._links: list[Link] = []
         self._parts: list[Part] = []
-        self._places: list[Indices] = []
+        self._places: list[bytes] = []
         width, depth, suit_width, card_width = sizes
         suits, actions = len(table.description.suits), table.setup.actions
         suit_of = self._indices("suit_of", (table.setup.cards,), suits)
@@ -98,7 +98,8 @@ class PackedNetwork:
             self._layer("value", GAMES, table.num_players, [critic])
 
         links, heads = np.array(self._links, _LINK), (action.source, shift.source, readout.source)
-        self.layers = Layers(links, self.zeros(), np.concatenate(self._places), suit_of, suits, heads)
+        runs = _runs(tuple(self._places), zero=table.observation.fields["turn"].slice.start + 1)
+        self.layers = Layers(links, self.zeros(), *runs, suit_of, suits, heads)
         self._shape = Shape(tuple((link.rows, max(link.inputs, link.outputs)) for link in self._links), suits, actions)
         for link, part in zip(self._links, self._parts, strict=True):
             bias = weights[f"{part.name}.bias"][part.outputs] if part.has_bias else 0
@@ -155,8 +156,8 @@ class PackedNetwork:
         return Source(SAME_ROW, layer, outputs)
 
     def _flags(self, places: Indices) -> Source:
-        start = sum(map(len, self._places))
-        self._places.append(places.ravel())
+        start = len(self._places)
+        self._places += [row.tobytes() for row in np.atleast_2d(places)]
         return Source(FLAGS, start, places.shape[-1])
 
     def _matrix(self, part: Part) -> NDArray[Any]:
@@ -182,6 +183,23 @@ class PackedNetwork:
         return np.array(indices, np.uint32, order="C")
 
 
+@lru_cache(MOST_CACHED)
+def _runs(rows: tuple[bytes, ...], zero: int) -> tuple[Runs, Indices]:
+    """From the entries that each row reads to runs of them. `zero` is the entry that pads the rows, and is skipped."""
+    runs: list[list[int]] = []
+    firsts = [0]
+    for row in rows:
+        for unit, place in enumerate(np.frombuffer(row, np.uint32).tolist()):
+            byte, bit = divmod(place, 8)
+            if place == zero:
+                continue
+            if len(runs) == firsts[-1] or runs[-1][::2] != [byte, unit - bit]:
+                runs.append([byte, 0, unit - bit])
+            runs[-1][1] |= 1 << bit
+        firsts.append(len(runs))
+    return np.array(runs, np.int64).reshape(-1, 3).astype(np.uint32), np.array(firsts, np.uint32)
+
+
 def _padded(size: int) -> int:
     return size + -size % LANES
 
@@ -204,7 +222,7 @@ def _aligned_zeros(size: int) -> Float32s:
     return space[offset : offset + size]
 
 
-@lru_cache(MOST_SCRATCH_KEPT)
+@lru_cache(MOST_CACHED)
 def _work_for_a_block(shape: Shape, thread: int) -> Work:
     return _new_work(shape, BLOCK, BLOCK * shape.actions, False, None)
 

@@ -10,12 +10,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..engine.bits import Bits
 from ..engine.jit import compiled, inlined
-from .vector_kernels import LANES, add, load, multiply_add, repeat, store, store_nonzero
+from .vector_kernels import LANES, add, load, multiply_add, repeat, store, store_nonzero, store_set_bits
 
 Float32s = NDArray[np.float32]
 Indices = NDArray[np.uint32]
+Packed = NDArray[np.uint8]
+"""Flags, eight to a byte, lowest bit first."""
+Runs = NDArray[np.uint32]
+"""[runs, 3], of flags that lie side by side: their byte, their bits of it, and the unit of its lowest bit."""
 Vector = Any  # LANES floats, which exist only in compiled code
 
 
@@ -53,12 +56,11 @@ def put(rows: DenseRows, row: int, first: int, vector: Vector) -> None:
 
 
 @inlined
-def list_flags(rows: SparseRows, row: int, flags: Bits, places: Indices) -> None:
-    """`flags[places]` become the row."""
+def list_flags(rows: SparseRows, row: int, flags: Packed, runs: Runs, first: int, last: int) -> None:
+    """The flags in `runs[first:last]` become the row."""
     start = end = int(np.int64(rows.ends[row]))
-    for unit in range(len(places)):
-        rows.units[np.uint64(end)] = unit  # written either way, since a branch would be mispredicted
-        end += flags[places[unit]] != 0
+    for run in range(np.uint32(first), np.uint32(last)):
+        end = store_set_bits(rows.units, end, flags[runs[run, 0]] & runs[run, 1], runs[run, 2])
     for at in range(start, end, LANES):
         store(rows.values, at, repeat(1))
     rows.ends[row + 1] = end

@@ -16,7 +16,7 @@ from .inputs import INPUTS
 from .layer_kernels import Work
 from .layers import PackedNetwork, Sizes, Weights
 from .network import Logits, Network
-from .sparse_kernels import Float32s
+from .sparse_kernels import Float32s, Packed
 
 ROWS_A_CALL = 4096
 """Python can act on Ctrl-C only between compiled calls."""
@@ -37,17 +37,18 @@ class SuitNetwork(Network):
         self._packed = PackedNetwork(file.weights, Sizes.of(file.architecture), table)
 
     def logits(self, observations: Bits, masks: Bits) -> Logits:
-        return _forward(self._packed, self._packed.work(), observations, masks, least_legal=1)[0]
+        return _forward(self._packed, self._packed.work(), _packed_flags(observations), masks, least_legal=1)[0]
 
     def logits_of_choices(self, observations: Bits, masks: Bits) -> Logits:
-        return _forward(self._packed, self._packed.work(), observations, masks, least_legal=2)[0]
+        return _forward(self._packed, self._packed.work(), _packed_flags(observations), masks, least_legal=2)[0]
 
 
 class CompiledNetwork:
     """The standard network, with its critic and its gradients, in float32 and without torch.
 
     It skips the inputs and activations that are zero, which most are, so it is faster than torch on a CPU. The trainer
-    uses it there. Its methods take the weights as a policy file holds them, and any thread may call them.
+    uses it there. Its methods take the weights as a policy file holds them, and any thread may call them. States
+    may also be given as `np.packbits(states, axis=1, bitorder="little")`.
 
     Args:
         env: an environment of the table that it is for.
@@ -102,14 +103,16 @@ class CompiledNetwork:
             layer_kernels.backward(masks[rows], of_logits[rows], of_values[rows], *network, gradients)
         return packed.unpacked(gradients)
 
-    def _kept_forward(self, packed: PackedNetwork, states: Bits, masks: Bits) -> tuple[Float32s, Float32s]:
+    def _kept_forward(self, packed: PackedNetwork, states: Packed, masks: Bits) -> tuple[Float32s, Float32s]:
         _kept.made_from, _kept.work = None, packed.work_that_keeps(masks, _kept.work)
         outputs = _forward(packed, _kept.work, states, masks, players=self._table.num_players)
         _kept.made_from = packed, states.tobytes(), masks.tobytes()
         return outputs
 
-    def _checked(self, states: ArrayLike, masks: ArrayLike) -> tuple[Bits, Bits]:
-        states = flag_array("states", states, self._table.state.size)
+    def _checked(self, states: ArrayLike, masks: ArrayLike) -> tuple[Packed, Bits]:
+        states, size = plain_array("states", states), self._table.state.size
+        is_packed = states.dtype == np.uint8 and states.shape[1:] == (-(-size // 8),)
+        states = kernel_array(states, np.uint8) if is_packed else _packed_flags(flag_array("states", states, size))
         masks = flag_array("masks", masks, self._table.setup.actions)
         if len(states) != len(masks):
             raise ValueError(f"there are {len(states)} states but {len(masks)} masks; give one mask for each")
@@ -129,12 +132,16 @@ class CompiledNetwork:
 
 
 def _forward(
-    packed: PackedNetwork, work: Work, states: Bits, masks: Bits, least_legal: int = 0, players: int = 0
+    packed: PackedNetwork, work: Work, states: Packed, masks: Bits, least_legal: int = 0, players: int = 0
 ) -> tuple[Float32s, Float32s]:
     logits, values = np.zeros(masks.shape, np.float32), np.empty((len(masks), players), np.float32)
     for rows in _slices(len(masks)):
         layer_kernels.forward(states[rows], masks[rows], least_legal, packed.layers, work, logits[rows], values[rows])
     return logits, values
+
+
+def _packed_flags(flags: Bits) -> Packed:
+    return np.packbits(flags, axis=1, bitorder="little")
 
 
 def _slices(rows: int) -> Iterator[slice]:

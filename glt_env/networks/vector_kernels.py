@@ -66,6 +66,13 @@ def _set_lanes(builder: ir.IRBuilder, flags: ir.Value) -> ir.Value:
     return builder.zext(builder.load(entry, align=1), ir.VectorType(_INT32, GROUP))
 
 
+def _store_set_lanes(context: object, builder: ir.IRBuilder, units: types.Type, arguments: Values) -> ir.Value:
+    *_, at, flags, first = arguments
+    numbers = builder.add(_set_lanes(builder, flags), _repeated(builder, builder.trunc(first, _INT32), GROUP))
+    builder.store(numbers, _address(context, builder, units, arguments, numbers.type), align=4)
+    return builder.add(at, builder.ctpop(flags))
+
+
 def _lane_by_lane(operation: Callable[..., ir.Value], arguments: int) -> Typed:
     return Vector(*[Vector] * arguments), lambda context, builder, signature, values: operation(builder, *values)
 
@@ -139,6 +146,13 @@ def total(typing: object, vector: types.Type) -> Typed:
 
 
 @intrinsic
+def store_set_bits(typing: object, units: types.Type, at: types.Type, byte: types.Type, first: types.Type) -> Typed:
+    """Write `first` plus the number of each bit that is set, from `units[at]` on. Otherwise like `store_nonzero`."""
+    signature = types.int64(units, types.int64, types.int64, types.int64)
+    return signature, lambda context, builder, _, arguments: _store_set_lanes(context, builder, units, arguments)
+
+
+@intrinsic
 def store_nonzero(
     typing: object, values: types.Type, units: types.Type, at: types.Type, vector: types.Type, first: types.Type
 ) -> Typed:
@@ -156,11 +170,9 @@ def store_nonzero(
             for lane in map(_INT32, range(GROUP)):  # LLVM makes one shuffle of this
                 number = builder.extract_element(group, builder.extract_element(order, lane))
                 moved = builder.insert_element(moved, number, lane)
-            offset = _repeated(builder, builder.trunc(builder.add(first_unit, _INT64(start)), _INT32), GROUP)
             builder.store(moved, _address(context, builder, values, (to_values, end), moved.type), align=4)
-            numbers = builder.add(order, offset)
-            builder.store(numbers, _address(context, builder, units, (to_units, end), numbers.type), align=4)
-            end = builder.add(end, builder.ctpop(flags))
+            first_of_group = builder.add(first_unit, _INT64(start))
+            end = _store_set_lanes(context, builder, units, (to_units, end, flags, first_of_group))
         return end
 
     return types.int64(values, units, types.int64, Vector, types.int64), generate

@@ -57,6 +57,7 @@ def test_any_size_will_do_even_if_every_card_is_legal_or_none(width, depth):
     env = glt_env.batch_env(10)
     states, masks = positions(env, 20)
     states[:70], masks[:70], masks[-1] = 1, True, False
+    states[:, env.state_fields["turn"].slice.start + 1] = 0  # in any state, nobody else is on turn
     assert_same_as_torch(SuitModel(env, width, depth), states, masks)
 
 

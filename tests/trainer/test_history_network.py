@@ -49,6 +49,18 @@ def test_it_reads_every_entry_of_an_observation_but_the_totals(game):
     assert read == {entry for where in slices for entry in range(where.start, where.stop)}
 
 
+def test_a_saved_network_bids_and_plays_as_it_did_in_memory(tmp_path):
+    torch.manual_seed(0)
+    env, path = glt_env.batch_env(8, game="spades"), tmp_path / "mine.safetensors"
+    save_policy(SuitNetwork(env, width=16), path, env)
+    network, agent, step = SuitNetwork.from_policy(path), glt_env.make_agent(path, env), env.reset(seed=0)
+    for _ in range(6):
+        legal, logits = step.action_mask == 1, network(torch.tensor(step.observation)).detach().numpy()
+        assert agent.logits(step.observation, step.action_mask)[legal] == pytest.approx(logits[legal], abs=1e-6)
+        assert logits[legal].std() > 1e-4
+        step = env.step(legal.argmax(axis=1))
+
+
 def test_a_kind_that_does_not_exist_or_cannot_bid_is_refused():
     with pytest.raises(ValueError, match="has bids; use history-network"):
         SuitNetwork(glt_env.batch_env(1, game="spades"), kind="suit-network")

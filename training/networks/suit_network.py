@@ -82,18 +82,19 @@ class SuitModel(Model):
 
     def encode(self, states: Tensor) -> Tensor:
         """A bit for each flag, where the network is so quick that storing and fetching a byte for each would show."""
-        return torch.from_numpy(np.packbits(states.numpy(), axis=1)) if self._is_compiled() else states
+        return (
+            torch.from_numpy(np.packbits(states.numpy(), axis=1, bitorder="little")) if self._is_compiled() else states
+        )
 
     def forward(self, encoded: Tensor, masks: Tensor) -> tuple[Tensor, Tensor, tuple[Tensor, ...]]:
         if not self._is_compiled():
             return *self.in_torch(encoded, masks), ()
-        states = np.unpackbits(encoded.numpy(), axis=1, count=self._state_size).view(np.int8)
         state = {name: getattr(layer, key) for name, layer, key in self._slots}
         if torch.is_grad_enabled():
-            logits, values = CompiledPass.apply(self, torch.from_numpy(states), masks, list(state), *state.values())
+            logits, values = CompiledPass.apply(self, encoded, masks, list(state), *state.values())
         else:
             weights = {name: tensor.numpy() for name, tensor in state.items()}
-            logits, values = map(torch.from_numpy, self.compiled.outputs(weights, states, masks.numpy()))
+            logits, values = map(torch.from_numpy, self.compiled.outputs(weights, encoded.numpy(), masks.numpy()))
         return logits, values, ()
 
     def warm_up(self) -> None:
@@ -157,7 +158,7 @@ class SuitModel(Model):
 
 
 class CompiledPass(torch.autograd.Function):
-    """What `SuitModel.in_torch` computes, for float32 on the CPU. `names` and `tensors` are the model's whole state."""
+    """What `SuitModel.in_torch` computes, from encoded states. `names` and `tensors` are the model's whole state."""
 
     @staticmethod
     def forward(
@@ -174,7 +175,8 @@ class CompiledPass(torch.autograd.Function):
         model, (states, masks, *tensors) = context.model, context.saved_tensors
         trained = {name: tensor for name, tensor in zip(context.names, tensors, strict=True) if tensor.requires_grad}
         if torch.is_grad_enabled():  # someone wants a second derivative, which only torch can give
-            outputs, of_outputs = model.in_torch(states, masks), (of_logits, of_values)
+            flags = torch.from_numpy(np.unpackbits(states.numpy(), axis=1, bitorder="little"))
+            outputs, of_outputs = model.in_torch(flags, masks), (of_logits, of_values)
             found = torch.autograd.grad(outputs, list(trained.values()), of_outputs, create_graph=True)
             gradients = dict(zip(trained, found, strict=True))
         else:
