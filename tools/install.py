@@ -14,6 +14,7 @@ import re
 import shutil
 import subprocess
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -24,8 +25,16 @@ intel_mac = (sys.platform, platform.machine()) == ("darwin", "x86_64")
 print((3, 11) <= sys.version_info < ((3, 13) if intel_mac else (4,)) or "")"""
 
 
+def environment_for(command: Sequence[str]) -> dict[str, str]:
+    """pip takes the best version from all its sources, so an index that is named must be the only one."""
+    # A space is an empty list. pip would pass over an empty text, and read its config files instead.
+    no_others = {"PIP_EXTRA_INDEX_URL": " ", "PIP_FIND_LINKS": " ", "PIP_NO_INDEX": "0"}
+    return {**os.environ, **(no_others if "--index-url" in command else {})}
+
+
 def output_of(*command: str) -> str:
-    return subprocess.run(command, capture_output=True, text=True, errors="replace").stdout.strip()
+    done = subprocess.run(command, capture_output=True, text=True, errors="replace", env=environment_for(command))
+    return done.stdout.strip()
 
 
 def virtual_environment(folder: Path) -> str:
@@ -93,7 +102,7 @@ def main() -> None:
     # a newer source archive, because Numba's newest releases have no wheel for some Macs and need LLVM to build.
     pip = [python, "-m", "pip", "install", "--no-compile", "--prefer-binary", "--constraint", str(constraints)]
     if torch := torch_to_install(python, options.torch, options.torch_index, tested):
-        subprocess.run([*pip, "--no-deps", *torch], check=True)
+        subprocess.run([*pip, "--no-deps", *torch], env=environment_for(torch), check=True)
     extras = f"examples,{options.extras}".rstrip(",")
     subprocess.run([*pip, "--editable", f".[{extras}]", *options.packages], cwd=ROOT, check=True)
     print(f"{folder.name} is ready, with torch {installed_torch(python)}")

@@ -64,6 +64,15 @@ def test_a_mirror_without_the_tested_release_gives_its_newest(sources):
     assert chosen(index=install.CPU_INDEX)[0] == "torch===2.15.0+cpu"
 
 
+def test_no_other_source_wins_over_the_index_that_was_named(sources, monkeypatch):
+    add_wheels(sources / "local", "2.13.0+cpu")
+    add_wheels(sources / "extra/torch", "2.14.0+cpu")
+    add_wheels(sources / "cpu/torch", "2.9.0+cpu")
+    (sources / "pip.conf").write_text(f"[global]\nextra-index-url = {install.CPU_INDEX.replace('/cpu', '/extra')}\n")
+    monkeypatch.setenv("PIP_CONFIG_FILE", str(sources / "pip.conf"))
+    assert chosen(index=install.CPU_INDEX)[0] == "torch===2.9.0+cpu"
+
+
 def test_it_never_falls_back_to_cuda_unasked(sources):
     with pytest.raises(SystemExit, match="TORCH=cuda"):
         chosen()
