@@ -7,6 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._checks import as_integer
+from ..agents.stateful import Seats
+from ..engine.row import legal_actions
 from ..envs import aec
 from ..envs.aec import Env, Observation
 from ..envs.base import simulator_of
@@ -16,7 +18,7 @@ from .seating import OPPONENT_FAILED, OneSeat, Opponents, learner_seats
 
 ObsType = TypeVar("ObsType")
 ActType = TypeVar("ActType")
-Card = int | np.integer[Any]
+Action = int | np.integer[Any]
 Info = dict[str, Any]
 
 
@@ -31,6 +33,7 @@ class SeatEnv(AecAdapter, OneSeat, gymnasium.Env[ObsType, ActType]):
         self._seat_players(opponent, seat)
         self._seat = 0
         self._lineup = self._next_lineup
+        self._copies = Seats()
 
     def _start(self, seed: int | None, options: dict[str, Any] | None) -> None:
         """Start a game, and play up to the learner's first turn."""
@@ -40,6 +43,7 @@ class SeatEnv(AecAdapter, OneSeat, gymnasium.Env[ObsType, ActType]):
         if stream:
             self._begin(stream)
         self._seat = int(learner_seats(simulator_of(self._env).rows, self._chosen_seat)[0])
+        self._lineup.begin_game(self._copies, 0, self._seat)
         self._let_opponents_play()
 
     def _require_turn(self) -> None:
@@ -49,10 +53,16 @@ class SeatEnv(AecAdapter, OneSeat, gymnasium.Env[ObsType, ActType]):
         if self._env.agent_selection != self._learner:
             raise RuntimeError(OPPONENT_FAILED)
 
-    def _play(self, card: Card) -> float:
-        """Play the learner's card, and return all that it is paid until its next turn."""
-        self._env.step(card)
-        return self._env.rewards[self._learner] + self._let_opponents_play()
+    def _play(self, action: Action) -> float:
+        """Play the learner's action, and return all that it is paid until its next turn."""
+        return self._step(action) + self._let_opponents_play()
+
+    def _step(self, action: Action) -> float:
+        """Make anyone's move, and return what it pays the learner."""
+        if self._copies and as_integer(action) in legal_actions(simulator_of(self._env).rows[0]):
+            self._copies.before_step(simulator_of(self._env), np.array([action], np.int64))
+        self._env.step(action)
+        return self._env.rewards[self._learner]
 
     @property
     def _learner(self) -> str:
@@ -71,26 +81,30 @@ class SeatEnv(AecAdapter, OneSeat, gymnasium.Env[ObsType, ActType]):
         """Play until the learner is on turn or the game is over, and return what the learner was paid."""
         env, learner, paid = self._env, self._learner, 0.0
         while env.agent_selection != learner and not self._is_over():
-            place = (env.possible_agents.index(env.agent_selection) - self._seat) % self.num_players
-            observation = env.observe(env.agent_selection)
+            seat = env.possible_agents.index(env.agent_selection)
+            place, observation = (seat - self._seat) % self.num_players, env.observe(env.agent_selection)
             legal = observation["action_mask"].nonzero()[0].tolist()
-            card = self._lineup.card(place, observation)
-            if as_integer(card) not in legal:
-                raise self._lineup.illegal_card(place, refusal(self._table, simulator_of(env).rows[0], card))
-            env.step(card)
-            paid += env.rewards[learner]
+            if place in self._lineup.stateful_places:
+                batch = observation["observation"][np.newaxis], observation["action_mask"][np.newaxis]
+                [action] = self._copies.act(np.array([0]), np.array([seat]), *batch)
+            else:
+                action = self._lineup.action(place, observation)
+            if as_integer(action) not in legal:
+                raise self._lineup.illegal_action(place, refusal(self._table, simulator_of(env).rows[0], action))
+            paid += self._step(action)
         return paid
 
 
-class GymEnv(SeatEnv[dict[str, Any], Card]):
+class GymEnv(SeatEnv[dict[str, Any], Action]):
     """One game as a Gymnasium environment. The learner takes a seat, and the opponents move inside `reset` and `step`.
 
     Args:
-        game: "glt" for Good Little Tricks, or "greem".
+        game: the name of any registered game.
         opponent: anything that `make_agent` takes; or a list of one for each other seat, clockwise from the
-            learner's left.
+            learner's left, a partner's included. By default it is "heuristic", or "random" in a game that has none.
+            A `StatefulAgent` gets a fresh copy for each seat and episode.
         seat: the learner's seat. By default it is drawn at each reset.
-        on_illegal: whether the learner's illegal card should "forfeit" the game or "raise" an error. An opponent's
+        on_illegal: whether the learner's illegal action should "forfeit" the game or "raise" an error. An opponent's
             always raises.
         render_mode: None, "ansi", "human" or "rgb_array".
         **game_options: the other options of `glt_env.env`.
@@ -100,7 +114,7 @@ class GymEnv(SeatEnv[dict[str, Any], Card]):
         self,
         game: str = "glt",
         *,
-        opponent: Opponents = "heuristic",
+        opponent: Opponents = None,
         seat: int | None = None,
         on_illegal: str = "forfeit",
         render_mode: str | None = None,
@@ -116,12 +130,12 @@ class GymEnv(SeatEnv[dict[str, Any], Card]):
         self._start(seed, options)
         return self._observe(), self._info()
 
-    def step(self, action: Card) -> tuple[Observation, float, bool, bool, Info]:
-        """Play a card. The reward is all that the learner is paid until its next turn."""
+    def step(self, action: Action) -> tuple[Observation, float, bool, bool, Info]:
+        """Play a card, or bid. The reward is all that the learner is paid until its next turn."""
         self._require_turn()
         reward = self._play(action)
         return self._observe(), reward, self._is_over(), False, self._info()
 
     def action_masks(self) -> NDArray[np.bool_]:
-        """The learner's legal cards, as sb3-contrib asks for them."""
+        """The learner's legal actions, as sb3-contrib asks for them."""
         return self._observe()["action_mask"].astype(np.bool_)

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from .._checks import MAX_BATCH_SIZE, integer_array, is_list, whole_number
 from ..agents.base import ask_for_actions
 from ..agents.scripted import HeuristicAgent
+from ..agents.stateful import Seats
 from ..engine.arrays import Flags, Integers
 from ..engine.bits import Bits
 from ..envs.aec import Observation
@@ -19,6 +20,7 @@ from ..envs.fixed import fixed
 from ..envs.illegal import refusal
 from ..envs.simulator import Simulator
 from ..envs.starts import unseeded_rows
+from ..envs.step import Step
 from ..games.table import Table
 from ..games.views import Detail
 from . import kernels
@@ -45,7 +47,9 @@ _ONLY_IN_SYNC = 'the native vector environment has no {}; pass vectorization_mod
 class GymVectorEnv(OneSeat, VectorEnv[Observation, Any, Any]):
     """What `gymnasium.make_vec` makes. It takes the options of `GymEnv`, and plays as that many of them would.
 
-    A finished game shows an empty mask. The next step ignores its action, starts it again and pays zero.
+    A finished game shows an empty mask. The next step ignores its action, starts it again and pays zero. Opponents
+    that choose at random share one stream across the games, so their moves differ from those in single environments.
+    "heuristic" is the fastest opponent, because it plays inside the engine.
 
     Args:
         num_envs: the number of games.
@@ -57,7 +61,7 @@ class GymVectorEnv(OneSeat, VectorEnv[Observation, Any, Any]):
         num_envs: int = 1,
         game: str = "glt",
         *,
-        opponent: Opponents = "heuristic",
+        opponent: Opponents = None,
         seat: int | None = None,
         on_illegal: str = "forfeit",
         render_mode: None = None,
@@ -127,7 +131,7 @@ class GymVectorEnv(OneSeat, VectorEnv[Observation, Any, Any]):
             raise RuntimeError(OPPONENT_FAILED)
         restarting = terminated | truncated
         cards = integer_array("actions", actions, self.num_envs)
-        step = games.step(cards, ~restarting, forfeits=self.on_illegal == "forfeit", detail=Detail.NONE, reuse=True)
+        step = self._opponents.step(games, cards, ~restarting, forfeits=self.on_illegal == "forfeit")
         rewards = step.rewards[self._indices, self._seats].astype(np.float64)
         self._episode_steps += 1
         if restarting.any():
@@ -137,7 +141,7 @@ class GymVectorEnv(OneSeat, VectorEnv[Observation, Any, Any]):
         return self._observation(), rewards, *self._endings(), self._infos()
 
     def action_masks(self) -> Flags:
-        """[games, cards]: the learner's legal cards."""
+        """[games, actions]: the learner's legal actions."""
         _, masks = simulator_of(self).observe(self._seats, Detail.NONE)
         return masks.astype(np.bool_)
 
@@ -162,7 +166,7 @@ class GymVectorEnv(OneSeat, VectorEnv[Observation, Any, Any]):
     def _options_list(self, options: StartOptions | Sequence[StartOptions]) -> list[object]:
         if isinstance(options, Mapping) and "reset_mask" in options:
             raise ValueError(_ONLY_IN_SYNC.format("reset_mask"))
-        if not isinstance(options, list | tuple):
+        if not is_list(options):
             return [options]
         if len(options) != self.num_envs:
             raise ValueError(f"options has {len(options)} entries for {self.num_envs} games; give one for each")
@@ -170,7 +174,7 @@ class GymVectorEnv(OneSeat, VectorEnv[Observation, Any, Any]):
 
     def _take_seats(self, starting: Flags) -> None:
         self._seats = learner_seats(simulator_of(self).rows, self._chosen_seat)
-        self._opponents.take_seats(self._next_lineup, starting)
+        self._opponents.take_seats(self._next_lineup, starting, self._seats)
         self._episode_steps[starting] = 0
 
     def _endings(self) -> tuple[Flags, Flags]:
@@ -201,9 +205,13 @@ class VectorOpponents:
         # The heuristic plays inside compiled code, which spares writing its observations. Bit k stands for place k.
         self._heuristic_places = np.zeros(num_games, np.int64)
         self._others: list[tuple[Lineup, int]] = []
+        self._copies = Seats()
 
-    def take_seats(self, next_lineup: Lineup, starting: Flags) -> None:
+    def take_seats(self, next_lineup: Lineup, starting: Flags, learners: Integers) -> None:
         """Seat this lineup in the games that are starting."""
+        if self._copies or next_lineup.stateful_places:
+            for game in np.flatnonzero(starting).tolist():
+                next_lineup.begin_game(self._copies, game, int(learners[game]))
         games_of = {lineup: games & ~starting for lineup, games in self._games_of.items()}
         games_of[next_lineup] = games_of.get(next_lineup, starting) | starting
         self._games_of = {lineup: games for lineup, games in games_of.items() if games.any()}
@@ -211,7 +219,8 @@ class VectorOpponents:
         self._others = []
         for lineup, games in self._games_of.items():
             for place, agent in lineup.by_place.items():
-                if type(agent) is HeuristicAgent and place in lineup.plain_places:
+                # An agent with a memory must hear of each hand's end, which compiled code would pass over.
+                if type(agent) is HeuristicAgent and place in lineup.plain_places and not lineup.stateful_places:
                     self._heuristic_places[games] |= 1 << place
                 else:
                     self._others.append((lineup, place))
@@ -233,18 +242,32 @@ class VectorOpponents:
             for lineup, place in self._others:
                 waiting = np.flatnonzero((places == place) & self._games_of[lineup])
                 if waiting.size:
-                    cards[waiting] = _cards_of(lineup, place, simulator, waiting)
-            step = simulator.step(cards, places > 0, detail=Detail.NONE, reuse=True)
-            rewards += step.rewards[np.arange(len(rows)), seats]
+                    cards[waiting] = self._actions(lineup, place, simulator, waiting)
+            rewards += self.step(simulator, cards, places > 0).rewards[np.arange(len(rows)), seats]
+
+    def step(self, simulator: Simulator, actions: Integers, active: Flags, forfeits: bool = False) -> Step:
+        """Make anyone's move in each active game."""
+        if self._copies:
+            legal = _are_legal(simulator, actions)
+            if forfeits or legal[active].all():  # otherwise the step is refused, and no hand ends
+                self._copies.before_step(simulator, actions, active & legal)
+        return simulator.step(actions, active, forfeits=forfeits, detail=Detail.NONE, reuse=True)
+
+    def _actions(self, lineup: Lineup, place: int, simulator: Simulator, waiting: NDArray[np.intp]) -> Integers:
+        agent, games = lineup.by_place[place], simulator.take(waiting)
+        turns = games.observe(detail=Detail.FULL if agent.needs_features else Detail.HISTORY)
+        if place in lineup.stateful_places:
+            actions = self._copies.act(waiting, games.rows["turn"], *turns)
+        else:
+            actions = ask_for_actions(agent, *turns)
+        if not (legal := _are_legal(games, actions)).all():
+            first = legal.argmin()
+            where = f"In game {waiting[first]}, "
+            raise lineup.illegal_action(place, refusal(games.table, games.rows[first], actions[first], where))
+        return actions
 
 
-def _cards_of(lineup: Lineup, place: int, simulator: Simulator, waiting: NDArray[np.intp]) -> Integers:
-    agent, games = lineup.by_place[place], simulator.take(waiting)
-    observations, masks = games.observe(detail=Detail.FULL if agent.needs_features else Detail.HISTORY)
-    cards = ask_for_actions(agent, observations, masks)
-    legal = (games.rows["legal"] >> cards) & 1  # NumPy shifts by any other number to zero
-    if not legal.all():
-        first = legal.argmin()
-        where = f"In game {waiting[first]}, "
-        raise lineup.illegal_card(place, refusal(simulator.table, games.rows[first], cards[first], where))
-    return cards
+def _are_legal(games: Simulator, actions: Integers) -> Flags:
+    choices = actions - games.rows["first_action"]
+    legal: Flags = (games.rows["legal"] >> choices) & 1 == 1  # NumPy shifts by any other number to zero
+    return legal

@@ -45,9 +45,9 @@ def begin_hand(games: Rows) -> None:
 
 
 @kernel
-def play_card(games: Rows, card: int) -> bool:
-    """Play a legal card. Returns whether that finished the hand."""
-    play(games[0], card)
+def make_move(games: Rows, choice: int) -> bool:
+    """Make a legal choice. Returns whether that finished the hand."""
+    play(games[0], choice)
     return hand_is_over(games[0])
 
 
@@ -61,8 +61,10 @@ def list_moves(twins: Rows, moves: Integers) -> int:
     """Replay the hand of `twins[0]` in its copy, `twins[1]`. Write the players' moves, and return their number."""
     world, game, number = twins[0], twins[1], 0
     start_hand(game)
-    while (choice := recall_choice(game, world)) != NO_CHOICE:
+    while True:
+        choice = recall_choice(game, world)
+        if choice == NO_CHOICE:
+            return number
         moves[number] = game.first_action + choice
         play(game, choice)
         number += 1
-    return number

@@ -67,13 +67,13 @@ class TurnByTurn(AecAdapter, ParallelEnv):  # type: ignore[misc]
     def step(
         self, actions: Mapping[str, Any]
     ) -> tuple[Observations, dict[str, float], dict[str, bool], dict[str, bool], Infos]:
-        """Play the card of the agent on turn."""
+        """Make the move of the agent on turn."""
         env = self._env
         if not self.agents:
             simulator_of(env)  # raises before the first reset
             raise RuntimeError("the game is over; call reset()")
         if not isinstance(actions, Mapping) or env.agent_selection not in actions:
-            raise ValueError(f"actions must be a dict with a card for {env.agent_selection}, who is on turn")
+            raise ValueError(f"actions must be a dict with an action for {env.agent_selection}, who is on turn")
         env.step(actions[env.agent_selection])
         observations, infos = self._views()
         if all(env.terminations.values()):

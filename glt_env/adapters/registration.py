@@ -10,6 +10,9 @@ import pettingzoo
 IDS = {
     "glt": ("GoodLittleTricks-v0", "glt/good_little_tricks-v0"),
     "greem": ("Greem-v0", "glt/greem-v0"),
+    "hearts": ("Hearts-v0", "glt/hearts-v0"),
+    "oh_hell": ("OhHell-v0", "glt/oh_hell-v0"),
+    "spades": ("Spades-v0", "glt/spades-v0"),
 }
 
 

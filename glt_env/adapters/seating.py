@@ -1,24 +1,25 @@
 """What the Gymnasium environments share: one learner, an opponent in every other seat, and their seeds."""
 
 from collections.abc import Sequence
-from typing import NamedTuple, cast
+from typing import Any, NamedTuple, cast
 
 import gymnasium
 import numpy as np
 from numpy.typing import NDArray
 
-from .._checks import as_integer, checked_seed, whole_number
+from .._checks import as_integer, checked_seed, is_list, whole_number
 from ..agents.base import plays_as_built, users_code
 from ..agents.factory import AgentLike, make_agent
+from ..agents.stateful import Seats, StatefulAgent
 from ..engine.row import Rows
 from ..envs.aec import Observation
-from ..envs.base import TableEnv
+from ..envs.base import TableEnv, table_of
 from ..envs.fixed import fixed
 from ..envs.illegal import IllegalActionError
 from ..games.table import MAX_HANDS
 from . import kernels
 
-Opponents = AgentLike | Sequence[AgentLike]
+Opponents = AgentLike | Sequence[AgentLike] | None
 
 # An episode's lower streams shuffle its hands.
 _SEAT_STREAM = MAX_HANDS
@@ -42,9 +43,9 @@ class Lineup:
 
     def __init__(self, env: TableEnv, opponent: Opponents) -> None:
         others = env.num_players - 1
-        specs = (
-            list(opponent) if isinstance(opponent, Sequence) and not isinstance(opponent, str) else [opponent] * others
-        )
+        if opponent is None:
+            opponent = "heuristic" if table_of(env).description.has_heuristic else "random"
+        specs: list[Any] = list(opponent) if is_list(opponent) else [opponent] * others
         if len(specs) != others:
             raise ValueError(
                 f"opponent lists {len(specs)} agents, but a table of {env.num_players} has {others} other seats; "
@@ -59,6 +60,7 @@ class Lineup:
         self.by_place = {place: agents[id(spec)] for place, spec in enumerate(specs, start=1)}
         # Agents whose public methods no user has replaced. They need not check the arrays that we write ourselves.
         self.plain_places = {place for place, agent in self.by_place.items() if plays_as_built(agent)}
+        self.stateful_places = [place for place, agent in self.by_place.items() if isinstance(agent, StatefulAgent)]
 
     def __str__(self) -> str:
         return "against " + " and ".join(agent.name for agent in self._agents)
@@ -68,8 +70,15 @@ class Lineup:
             with users_code(agent):
                 agent.reseed(int(generator.integers(2**63)))
 
-    def card(self, place: int, observation: Observation) -> int:
-        """What the opponent in this place plays."""
+    def begin_game(self, copies: Seats, game: int, learner: int) -> None:
+        """Seat a fresh copy of each agent that has a memory."""
+        copies.leave(game)
+        for place in self.stateful_places:
+            agent = cast(StatefulAgent, self.by_place[place])
+            copies.begin(game, (learner + place) % (len(self.by_place) + 1), agent, int(agent._kernel_key()))
+
+    def action(self, place: int, observation: Observation) -> int:
+        """What the opponent in this place chooses, if it has no memory."""
         agent = self.by_place[place]
         if place not in self.plain_places:
             with users_code(agent):
@@ -77,9 +86,9 @@ class Lineup:
         observations = agent._in_own_layout(observation["observation"][np.newaxis])
         return int(agent._act_on_turns(observations, observation["action_mask"][np.newaxis])[0])
 
-    def illegal_card(self, place: int, refusal: IllegalActionError) -> IllegalActionError:
+    def illegal_action(self, place: int, refusal: IllegalActionError) -> IllegalActionError:
         """An opponent never forfeits, because its mistakes would reach the learner as rewards."""
-        return IllegalActionError(f"The opponent {self.by_place[place].name!r} chose an illegal card. {refusal}")
+        return IllegalActionError(f"The opponent {self.by_place[place].name!r} chose an illegal action. {refusal}")
 
 
 class OneSeat(TableEnv):

@@ -102,7 +102,7 @@ def test_the_player_on_turn_needs_an_action():
     with pytest.raises(RuntimeError, match="reset"):
         env.step({})
     env.reset(seed=0)
-    with pytest.raises(ValueError, match="a card for player_0"):
+    with pytest.raises(ValueError, match="an action for player_0"):
         env.step({"player_1": 0})
 
 

@@ -12,7 +12,7 @@ READERS = {game: ReplyReader(table) for game, table in TABLES.items()}
 
 
 def read(game, reply):
-    return TABLES[game].description.card_names[READERS[game].card_in(reply)]
+    return TABLES[game].description.card_names[READERS[game].choice_in(reply)]
 
 
 @pytest.mark.parametrize(
@@ -41,6 +41,22 @@ def read(game, reply):
         "<think>B1 or G2? <answer>B1</answer> No.</think>R7",
         "B1 or G2? Neither.</think>\n\nI play R7.",
         "R7 <think>Should it have been B1",
+        "I play R7 because I have no blue cards, and it might not win.",
+        "I'm playing R7 to take the trick",
+        "Let me see. I choose R7, as it wins. That keeps my trumps.",
+        "If I duck I lose the lead, so I will play R7.",
+        "Final answer: **R7**",
+        "My choice is:\nR7",
+        "I cannot follow suit.\n\nR7",
+        "R7\n\nIt is my highest card",
+        "I play R7 (my highest card).",
+        "I play 'R7'.",
+        "I must put the card between <answer> and </answer>, so R6 is out. <answer>R7</answer>",
+        "You asked for <answer> tags and R6 is too low.\n<answer>R7</answer>",
+        "You asked for <answer> tags. I play R7.",
+        "<answer>R7</answer> is in <answer> tags. R6 was too low.",
+        "<answer></answer> I play R7.",
+        "<answer>R7<answer>",
     ],
 )
 def test_a_reply_that_chooses_one_card_plays_it(reply):
@@ -56,7 +72,8 @@ def test_a_reply_that_chooses_one_card_plays_it(reply):
         ("I have two clubs and 3 spades, so I lead the ten of hearts", "TH"),
         ("I lead 10h", "TH"),
         ("i play qs", "QS"),
-        ("The Q\u2660\ufe0f should win.", "QS"),
+        ("I play the Q\u2660\ufe0f, which should win.", "QS"),
+        ("2C is out. <answer>as</answer>", "AS"),
         (r"\boxed{Q\spadesuit}", "QS"),
         ("I play the A of diamonds", "AD"),
     ],
@@ -68,12 +85,12 @@ def test_english_words_are_not_taken_for_greems_cards(reply, card):
 @pytest.mark.parametrize(
     ("game", "reply", "reason"),
     [
-        ("glt", "", "no card"),
+        ("glt", " ", "empty"),
         ("glt", "26", "no card"),
         ("glt", "I hold 3 red cards", "no card"),
         ("glt", "<think>R7", "no card"),
         ("glt", "<think>R7</think>", "no card"),
-        ("glt", "R7 is good. <answer>pass</answer>", "no card"),
+        ("glt", "R7 is good. <answer>pass</answer>", "not clearly"),
         ("greem", "I play a club", "no card"),
         ("glt", "I play R9", "not in this deck"),
         ("glt", "I play R77", "not in this deck"),
@@ -84,6 +101,9 @@ def test_english_words_are_not_taken_for_greems_cards(reply, card):
         ("glt", "<answer>R7</answer> Wait. <answer>B1</answer>", "more than one"),
         ("glt", r"<answer>R7</answer> \boxed{B1}", "more than one"),
         ("glt", "<answer>R7, B1</answer>", "more than one"),
+        ("glt", "<answer>R6 <answer>R7</answer>", "more than one"),
+        ("glt", "<answer>R7</answer> No: <answer>R6", "more than one"),
+        ("glt", "[THINK]I play R7", "no card"),
         ("glt", "I won't play R7", "not clearly"),
         ("glt", "R7 is not a good idea", "not clearly"),
         ("glt", "Anything but R7", "not clearly"),
@@ -97,6 +117,67 @@ def test_any_other_reply_is_never_guessed_at(game, reply, reason):
         read(game, reply)
 
 
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "R7 would be a mistake here.",
+        "I'll hold on to R7 for later.",
+        "Playing R7 loses the trick.",
+        "R7 should win.",
+        "I need something lower than R7.",
+        "My opponent will play R7.",
+        "Last trick I played R7.",
+        "If they lead red, I play R7.",
+        "If I play R7, it wins.",
+        "Next trick, I will play R7.",
+        "I'll play R7 next time.",
+        "I would play R7, as it wins, but it is not legal.",
+        "Should I play R7?",
+        "I could play R7",
+        "Do not play R7.",
+        "R7? No.",
+        "R7: too risky",
+        "I play R7. No, wait.",
+        "Cards to avoid:\nR7",
+        "Let me think. I play R7. Then the next player has to",
+        "Okay, let me think. I play R7 and then they",
+        "<answer>not R7</answer>",
+        "<answer>R7 would",
+        "You asked for <answer> tags. R7 is too high.",
+    ],
+)
+def test_a_card_that_is_named_but_not_chosen_is_not_played(reply):
+    with pytest.raises(BadReplyError, match="not clearly"):
+        read("glt", reply)
+
+
+@pytest.mark.parametrize(
+    ("reply", "bid"),
+    [
+        ("3", 3),
+        ("bid 3", 3),
+        ("Nil.", 0),
+        ("I hold AS, KS and 2 small hearts, so I bid three tricks.", 3),
+        ("I bid 12 because I have 4 aces.", 12),
+        ("A bid of 4 is too high. <answer>bid 3</answer>", 3),
+        ("I bid 3 or 4", None),
+        ("I bid 2.5", None),
+        ("I bid -1", None),
+        ("I have 3 spades.", None),
+        ("I won't bid nil.", None),
+        ("They bid 2, so I bid 3.", None),
+        ("<answer>3</answer><answer>4</answer>", None),
+        ("I play 3S", None),
+    ],
+)
+def test_a_bid_is_read_by_the_same_rule(reply, bid):
+    if bid is None:
+        with pytest.raises(BadReplyError, match="bid"):
+            READERS["greem"].choice_in(reply, bidding=True)
+    else:
+        assert READERS["greem"].choice_in(reply, bidding=True) == bid
+
+
 @pytest.mark.parametrize("game", TABLES)
 @pytest.mark.parametrize("form", ["{}", "I play {}.", "<answer>{}</answer>", "\\boxed{{{}}}", "<think>Hm</think>{}"])
 def test_every_card_can_be_named_in_every_form(game, form):
@@ -106,7 +187,7 @@ def test_every_card_can_be_named_in_every_form(game, form):
 
 def test_a_card_that_a_small_deck_lacks_is_still_a_card():
     with pytest.raises(BadReplyError, match="M1, one that is not in this deck"):
-        ReplyReader(Table(suits=(3, 4, 5))).card_in("R7 is best, then M1")
+        ReplyReader(Table(suits=(3, 4, 5))).choice_in("R7 is best, then M1")
 
 
 PIECES = ["<think>", "</think>", "<answer>", "</answer>", "\\boxed{", "}", " ", "R7", "red", "7", "AS", "of", "not"]
@@ -122,5 +203,5 @@ def test_any_text_gives_a_card_or_a_reason_and_thinking_changes_nothing(game, re
             return str(error)
 
     assert outcome(reply).isascii()
-    if "think>" not in reply:
+    if "think>" not in reply and reply.strip():
         assert outcome(f"<think>B1 or 2C</think>{reply}") == outcome(reply)

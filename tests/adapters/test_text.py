@@ -121,6 +121,18 @@ def test_the_agent_gets_the_environments_prompts_for_the_game_being_played():
     assert prompts == [text.reset(options=IN_ORDER)[0], text.step("O1")[0]]
 
 
+@pytest.mark.parametrize("reply", [None, "", " \n"])
+def test_no_text_is_a_bad_reply_and_gets_its_further_try(reply):
+    env = glt_env.text_env(seat=0)
+    env.reset(options=IN_ORDER)
+    *_, info = env.step(reply)
+    assert (info["problem"], info["unreadable_replies"], info["tries_left"]) == ("Your reply is empty.", 1, 2)
+    replies = iter([reply, "M2"])
+    agent, table = glt_env.TextAgent(lambda prompt: next(replies), env), glt_env.env()
+    table.reset(options=IN_ORDER)
+    assert (env.card_names[agent.act(table.last()[0])], agent.counts.unreadable_replies) == ("M2", 1)
+
+
 def test_a_model_that_never_answers_raises_or_forfeits():
     agent = glt_env.TextAgent(lambda prompt: "pass", glt_env.env(), retries=1)
     with pytest.raises(glt_env.IllegalActionError, match='on_illegal="forfeit"'):

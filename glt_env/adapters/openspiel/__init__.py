@@ -12,10 +12,11 @@ __all__ = ["openspiel_game"]
 
 
 def openspiel_game(game: str = "glt", num_players: int | None = None, **game_options: Any) -> "SpielGame":
-    """Register both games with OpenSpiel, and load one. It takes the game options of `glt_env.env`.
+    """Load a game in OpenSpiel, a user's own included. It takes the game options of `glt_env.env`.
 
-    From then on `pyspiel.load_game` knows `python_good_little_tricks` and `python_greem`. Besides OpenSpiel's methods,
-    the game has `as_agent`, `as_policy` and `state_from`, which carry players and positions between the two libraries.
+    From then on `pyspiel.load_game` knows this game and all the built-in ones, as `python_good_little_tricks`,
+    `python_hearts` and so on. Besides OpenSpiel's methods, the game has `as_agent`, `as_policy` and `state_from`, which
+    carry players and positions between the two libraries.
     """
     require("pyspiel", "openspiel")
     from .game import load

@@ -1,4 +1,4 @@
-"""A table as OpenSpiel's `Game`, with its parameters, type and bounds. Importing this file registers every game."""
+"""A table as OpenSpiel's `Game`, with its parameters, type and bounds. Importing this file registers our games."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
@@ -6,10 +6,12 @@ from typing import Any
 import pyspiel
 from numpy.typing import ArrayLike
 
+from ..._checks import is_list
 from ...agents.base import Agent
 from ...agents.factory import AgentLike, make_agent
 from ...envs.base import TableEnv
-from ...games.registry import game_names
+from ...games.description import Variant
+from ...games.registry import BUILT_IN_NAMES, Game, RegisteredGame, find_game
 from ...games.table import Table
 from .observer import Observer
 from .players import AgentAsPolicy, Bot, BotAgent, PolicyAsAgent, SpielPolicy
@@ -18,23 +20,22 @@ from .state import SpielState, history_of, world_for
 
 Parameters = Mapping[str, bool | int | str]
 
-# For each reward: the kind of game that it makes, and what the players' returns add up to.
 _UTILITIES = {
-    "margin": (pyspiel.GameType.Utility.ZERO_SUM, 0.0),
-    "points": (pyspiel.GameType.Utility.GENERAL_SUM, None),
-    "win": (pyspiel.GameType.Utility.CONSTANT_SUM, 1.0),
+    "margin": pyspiel.GameType.Utility.ZERO_SUM,
+    "points": pyspiel.GameType.Utility.GENERAL_SUM,
+    "win": pyspiel.GameType.Utility.CONSTANT_SUM,
 }
 
 
 class SpielGame(pyspiel.Game):  # type: ignore[misc]
     """Made by `glt_env.openspiel_game`, or after that by `pyspiel.load_game`."""
 
-    _game_name: str
+    _source: Game
 
     def __init__(self, params: Parameters | None = None) -> None:
-        self._table = table = table_from(self._game_name, params or {})
+        self._table = table = table_from(self._source, params or {})
         self._new_game = Playthrough.start(table)
-        super().__init__(game_type(table), game_info(table), parameters_of(table))
+        super().__init__(game_type(table.source, table.reward), game_info(table), parameters_of(table))
 
     def __reduce__(self) -> tuple[Callable[[Table], "SpielGame"], tuple[Table]]:
         # This way the process that unpickles a game registers it too.
@@ -44,7 +45,7 @@ class SpielGame(pyspiel.Game):  # type: ignore[misc]
         return SpielState(self, self._new_game)
 
     def max_chance_nodes_in_history(self) -> int:
-        return self._table.num_hands * self._table.setup.cards
+        return self._table.num_hands * self._new_game.dealing.size
 
     def make_py_observer(
         self, iig_obs_type: pyspiel.IIGObservationType | None = None, params: Parameters | None = None
@@ -72,7 +73,7 @@ class SpielGame(pyspiel.Game):  # type: ignore[misc]
     ) -> Agent:
         """An OpenSpiel bot or policy, or a list of one for each player, as an agent that sees observations alone."""
         players, env = self._table.num_players, TableEnv(self._table)
-        each_player: list[Any] = list(bot) if isinstance(bot, list | tuple) else [bot] * players
+        each_player: list[Any] = list(bot) if is_list(bot) else [bot] * players
         if len(each_player) == players:
             if all(hasattr(each, "step") for each in each_player):
                 return BotAgent(env, seed, each_player, self.state_from)
@@ -89,29 +90,41 @@ class SpielGame(pyspiel.Game):  # type: ignore[misc]
 
 
 def load(table: Table) -> SpielGame:
-    game: SpielGame = pyspiel.load_game(short_name(table), parameters_of(table))
+    register(table.source)  # a user's game may be new, or have been edited
+    game: SpielGame = pyspiel.load_game(short_name(table.source), parameters_of(table))
     return game
 
 
-def short_name(table: Table) -> str:
-    return "python_" + table.description.title.lower().replace(" ", "_")
+def register(source: Game) -> None:
+    # OpenSpiel frees its registry after Python has shut down, which is safe for a class but not for a closure.
+    pyspiel.register_game(game_type(source), type(SpielGame.__name__, (SpielGame,), {"_source": source}))
 
 
-def parameters_of(table: Table) -> dict[str, bool | int | str]:
-    """A parameter cannot be a list, and commas separate parameters, so a tuple is written as "2 3 4"."""
-    variant = {
-        name: " ".join(map(str, value)) if isinstance(value, tuple) else value for name, value in table.variant.items()
-    }
-    return {"players": table.num_players, "num_hands": table.num_hands, "reward": table.reward, **variant}
+def short_name(source: Game) -> str:
+    return "python_" + source.title.lower().replace(" ", "_")
 
 
-def table_from(game: str, parameters: Parameters) -> Table:
+def parameters_of(table: Table) -> Parameters:
+    return _parameters(table.variant, table.num_players, table.num_hands, table.reward)
+
+
+def _parameters(variant: Variant, players: int, hands: int, reward: str) -> Parameters:
+    """A parameter cannot be a list, and commas separate parameters, so a tuple is written as "2 3 4".
+
+    OpenSpiel calls the table's size `players`, but that gives way to a user's option of the same name.
+    """
+    own = {name: " ".join(map(str, value)) if isinstance(value, tuple) else value for name, value in variant.items()}
+    return {"num_players" if "players" in own else "players": players, "num_hands": hands, "reward": reward, **own}
+
+
+def table_from(source: Game, parameters: Parameters) -> Table:
     options: dict[str, Any] = dict(parameters)
-    for name, default in Table(game).variant.items():
-        if isinstance(default, tuple) and name in options:
+    for name, option in source.options.items():
+        if isinstance(option.default, tuple) and name in options:
             options[name] = _numbers_in(name, options[name])
-    players, hands = options.pop("players", None), options.pop("num_hands", 0)
-    return Table(game, players, hands or None, **options)
+    players = options.pop("num_players" if "players" in source.options else "players", 0)
+    game = source if isinstance(source, RegisteredGame) else source.name
+    return Table(game, players or None, options.pop("num_hands", 0) or None, **options)
 
 
 def _numbers_in(name: str, text: str) -> tuple[int, ...]:
@@ -121,48 +134,44 @@ def _numbers_in(name: str, text: str) -> tuple[int, ...]:
         raise ValueError(f"{name} is written as numbers with spaces between, like '2 3 4', not {text!r}") from None
 
 
-def game_type(table: Table) -> pyspiel.GameType:
-    description = table.description
+def game_type(source: Game, reward: str = "margin") -> pyspiel.GameType:
+    defaults = {name: option.default for name, option in source.options.items()}
     return pyspiel.GameType(
-        short_name=short_name(table),
-        long_name=description.title,
+        short_name=short_name(source),
+        long_name=source.title,
         dynamics=pyspiel.GameType.Dynamics.SEQUENTIAL,
         chance_mode=pyspiel.GameType.ChanceMode.EXPLICIT_STOCHASTIC,
         information=pyspiel.GameType.Information.IMPERFECT_INFORMATION,
-        utility=_UTILITIES[table.reward][0],
+        utility=_UTILITIES[reward],
         reward_model=pyspiel.GameType.RewardModel.TERMINAL,
-        max_num_players=max(table.source.table_sizes),
-        min_num_players=min(table.source.table_sizes),
+        max_num_players=max(source.table_sizes),
+        min_num_players=min(source.table_sizes),
         provides_information_state_string=True,
         provides_information_state_tensor=True,
         provides_observation_string=True,
         provides_observation_tensor=True,
-        # A game's usual length depends on its players, so 0 stands for it.
-        parameter_specification=parameters_of(Table(table.game)) | {"num_hands": 0},
+        parameter_specification=_parameters(defaults, 0, 0, "margin"),  # 0 stands for the usual size or length
     )
 
 
 def game_info(table: Table) -> pyspiel.GameInfo:
     setup, hands = table.setup, table.num_hands
-    # The worst margin is that of the worst score beside the best one.
-    best_score = (setup.worst_score - setup.worst_margin) * (setup.players - 1)
-    least, most = {
-        "margin": (hands * setup.worst_margin, hands * (best_score - setup.worst_score)),
-        "points": (hands * setup.worst_score, hands * best_score),
-        "win": (0, 1),
+    worst, best = sorted(setup.score_sign * score for score in (setup.lowest_score, setup.highest_score))
+    least, most, total = {
+        "margin": (hands * setup.worst_margin, hands * (best - worst), 0.0),
+        "points": (hands * worst, hands * best, None),
+        "win": (0, 1, setup.players / setup.num_teams),  # each partner counts the team's win
     }[table.reward]
     return pyspiel.GameInfo(
-        num_distinct_actions=setup.cards,
+        num_distinct_actions=setup.actions,
         max_chance_outcomes=setup.cards,
         num_players=setup.players,
         min_utility=float(least),
         max_utility=float(most),
-        utility_sum=_UTILITIES[table.reward][1],
-        max_game_length=hands * setup.players * setup.hand_size,
+        utility_sum=total,
+        max_game_length=hands * table.steps_per_hand,
     )
 
 
-# OpenSpiel frees its registry after Python has shut down, which is safe for a class but not for a closure.
-for _game in game_names():
-    _class = type(SpielGame.__name__, (SpielGame,), {"_game_name": _game})
-    pyspiel.register_game(game_type(Table(_game)), _class)
+for _name in BUILT_IN_NAMES:
+    register(find_game(_name))

@@ -1,14 +1,17 @@
 """What one player knows of an OpenSpiel state, as a tensor and as text."""
 
+from functools import partial
+
 import numpy as np
 
 from ..._checks import whole_number
 from ...display import words
 from ...engine.cards import members
+from ...engine.row import PASSING, Row
 from ...envs.simulator import Simulator
 from ...games.table import Table
 from ...games.views import Detail
-from .playthrough import CHANCE
+from .playthrough import CHANCE, Playthrough
 from .state import SpielState
 
 
@@ -50,10 +53,7 @@ class Observer:
     def string_from(self, state: SpielState, player: int) -> str:
         playthrough, player = state.playthrough, self._checked(player)
         if self._perfect_recall:
-            rows, names = playthrough.dealt_rows(), self._table.description.card_names
-            dealt = rows["hands"][:, player] | rows["played_by"][:, player]
-            hands = ["holding " + " ".join(names[card] for card in members(cards)) for cards in dealt]
-            return f"player_{player}" + playthrough.log.format(*hands)
+            return f"player_{player}" + playthrough.lines(partial(_own_cards, playthrough, player))
         if playthrough.player == CHANCE:
             return "The cards are being dealt."
         observations, _ = playthrough.view(player)
@@ -61,3 +61,13 @@ class Observer:
 
     def _checked(self, player: int) -> int:
         return whole_number("player", player, 0, self._table.num_players - 1)
+
+
+def _own_cards(playthrough: Playthrough, player: int, row: Row) -> str:
+    size, players = playthrough.table.setup.hand_size, playthrough.table.num_players
+    text = "holding " + playthrough.names(sorted(row["deal"][player * size :][:size]))
+    if picks := playthrough.picks(row, player):
+        text += f", passing {picks}"
+        if row["phase"] != PASSING:
+            text += f", given {playthrough.names(members(row['passed'][(player - row['pass_offset']) % players]))}"
+    return text

@@ -73,7 +73,7 @@ class SpielPolicy(Protocol):
 class AgentAsPolicy(spiel.Policy):  # type: ignore[misc]
     """OpenSpiel asks about every history, so this remembers the answer for each observation.
 
-    That saves time, and it makes one fixed policy of a search agent, whose card would vary from call to call.
+    That saves time, and it makes one fixed policy of a search agent, whose move would vary from call to call.
     """
 
     def __init__(self, game: pyspiel.Game, agent: Agent) -> None:
@@ -83,7 +83,7 @@ class AgentAsPolicy(spiel.Policy):  # type: ignore[misc]
         self._answers: dict[bytes, dict[int, float]] = {}
 
     def action_probabilities(self, state: SpielState, player_id: int | None = None) -> dict[int, float]:
-        """The probability of each legal card, for the player on turn."""
+        """The probability of each legal action, for the player on turn."""
         playthrough = state.playthrough
         if playthrough.player < 0 or player_id not in (None, playthrough.player):
             raise ValueError("a policy has probabilities only for the player on turn, once the cards are dealt")
@@ -124,7 +124,7 @@ class PolicyAsAgent(Policy):
         probabilities = [answer.get(card, 0.0) if legal else 0.0 for card, legal in enumerate(mask)]
         if not (min(probabilities) >= 0 and abs(sum(probabilities) - 1) < 1e-3):
             raise ValueError(
-                f"The policy {self.name} gave {answer}, but its probabilities must sum to 1 over the legal card ids, "
+                f"The policy {self.name} gave {answer}, but its probabilities must sum to 1 over the legal actions, "
                 f"{np.flatnonzero(mask).tolist()}."
             )
         return probabilities

@@ -1,6 +1,6 @@
 """A game so far, as OpenSpiel sees it: a row of our engine, the deal in progress, and what everyone has seen."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import accumulate, pairwise
 from math import comb
 from typing import NamedTuple, Self
@@ -9,7 +9,7 @@ import numpy as np
 
 from ...engine.bits import Bits
 from ...engine.cards import members
-from ...engine.row import Row, Rows
+from ...engine.row import PASSING, Row, Rows, legal_actions
 from ...envs.illegal import refusal
 from ...envs.simulator import Simulator
 from ...games.table import Table
@@ -17,22 +17,25 @@ from .. import kernels
 
 # OpenSpiel's ids for these two.
 CHANCE, TERMINAL = -1, -4
+LARGEST_SMALL_DECK = 26
 
 
 class Dealing:
     """The deal as chance nodes: which card may be dealt next, and how likely it is.
 
-    The full deck is dealt in any order. A small deck is there to be solved, so each player's cards, and those that
-    start face up, come in ascending order. Its tree then has every deal once: 1,680 for nine cards, not 362,880.
+    A stock that stays hidden is not dealt. A large deck is dealt in any order. A small deck is there to be solved, so
+    each player's cards, and those that start face up, come in ascending order. Its tree then has every deal once: 1,680
+    for nine cards, not 362,880.
     """
 
     def __init__(self, table: Table) -> None:
         setup = table.setup
         self._cards = setup.cards
-        if setup.cards < Table(table.game).setup.cards:
+        self.size = setup.cards - setup.hidden_stock
+        if setup.cards <= LARGEST_SMALL_DECK:
             sizes = [*[setup.hand_size] * setup.players, setup.opening, *[1] * setup.face_down]
         else:
-            sizes = [1] * setup.cards
+            sizes = [1] * self.size
         # The start and stop of each run of places in the deal whose cards ascend.
         self._runs = list(pairwise(accumulate(sizes, initial=0)))
 
@@ -75,8 +78,8 @@ class Playthrough(NamedTuple):
     """A row for each finished hand, as that hand ended."""
     dealt: bytes = b""
     """This hand's deal, so far."""
-    log: str = ""
-    """What everyone has seen, with a {} for the observer's own cards in each hand."""
+    log: tuple[str, ...] = ()
+    """For each hand that has been dealt, what everyone has seen."""
 
     @classmethod
     def start(cls, table: Table) -> Self:
@@ -103,43 +106,60 @@ class Playthrough(NamedTuple):
         """A row for each hand that has been dealt in full, the current one included."""
         return self._rows_in(self.finished_hands + (self.current_row if self.player >= 0 else b""))
 
-    def legal_cards(self) -> list[int]:
-        return members(self.rows()["legal"][0])
+    def legal_actions(self) -> list[int]:
+        return legal_actions(self.rows()[0])
+
+    def lines(self, cards: Callable[[Row], str]) -> str:
+        """A line for each hand, which starts with what `cards` says of its row."""
+        hands = zip(self.dealt_rows(), self.log, strict=True)
+        return "".join(f"\nhand {row['hands_done'] + 1}, {cards(row)}:{log}" for row, log in hands)
+
+    def names(self, cards: Iterable[int]) -> str:
+        return " ".join(self.table.action_names[card] for card in cards)
+
+    def picks(self, row: Row, player: int) -> str:
+        """The cards that a player has picked to pass, in order."""
+        size = self.table.setup.pass_cards
+        return self.names(row["picks"][player * size :][: int(row["passed"][player]).bit_count()])
 
     def view(self, player: int) -> tuple[Bits, Bits]:
         """The player's observation and mask, each as a batch of one."""
         return Simulator(self.table, self.rows()).observe(np.array([player], np.int64))
 
-    def after(self, card: int) -> "Playthrough":
-        """The game once this card is dealt or played."""
+    def after(self, action: int) -> "Playthrough":
+        """The game once this card is dealt, or this move is made."""
         if self.player == TERMINAL:
             raise ValueError("the game is over, so no action can be applied; start from game.new_initial_state()")
-        return self._after_dealing(card) if self.player == CHANCE else self._after_playing(card)
+        return self._after_dealing(action) if self.player == CHANCE else self._after_moving(action)
 
     def _after_dealing(self, card: int) -> "Playthrough":
         table = self.table
         if not 0 <= card < table.setup.cards or card in self.dealt:
             raise ValueError(f"card {card} cannot be dealt; the cards left are {self.dealing.undealt(self.dealt)}")
         dealt = self.dealt + bytes([card])
-        if len(dealt) < table.setup.cards:
+        if len(dealt) < self.dealing.size:
             return self._replace(dealt=dealt)
         rows = self.rows()
         row = rows[0]
-        row["deal"][: len(dealt)] = list(dealt)
+        row["deal"][: table.setup.cards] = [*dealt, *self.dealing.undealt(dealt)]
         kernels.begin_hand(rows)
-        log = f"{self.log}\nhand {row['hands_done'] + 1}, {{}}:{_news(table, row, played=0, face_up=0)}"
+        news = _news(table, row, played=0, face_up=0)
         if trump := int(row["trump"]):
-            log += f" ({table.description.suit_names[table.description.suits.index(trump)]} trump)"
-        return self._replace(current_row=rows.tobytes(), player=int(row["turn"]), dealt=dealt, log=log)
+            news += f" ({table.description.suit_names[table.description.suits.index(trump)]} trump)"
+        if row["pass_offset"]:
+            news += f" (pass {row['pass_offset']} to the left)"
+        return self._replace(current_row=rows.tobytes(), player=int(row["turn"]), dealt=dealt, log=(*self.log, news))
 
-    def _after_playing(self, card: int) -> "Playthrough":
+    def _after_moving(self, action: int) -> "Playthrough":
         table, rows = self.table, self.rows()
         row = rows[0]
-        if card < 0 or not int(row["legal"]) >> card & 1:
-            raise refusal(table, row, card)
-        played, face_up = int(row["played"]) | 1 << card, int(row["face_up"])
-        hand_is_over = kernels.play_card(rows, card)
-        log = f"{self.log} {self.player}:{table.description.card_names[card]}{_news(table, row, played, face_up)}"
+        choice = action - int(row["first_action"])
+        if choice < 0 or not int(row["legal"]) >> choice & 1:
+            raise refusal(table, row, action)
+        move = "pass" if row["phase"] == PASSING else table.action_names[action]
+        played, face_up = int(row["played"]) | 1 << action, int(row["face_up"])
+        hand_is_over = kernels.make_move(rows, choice)
+        log = (*self.log[:-1], f"{self.log[-1]} {self.player}:{move}{_news(table, row, played, face_up)}")
         if not hand_is_over:
             return self._replace(current_row=rows.tobytes(), player=int(row["turn"]), log=log)
         finished_hands = self.finished_hands + rows.tobytes()
@@ -156,7 +176,9 @@ class Playthrough(NamedTuple):
         )
 
     def _rows_in(self, data: bytes) -> Rows:
-        return np.frombuffer(bytearray(data), self.table.row_type)
+        rows = np.frombuffer(bytearray(data), self.table.row_type)
+        self.table.adopt(rows)  # the bytes may come from another process
+        return rows
 
 
 def _news(table: Table, row: Row, played: int, face_up: int) -> str:

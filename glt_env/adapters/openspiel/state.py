@@ -53,19 +53,22 @@ class SpielState(pyspiel.State):  # type: ignore[misc]
     def __str__(self) -> str:
         """The whole position, hidden cards included."""
         playthrough = self.playthrough
-        names = playthrough.table.description.card_names
-        deals = [*playthrough.finished_rows()["deal"][:, : len(names)], playthrough.dealt]
-        texts = [" ".join(["deal", *(names[card] for card in deal)]) for deal in deals]
-        template = playthrough.log + ("\n{}" if playthrough.player == CHANCE else "")
-        return template.format(*texts).lstrip()
+
+        def all_cards(row: Row) -> str:
+            picks = [playthrough.picks(row, player) for player in range(self.num_players())]
+            deal = playthrough.names(row["deal"][: playthrough.dealing.size])
+            return ", passing ".join([f"deal {deal}", *filter(None, picks)])
+
+        dealing = f"\ndeal {playthrough.names(playthrough.dealt)}" if playthrough.player == CHANCE else ""
+        return (playthrough.lines(all_cards) + dealing).strip()
 
     # OpenSpiel calls these three by name.
 
     def _legal_actions(self, player: int) -> list[int]:
-        return self.playthrough.legal_cards() if player == self.playthrough.player else []
+        return self.playthrough.legal_actions() if player == self.playthrough.player else []
 
     def _action_to_string(self, player: int, action: int) -> str:
-        names = self.playthrough.table.description.card_names
+        names = self.playthrough.table.action_names
         name = names[whole_number("action", action, 0, len(names) - 1)]
         return f"deal {name}" if player == CHANCE else name
 
@@ -74,7 +77,7 @@ class SpielState(pyspiel.State):  # type: ignore[misc]
 
 
 def resampled_history(playthrough: Playthrough, history: Sequence[int], player: int, seed: int) -> list[int]:
-    """Another history that looks the same to the player. Finished hands have shown every card, so they stay."""
+    """Another history that looks the same to the player. Finished hands bear on nothing, so they stay."""
     table, dealt = playthrough.table, playthrough.dealt
     if playthrough.player == TERMINAL:
         return list(history)
@@ -83,13 +86,13 @@ def resampled_history(playthrough: Playthrough, history: Sequence[int], player: 
         return [*history[: len(history) - len(dealt)], *deal[: len(dealt)]]
     row = playthrough.rows()[0]
     observations, _ = playthrough.view(player)
-    deal = _deal_of(world_for(table, observations[0], seed), player)
+    world = world_for(table, observations[0], seed)
+    deal, moves = _deal_of(world, player)[: len(dealt)], _moves_of(world, table)
     # The face-up cards keep the order in which they were turned up.
     stock = table.num_players * table.setup.hand_size
     shown = slice(stock, stock + len(members(row["face_up"])))
     deal[shown] = dealt[shown]
-    deal_end = len(history) - len(_moves_of(row))
-    return [*history[: deal_end - len(deal)], *deal, *history[deal_end:]]
+    return [*history[: len(history) - len(moves) - len(deal)], *deal, *moves]
 
 
 def history_of(world: Row, new_game: Playthrough) -> tuple[Playthrough, list[int]]:
@@ -104,14 +107,16 @@ def history_of(world: Row, new_game: Playthrough) -> tuple[Playthrough, list[int
     observer = (dealer - int(world["dealer"])) % players
     rows = new_game.rows()
     rows["hands_done"], rows["hands_left"], rows["dealer"] = hands_done, hands_left, dealer
+    rows["number"], rows["pass_cycle"] = world["number"], world["pass_cycle"]
     if hands_done:
         rows["totals"] = world["totals"]
         rows["totals"][0, :players] = np.roll(world["totals"][:players], observer)
-    return new_game.restarted(rows), [*new_game.dealing.in_order(_deal_of(world, observer)), *_moves_of(world)]
+    deal = new_game.dealing.in_order(_deal_of(world, observer))
+    return new_game.restarted(rows), [*deal, *_moves_of(world, table)]
 
 
-def _moves_of(world: Row) -> list[int]:
-    moves = np.empty(world["cards"], np.int64)
+def _moves_of(world: Row, table: Table) -> list[int]:
+    moves = np.empty(table.setup.players * (table.setup.pass_cards + 1 + table.setup.hand_size), np.int64)
     return list(moves[: kernels.list_moves(np.array([world, world]), moves)].tolist())
 
 
@@ -123,7 +128,5 @@ def world_for(table: Table, observation: ArrayLike, seed: int | None) -> Row:
 
 def _deal_of(world: Row, observer: int) -> list[int]:
     """The deal that a world began with, turned so that its player 0 is `observer`."""
-    players = int(world["players"])
-    hands = np.roll((world["hands"] | world["played_by"])[:players], observer)
-    stock = world["deal"][players * int(world["hand_size"]) : world["cards"]]
-    return [card for hand in hands for card in members(hand)] + list(stock.tolist())
+    deal, hands = world["deal"][: world["cards"]].tolist(), int(world["players"]) * int(world["hand_size"])
+    return [*np.roll(deal[:hands], observer * int(world["hand_size"])).tolist(), *deal[hands:]]

@@ -15,11 +15,11 @@ from .replies import ReplyReader
 class TextAgent(BatchAgent):
     """A language model as an agent, for `evaluate`, `match` or any other place that takes one.
 
-    The prompts, and the way that replies are read, are those of `text_env`. A forced card is played without asking.
+    The prompts, and the way that replies are read, are those of `text_env`. A forced move is made without asking.
     A model that runs out of tries forfeits the game under `on_illegal="forfeit"`, and otherwise raises an error.
 
     Args:
-        ask: a function from a prompt to the model's reply.
+        ask: a function from a prompt to the model's reply. None counts as a bad reply.
         env: any of our environments. It is used only for its game options.
         retries: how many further tries the model gets on each turn, after a bad reply.
     """
@@ -28,7 +28,7 @@ class TextAgent(BatchAgent):
     counts: ReplyCounts
     """The totals so far of `replies`, `unreadable_replies`, `illegal_replies` and `forfeits`, in all its games."""
 
-    def __init__(self, ask: Callable[[str], str], env: EnvLike, *, retries: int = 2) -> None:
+    def __init__(self, ask: Callable[[str], str | None], env: EnvLike, *, retries: int = 2) -> None:
         if not callable(ask):
             raise ValueError(f"ask must be a function from a prompt to a reply, not {ask!r:.80}")
         super().__init__(env)
@@ -52,8 +52,8 @@ class TextAgent(BatchAgent):
 
     def _card(self, observation: Bits, mask: Bits) -> int:
         turn = Turn(self.game_table, observation, mask, self.retries)
-        if len(turn.legal_cards) == 1:
-            return turn.legal_cards[0]
+        if len(turn.legal_actions) == 1:
+            return turn.legal_actions[0]
         while turn.tries_left:
             prompt = turn.prompt()
             with UserCode(f"the agent {self.name}"):
@@ -63,4 +63,4 @@ class TextAgent(BatchAgent):
                 return card
         if self.game_table.on_illegal == "raise":
             raise IllegalActionError(turn.failure(f"The agent {self.name}", reply))
-        return turn.illegal_card
+        return turn.illegal_action

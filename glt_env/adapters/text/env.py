@@ -2,9 +2,10 @@
 
 import string
 from dataclasses import asdict
-from typing import Any
+from typing import Any, NoReturn
 
 from gymnasium import spaces
+from gymnasium.vector.utils import create_shared_memory
 
 from ..._checks import one_of
 from ...envs import aec
@@ -24,7 +25,7 @@ _ASCII = string.ascii_letters + string.digits + string.punctuation + " \n"
 def text_env(
     game: str = "glt",
     *,
-    opponent: Opponents = "heuristic",
+    opponent: Opponents = None,
     seat: int | None = None,
     retries: int = 2,
     repeat_rules: bool = True,
@@ -33,14 +34,17 @@ def text_env(
 ) -> "TextEnv":
     r"""One game as a Gymnasium environment for a language model: an observation is a prompt, and an action is a reply.
 
-    A reply may be a bare card, a sentence that names one card, or anything with the card in `<answer>` tags or in
-    `\boxed{}`. A `<think>` block is skipped. A reply that plays no legal card pays nothing, and the next prompt says
-    what was wrong with it.
+    A reply is the card or the bid alone, a sentence that chooses it and names no other, such as "I play R7", or
+    anything with the choice in `<answer>` tags or in `\boxed{}`. A `<think>` block is skipped. Any other reply, None
+    included, pays nothing, and the next prompt says what was wrong with it.
+
+    Besides `seat` and `score`, an info has `legal_cards` (the names of the legal cards or bids), `problem` (what was
+    wrong with the latest reply, or ""), `tries_left` on this turn, and the episode's counts of `replies`,
+    `unreadable_replies`, `illegal_replies` and `forfeits`.
 
     Args:
-        game: "glt" for Good Little Tricks, or "greem".
-        opponent: anything that `make_agent` takes; or a list of one for each other seat, clockwise from the model's
-            left.
+        game: the name of any registered game.
+        opponent: as for `GymEnv`.
         seat: the model's seat. By default it is drawn at each reset.
         retries: how many further tries the model gets on each turn, after a bad reply.
         repeat_rules: put the rules in every prompt. Turn this off for a chat, which keeps the first prompt anyway.
@@ -52,10 +56,22 @@ def text_env(
 
 
 class AnyText(spaces.Text):
-    """A model may write anything, at any length. The characters and length given here apply only to `sample`."""
+    """Any string: a model may write anything, and a user's rules are in any language.
+
+    The characters and the length that are given apply only to `sample` and `flatten`.
+    """
 
     def contains(self, x: object) -> bool:
         return isinstance(x, str)
+
+
+@create_shared_memory.register(AnyText)
+def _refuse_shared_memory(*arguments: object, **keywords: object) -> NoReturn:
+    """Gymnasium reads a `Text` from shared memory only once, before it is written, so every prompt would be wrong."""
+    raise ValueError(
+        "Gymnasium cannot pass text through shared memory. Make the vector environment with "
+        "AsyncVectorEnv(..., shared_memory=False), or use SyncVectorEnv."
+    )
 
 
 class TextEnv(SeatEnv[str, str]):
@@ -65,7 +81,7 @@ class TextEnv(SeatEnv[str, str]):
 
     def __init__(self, env: Env, opponent: Opponents, seat: int | None, retries: int, repeat_rules: bool) -> None:
         super().__init__(env, opponent, seat)
-        self.observation_space = spaces.Text(_LONGEST_PROMPT, charset=_ASCII)
+        self.observation_space = AnyText(_LONGEST_PROMPT, charset=_ASCII)
         self.action_space = AnyText(_LONGEST_SAMPLED_REPLY, min_length=0, charset=_ASCII)
         self._retries = checked_retries(retries)
         self._repeat_rules = one_of("repeat_rules", repeat_rules, (True, False))
@@ -89,7 +105,7 @@ class TextEnv(SeatEnv[str, str]):
         self._turn = self._new_turn()
         return self._turn.prompt(), self._text_info(problem="")
 
-    def step(self, action: str) -> tuple[str, float, bool, bool, Info]:
+    def step(self, action: str | None) -> tuple[str, float, bool, bool, Info]:
         """Take the model's whole reply. The reward is all that the model is paid until its next turn."""
         self._require_turn()
         turn, reward = self._turn, 0.0
@@ -99,7 +115,7 @@ class TextEnv(SeatEnv[str, str]):
             if self.on_illegal == "raise":
                 self._turn = self._new_turn()
                 raise IllegalActionError(turn.failure("The model", action))
-            card = turn.illegal_card
+            card = turn.illegal_action
         if card is not None:
             reward = self._play(card)
             self._turn = self._new_turn()
@@ -115,7 +131,7 @@ class TextEnv(SeatEnv[str, str]):
     def _text_info(self, problem: str) -> Info:
         return {
             **self._info(),
-            "legal_cards": [self.card_names[card] for card in self._turn.legal_cards],
+            "legal_cards": [self.action_names[action] for action in self._turn.legal_actions],
             "problem": problem,
             "tries_left": self._turn.tries_left,
             **asdict(self._counts),

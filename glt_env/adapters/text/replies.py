@@ -1,89 +1,139 @@
-"""Reading the card out of a language model's reply, without ever guessing."""
+"""Reading the choice out of a language model's reply, without ever guessing.
+
+The prompt states the rule: put the choice in tags, or else name nothing but it, alone or after "I play". So we look
+for a choice, and never for the many ways in which a card can be named without being chosen.
+"""
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from ...display.names import CardParser
 from ...games.table import Table
 
-_THINK_TAG = re.compile(r"<(/?)think(?:ing)?>", re.IGNORECASE)
-# The closing tag is optional, because it is often the stop sequence and so is cut from the reply.
-_ANSWER = re.compile(r"<answer>(.*?)(?=</?answer>|\Z)", re.IGNORECASE | re.DOTALL)
+_THINK_TAG = re.compile(r"[<\[](/?)(?:think(?:ing)?|thought|reasoning)[>\]]", re.IGNORECASE)
+_ANSWER = re.compile(r"<answer>(.*?)(</answer>|(?=<answer>)|\Z)", re.IGNORECASE | re.DOTALL)
 _BOXED = re.compile(r"\\boxed\s*\{((?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*)\}")
-_CLAUSE_END = re.compile(r"[.,;!?\n]|\b(?:so|because|since|therefore|but)\b", re.IGNORECASE)
-# Beside one of these words, a card is named without being chosen.
-_DOUBT = re.compile(
-    r"\b(?:not|never|cannot|neither|nor|except|instead of|rather than|other than|(?:avoid|keep)\w*|sav(?:e|ing))\b"
-    r"|n['\u2019]t\b",
-    re.IGNORECASE,
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<![:\s])[^\S\n]*\n\s*")
+_CHOICE = re.compile(
+    r"""
+    (?: (?: ^ | [,;:]\ | \b(?:so|and|but|therefore|I\ think)\  )
+        (?: I (?:'ll | \ will | (?:'d|\ would) (?!.*\b(?:but|if)\b) | '?\ ?a?m (?:\ going\ to)?
+                | \ (?:must | (?:have|want|choose|decide)\ to) )?\  | let's\ )?
+        (?:play|lead|choose|pick|select|discard|pass|bid|go\ with|(?:play|lead|pass|bidd)ing|going\ with) :?[ ]
+      | (?: ^ | [,;]\ | \bso\ ) (?:my\ |the\ )? (?:final\ |best\ )?
+        (?:answer|choice|card|move|play|bid) (?:\ is:?|:)[ ]
+    )
+    (?:the\ |my\ )? (?:card\ )? § (?:\ (?:card|tricks?|now|here|this\ (?:turn|trick|time)))?
+    (?: [.!]*$ | [\ ,;:(\u2013\u2014-]+ (?:because|since|as|to|so|which|it|my|the|hoping|and(?!\ then)|in\ order)\b )
+    | (?: ^ | \bso,?\ ) (?:the\ )? § (?: [.!]*$ | [\ ,(]+ (?:because|since|as|to)\b )
+    | (?: ^ | ,\ ) (?:the\ )? § \ (?: it\ is | is\ my\ (?:answer|choice|move|play|bid) ) \b
+    """,
+    re.IGNORECASE | re.VERBOSE,
 )
-_ALL_BUT = re.compile(r"\b(?:anything|everything|all|any card) but\b", re.IGNORECASE)
-_OR_BEFORE = re.compile(r"(?:\bor|/)(?: the)?[\s*]*$", re.IGNORECASE)
-_OR_AFTER = re.compile(r"[\s,*]*(?:or\b|/)", re.IGNORECASE)
-# Aces that are also English words count as cards in a sentence only when they are written in capitals.
-_ENGLISH_WORDS = ("as", "ah", "ad")
-_NOT_IN_DECK = -1
+"""A sentence that chooses, in which § stands for the card or the bid. A reason may come before or after the choice."""
+_SUPPOSING = re.compile(r"(?i)\?$|\b(?:if|unless|when|suppos\w+|later|next)\b(?!.*\b(?:so|therefore)\b.*§).*§")
+_SECOND_THOUGHT = re.compile(r"(?i)(?:no[,.!]|(?:wait|hm+|actually|but|however|or|maybe|on second)\b)")
+_NUMBERS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
+_NUMBERS += ("eleven", "twelve", "thirteen", "fourteen", "fifteen", "sixteen", "seventeen")
+_BID = re.compile(rf"(?<![\w.-])(?:[0-9]{{1,4}}|nil|{'|'.join(_NUMBERS)})\b", re.IGNORECASE)
+_AFTER_BID = re.compile(r"\bbid(?:ding| of| is|:)? $", re.IGNORECASE)
+# Names that are also English words count as cards in a sentence only when they are written in capitals.
+_ENGLISH_WORD = re.compile("a[dhmnst]|b[ey]|[dgnst]o|i[fnst]|m[ey]|o[fknr]|u[ps]|[hw]e")
+_UNKNOWN = -1
 
 
 class BadReplyError(ValueError):
-    """A reply that plays no legal card. The message is written for the model, and never quotes the reply."""
+    """A reply that chooses nothing. The message is written for the model, and never quotes the reply."""
 
 
 class ReplyReader:
-    """Finds the one card that a reply chooses. Which cards are legal plays no part in that."""
+    """Finds the one card or bid that a reply chooses. Which of them are legal plays no part in that."""
 
     def __init__(self, table: Table) -> None:
         self._names = table.description.card_names
         self._parse = CardParser(table)
         # A small deck's missing cards are recognised too, so that a reply which names one is not misread.
-        self._mention = _mention_pattern(Table(table.game))
+        usual = table.replace(num_players=None, num_hands=1, **dict.fromkeys(table.variant))
+        self._mention = re.compile("|".join(map(_mention_pattern, (table, usual))), re.IGNORECASE)
 
-    def card_in(self, reply: str) -> int:
-        """The card's id. Raises BadReplyError if the reply names no card, or does not clearly choose one."""
-        text = _without_thinking(unicodedata.normalize("NFKC", reply))
-        answers = [*_ANSWER.findall(text), *_BOXED.findall(text)] or [text]
-        cards = {card for answer in answers for card in self._cards_named(_without_latex(answer))}
-        if not cards:
-            raise BadReplyError("Your reply names no card.")
-        if len(cards) > 1:
-            known = [self._names[card] for card in sorted(cards - {_NOT_IN_DECK})]
-            others = ["one that is not in this deck"] if _NOT_IN_DECK in cards else []
-            raise BadReplyError(f"Your reply names more than one card: {', '.join(known + others)}.")
-        if _NOT_IN_DECK in cards:
+    def choice_in(self, reply: str, bidding: bool = False) -> int:
+        """A card's id, or the number bid. Raises BadReplyError unless the reply chooses exactly one."""
+        text, noun = _without_thinking(unicodedata.normalize("NFKC", reply)), "bid" if bidding else "card"
+        answers = list(self._tagged(text, bidding)) or [self._plain(text)]
+        readings = [self._read(answer, bidding) for answer in answers]
+        named = {choice for choices, _ in readings for choice in choices}
+        if not named:
+            raise BadReplyError(f"Your reply names no {noun}." if reply.strip() else "Your reply is empty.")
+        if len(named) > 1:
+            known = [str(choice) if bidding else self._names[choice] for choice in sorted(named - {_UNKNOWN})]
+            others = ["one that is not in this deck"] if _UNKNOWN in named else []
+            raise BadReplyError(f"Your reply names more than one {noun}: {', '.join(known + others)}.")
+        if _UNKNOWN in named:
             raise BadReplyError("Your reply names a card that is not in this deck.")
-        return cards.pop()
+        if not all(chooses for _, chooses in readings):
+            raise BadReplyError(f"Your reply names a {noun}, but does not clearly choose it.")
+        return named.pop()
 
-    def _cards_named(self, text: str) -> list[int]:
-        """The ids of the cards in a bare answer or in sentences."""
-        if (card := self._card(text)) != _NOT_IN_DECK:
-            return [card]
-        cards = [self._card(found[0]) for found in self._mentions(text)]
-        if len(set(cards)) == 1 and self._is_in_doubt(text):
-            raise BadReplyError("Your reply names a card, but does not clearly choose it.")
-        return cards
+    def _tagged(self, text: str, bidding: bool) -> Iterator[str]:
+        """The contents of the tags that name something. Models also just speak of the tags, as our prompt does."""
+        for tag in _ANSWER.finditer(text):
+            answer = self._plain(tag[1])
+            # The closing tag is often the stop sequence, so the last tag need not be closed.
+            start = answer if tag[2] else _SENTENCE_END.split(answer)[0]
+            if self._read(start, bidding)[1] or (self._mentions(start, bidding) and (tag[2] or tag.end() == len(text))):
+                yield answer
+        for answer in map(self._plain, _BOXED.findall(text)):
+            if self._read(answer, bidding)[1] or self._mentions(answer, bidding):
+                yield answer
 
-    def _mentions(self, text: str) -> list[re.Match[str]]:
+    def _read(self, text: str, bidding: bool) -> tuple[set[int], bool]:
+        """The cards or bids that the text names, and whether it chooses one."""
+        if not bidding and (card := self._card(text)) != _UNKNOWN:
+            return {card}, True  # alone, a card can have any spelling
+        named, chooses, sentences = set(), False, _SENTENCE_END.split(text)
+        for place, sentence in enumerate(sentences):
+            sentence = " ".join(sentence.split())
+            chooses = chooses and not _SECOND_THOUGHT.match(sentence)
+            # Reasoning that breaks off in the middle of a sentence had not reached its choice.
+            is_cut_off = 0 < place < len(sentences) - 1 and not text.endswith((".", "!", ")"))
+            for start, end, choice in self._mentions(sentence, bidding):
+                before = sentence[max(start - 200, 0) : start]
+                marked = f"{before}§{sentence[end : end + 200]}"
+                is_choice = bool(_CHOICE.search(marked)) and not _SUPPOSING.search(marked) and not is_cut_off
+                chooses = chooses or is_choice
+                if is_choice or not bidding or _AFTER_BID.search(before):  # other numbers count other things
+                    named.add(choice)
+        return named, chooses
+
+    def _mentions(self, text: str, bidding: bool) -> list[tuple[int, int, int]]:
+        """The start, the end and the meaning of each word that could be a card or a bid."""
+        if bidding:
+            return [(*found.span(), _number(found[0].lower())) for found in _BID.finditer(text)]
         mentions = self._mention.finditer(text)
-        return [found for found in mentions if found[0].isupper() or found[0].lower() not in _ENGLISH_WORDS]
+        cards = [found for found in mentions if found[0].isupper() or not _ENGLISH_WORD.fullmatch(found[0].lower())]
+        return [(*found.span(), self._card(found[0])) for found in cards]
 
-    def _is_in_doubt(self, text: str) -> bool:
-        """Whether the text rules its card out, as in "not R7", or offers another, as in "red 7 or 6"."""
-        for found in self._mentions(text):
-            just_before = text[max(0, found.start() - 20) : found.start()]
-            if _OR_BEFORE.search(just_before) or _OR_AFTER.match(text, found.end()):
-                return True
-        clauses = _CLAUSE_END.split(_ALL_BUT.sub("not", text))
-        return any(_DOUBT.search(clause) and self._mentions(clause) for clause in clauses)
+    def _plain(self, text: str) -> str:
+        """Without LaTeX, Markdown, quotation marks or tags."""
+        if text.strip() in self._names:  # a user's deck may have any character for a rank
+            return text.strip()
+        text = re.sub(r"\\(club|diamond|heart|spade)suit", r" of \1s", text).replace("\u2019", "'")
+        markup = r"""\\[a-zA-Z]+|[\\{}$*`"\[\]\u201c\u201d\ufe0e\ufe0f§#]|\b_|_\b|\B'|'\B|</?answer>"""
+        return re.sub(markup, "", text, flags=re.IGNORECASE).strip()
 
     def _card(self, text: str) -> int:
         try:
             return self._parse(text)
         except ValueError:
-            return _NOT_IN_DECK
+            return _UNKNOWN
 
 
-def _mention_pattern(table: Table) -> re.Pattern[str]:
+def _number(word: str) -> int:
+    return int(word) if word.isdecimal() else _NUMBERS.index(word.replace("nil", "zero"))
+
+
+def _mention_pattern(table: Table) -> str:
     """The spellings of a card that mean nothing else in a sentence. "3 red cards" and "a heart" are not among them."""
     appearance = table.description.appearance
     spellings = [spelling for rank in appearance.ranks for spelling in rank]
@@ -101,7 +151,7 @@ def _mention_pattern(table: Table) -> re.Pattern[str]:
         rf"{suit}[ -]?{rank}",  # red 7
     ]
     # The apostrophes keep out the end of "it's" and "I'd".
-    return re.compile(rf"(?<![^\W_])(?<!\w['\u2019])(?:{'|'.join(forms)})(?![^\W_])", re.IGNORECASE)
+    return rf"(?<![^\W_])(?<!\w['\u2019])(?:{'|'.join(forms)})(?![^\W_])"
 
 
 def _any_of(words: Iterable[str]) -> str:
@@ -116,8 +166,3 @@ def _without_thinking(reply: str) -> str:
     kept = [] if tags[:1] == ["/"] else [first]
     kept += [text for slash, text in zip(tags, texts, strict=True) if slash]
     return "\n".join(kept)
-
-
-def _without_latex(text: str) -> str:
-    text = re.sub(r"\\(club|diamond|heart|spade)suit", r" of \1s", text)
-    return re.sub(r" +", " ", re.sub(r"\\[a-zA-Z]+|[\\{}$]", "", text))
