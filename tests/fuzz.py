@@ -10,6 +10,7 @@ import json
 import sys
 import tempfile
 from functools import cache
+from itertools import product
 from pathlib import Path
 
 import glt_env
@@ -83,15 +84,32 @@ def records(data):
 
 
 def replies(data):
-    """A language model's reply is refused with a reason, or it names a card of the deck."""
+    """A language model's reply is refused with a reason, or it chooses a card of the deck or a bid."""
     from glt_env.adapters.text.replies import BadReplyError
 
-    for reader, env in reply_readers():
+    for (reader, env), bidding in product(reply_readers(), (False, True)):
         try:
-            card = reader.card_in(text_of(data))
+            choice = reader.choice_in(text_of(data), bidding)
         except BadReplyError:
             continue
-        assert card in range(len(env.card_names))
+        assert choice in range(10_000 if bidding else len(env.card_names))
+        if not bidding:
+            assert reader.choice_in(f"<answer>{env.card_names[choice]}</answer>") == choice
+
+
+def flags(data):
+    """The words after `glt train` are refused, or give values for its fields."""
+    from training.cli.flags import given_flags
+    from training.cli.train import Options
+
+    words = text_of(data).split(" ")
+    if {"-h", "--help"} & set(words) or b"py:" in data:  # the first two exit, and the last imports a module
+        return
+    try:
+        given = given_flags(Options, words, "glt train")
+    except ValueError:
+        return
+    assert given.keys() <= Options.__dataclass_fields__.keys()
 
 
 # Valid inputs, for a fuzzer to start from.
@@ -109,6 +127,11 @@ SEEDS = {
         b"<think>R1 or R2</think><answer>red 7</answer>",
         rb"\boxed{\text{Q}\spadesuit}",
         b"Not M2, so I play M1.",
+        b"I hold 2 aces, so I bid three tricks.",
+    ],
+    flags: [
+        b"--game oh_hell --rules hand_size=3 num-suits=2 --minutes 90s --no-tensorboard",
+        b"--suits 2 3 4 --opponents self=0.5 pimc:worlds=4=.5 --rank-timeout=2min --save-every 1M --",
     ],
 }
 
@@ -117,20 +140,22 @@ WORDS = r"""
     py: ppo expert :policy= ,opponents= :a= , = ~ ~x ./ / .. e9 e-9 .000 ,000 _ k M
     null true false NaN 1e999 1.5 -1 100 [] {} [[]] "" "self":1, "suits":[2,3], "suits":[], "num_hands":2,
     "game":"greem", "lead_trump":true, "on_illegal":"forfeit", "dealer":0, "num_players":2, "R1", \ud800
-    <think> </think> <answer> </answer> \boxed{ } \text{ not or of red queen spades R7 10H
+    <think> </think> <answer> </answer> \boxed{ } \text{ not or of red queen spades R7 10H bid nil play
+    --rules --game --minutes --steps --no- None hearts pass_to= min
 """
 
 
 def main():
     import atheris
 
-    name, *flags = sys.argv[1:]
+    name, *switches = sys.argv[1:]
     [target] = [function for function in SEEDS if function.__name__ == name]
     # Numba cannot compile instrumented code, so the engine is imported first and only the parsers are instrumented.
     parsers = ["_counts", "agents.spec", "display.names", "records.reading", "records.schema", "adapters.text.replies"]
     for seed in SEEDS[target]:
         target(seed)
-    for module in filter(None, (sys.modules.get(f"glt_env.{parser}") for parser in parsers)):
+    modules = [*(f"glt_env.{parser}" for parser in parsers), "training.cli.flags"]
+    for module in filter(None, map(sys.modules.get, modules)):
         for member in list(vars(module).values()):
             for function in vars(member).values() if isinstance(member, type) else [member]:
                 function = getattr(function, "__func__", function)
@@ -143,7 +168,7 @@ def main():
         for number, seed in enumerate(SEEDS[target]):
             Path(corpus, str(number)).write_bytes(seed)
         settings = [f"-dict={dictionary}", "-timeout=5", "-len_control=0", "-max_len=1000"]
-        atheris.Setup([sys.argv[0], str(corpus), *settings, *flags], atheris.instrument_func(target))
+        atheris.Setup([sys.argv[0], str(corpus), *settings, *switches], atheris.instrument_func(target))
         atheris.Fuzz()
 
 

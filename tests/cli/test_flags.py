@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 
 import glt_env
 from tests.trainer.helpers import glt
+from training.cli import train
 from training.cli.flags import Positional, given_flags, parse
 from training.cli.main import COMMANDS
 
@@ -68,6 +69,31 @@ def test_a_count_keeps_every_digit(number, separator):
 def test_only_the_flags_that_were_given_are_reported(line, expected):
     assert flags(line) == {"agent": "a", **expected}
     assert parse(Options, line.split(), "glt test") == Options(agent="a", **expected)
+
+
+@pytest.mark.parametrize(
+    ("flag", "word", "value"),
+    [
+        ("minutes", "5m", 5),
+        ("minutes", "90s", 1.5),
+        ("minutes", "2h", 120),
+        ("minutes", "1k", 1000),
+        ("minutes", "5M", None),
+        ("minutes", "5ms", None),
+        ("rank_timeout", "2min", 120),
+        ("rank_timeout", "1e2", 100),
+        ("learning_rate", "3m", None),
+        ("max_grad_norm", "1M", 10**6),
+        ("save_every", "5m", None),
+        ("save_every", "5M", 5 * 10**6),
+    ],
+)
+def test_a_suffix_means_what_a_person_would_mean_for_that_flag(flag, word, value):
+    if value is None:
+        with pytest.raises(ValueError, match=repr(word)):
+            given_flags(train.Options, [f"--{flag}", word], "glt train")
+    else:
+        assert given_flags(train.Options, [f"--{flag}", word], "glt train") == {flag: value}
 
 
 def test_every_path_takes_the_home_folder():

@@ -1,14 +1,17 @@
 """`exploit.json`: the measures that are finished, so that an interrupted `exploit` can be continued."""
 
+import hashlib
 import json
+import os
 from collections.abc import Callable, Mapping
 from dataclasses import asdict
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import glt_env
 
-NAME, FORMAT, VERSION = "exploit.json", "glt-env exploit", 1
+NAME, FORMAT, VERSION = "exploit.json", "glt-env exploit", 2
+TRIAL_GAMES = 4
 
 Measured = TypeVar("Measured", "glt_env.NashConv", "glt_env.EndgameGain", "glt_env.Summary")
 
@@ -16,10 +19,13 @@ Measured = TypeVar("Measured", "glt_env.NashConv", "glt_env.EndgameGain", "glt_e
 class Journal:
     """The results in a folder, which must come from the same settings. With no folder, nothing is kept."""
 
-    def __init__(self, folder: Path | None, settings: Mapping[str, object]) -> None:
+    def __init__(self, folder: Path | None, settings: Mapping[str, object], identity: Mapping[str, str | None]) -> None:
         self._path = None if folder is None else folder / NAME
         self._settings: dict[str, object] = json.loads(json.dumps(settings, default=str))
+        self._identity = identity
         self._results: dict[str, dict[str, object]] = {}
+        self.in_doubt = False
+        """Whether the folder may be of another agent. Its measures are then taken again."""
         if self._path is not None and self._path.exists():
             self._read(self._path)
 
@@ -36,28 +42,57 @@ class Journal:
                 raise self._damaged() from None
         result = take()
         self._results[name] = asdict(result)
+        self.save()
+        return result
+
+    def save(self) -> None:
         if self._path is not None:
             self._path.parent.mkdir(parents=True, exist_ok=True)
-            contents = {"format": FORMAT, "version": VERSION, "settings": self._settings, "results": self._results}
+            contents = {"settings": self._settings, "identity": self._identity, "results": self._results}
             with glt_env.atomic_write(self._path) as file:
-                file.write(json.dumps(contents, indent=2).encode() + b"\n")
-        return result
+                file.write(json.dumps({"format": FORMAT, "version": VERSION, **contents}, indent=2).encode() + b"\n")
 
     def _read(self, path: Path) -> None:
         try:
             contents = json.loads(path.read_bytes())
             kind, version = contents["format"], contents["version"]
-            settings, self._results = dict(contents["settings"]), dict(contents["results"])
+            settings, results = dict(contents["settings"]), dict(contents["results"])
+            identity = dict(contents.get("identity", {}))  # version 1 had none
         except (ValueError, TypeError, KeyError):
             raise self._damaged() from None
         if kind != FORMAT or type(version) is not int:
             raise self._damaged()
-        if version != VERSION:
-            raise ValueError(f"{path} has version {version}, and this release reads version {VERSION}")
-        require_same(path.parent, settings, self._settings)
+        if not 1 <= version <= VERSION:
+            raise ValueError(f"{path} has version {version}, and this release reads versions up to {VERSION}")
+        require_same(path.parent, {"game_version": 1} | settings, self._settings)
+        moves = {identity.get("moves"), self._identity.get("moves")}
+        if len(moves - {None}) > 1:
+            raise ValueError(
+                f"{path.parent} holds an attack on another agent called {settings['agent']}, which plays differently. "
+                "Choose a new folder."
+            )
+        self.in_doubt = identity != self._identity or identity.get("code", "") is None
+        self._results = {} if self.in_doubt else results
 
     def _damaged(self) -> ValueError:
         return ValueError(f"{self._path} is damaged, or was not written by exploit. Delete it, or choose a new folder.")
+
+
+def identity_of(given: "glt_env.AgentLike", agent: "glt_env.Agent", game: dict[str, Any]) -> dict[str, str | None]:
+    """What tells an agent from another of the same name and checksum. None stands for what cannot be told.
+
+    Neither digest is enough alone: the same code may load other weights, and other code may differ only in rare moves.
+    """
+    spec = glt_env.AgentSpec.parse(given) if isinstance(given, str | os.PathLike | glt_env.AgentSpec) else None
+    if spec and "py:" not in str(spec) and "opponents" not in spec.options:
+        return {}
+    from ..fingerprints import UNKNOWN, fingerprint  # it imports torch
+
+    code = fingerprint(given) if spec is None else fingerprint(spec.load()) if spec.kind == "python" else UNKNOWN
+    table: list[glt_env.AgentLike] = [agent, *["random"] * (game["num_players"] - 1)]
+    first, second = (glt_env.match(table, TRIAL_GAMES, 0, **game | {"num_hands": 1}).moves.tolist() for _ in range(2))
+    moves = hashlib.sha256(repr(first).encode()).hexdigest()[:12] if first == second else None
+    return {"code": None if code == UNKNOWN else code, "moves": moves}
 
 
 def require_same(folder: Path, saved: Mapping[str, object], wanted: Mapping[str, object]) -> None:

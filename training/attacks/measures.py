@@ -4,7 +4,7 @@ import copy
 import os
 import sys
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
@@ -19,8 +19,8 @@ from ..config.settings import Config
 from ..run.launch import resume, train
 from ..run.reading import Run
 from ..terminal import printable
-from .journal import Journal, require_same
-from .plan import Measure, chosen_measures, filled_in
+from .journal import Journal, identity_of, require_same
+from .plan import Measure, chosen_measures, filled_in, those_that_fit
 from .report import AS_IT_PLAYS, BEST_RESPONSE, LIKELIEST, SAMPLED, SEARCH, Exploitability
 
 FINE_TUNING: dict[str, Any] = {"learning_rate": 0.004, "adam_rate": 0.0003, "entropy": 0.03, "final_entropy": 0.01}
@@ -29,6 +29,11 @@ DEFAULT_GAMES = 1000
 DEFAULT_SEARCH_MOVES = 3000
 """Search is slow, so by default it plays only enough games for about this many moves."""
 NO_ENDGAME = "There is no endgame gain, because the agent chooses at random without giving its probabilities."
+TEAMS = "The attacks seat a whole team. The exact measures are of one player, whose partner plays as the agent does."
+IN_DOUBT = (
+    "It cannot be told whether the folder is of this very agent, so every measure was taken again. A best response "
+    "that was already there was kept, and is weaker if it was trained against another agent."
+)
 
 
 def exploit(
@@ -50,7 +55,8 @@ def exploit(
     """Measure what one player gains by deviating at a table of `agent`. This is `glt exploit`.
 
     On a small deck it gives NashConv. Otherwise it gives the endgame gain, and two attacks on the whole hand: a trained
-    best response, and search that knows how the agent plays. The exact measures cover both forms of a policy.
+    best response, and search that knows how the agent plays. The exact measures cover both forms of a policy. In a
+    team game the attacks seat a whole team. A default measure that the game does not allow is left out, with a note.
 
     Args:
         agent: anything that `make_agent` takes.
@@ -59,14 +65,15 @@ def exploit(
         samples: the hands for the endgame gain; 1,000 by default.
         steps: the budget for training the best response; 3 million by default.
         init: the policy that the attacks start from. By default it is the agent, if that is a standard network which
-            ignores the totals, and otherwise ppo.
+            ignores the totals, and otherwise ppo, or nothing if the game has none.
         worlds: the search's worlds for each move; 64 by default.
         games: the games for measuring each attack, on deals that training never saw. By default the best response
             plays 1,000, and search plays about 3,000 moves.
         seed: fixes the training, the deals and the agents' random choices.
         threads: all the cores by default.
         out: a folder for the best response's run and for each finished measure. The same call with the same folder
-            continues after an interruption. If there is training, it defaults to a new folder under runs/.
+            continues after an interruption; another agent is refused. If there is training, it defaults to a new
+            folder under runs/.
         progress: report progress.
         **game_options: as for `env`. They default to a stored policy's own.
     """
@@ -76,22 +83,25 @@ def exploit(
     solvable = glt_env.game_size(**game).solvable
     given = {"tricks": tricks, "samples": samples, "steps": steps, "init": init, "worlds": worlds, "games": games}
     measures = chosen_measures(only, given, solvable)
-    budget = filled_in(given, measures, agent, game)
-    folder = None if out is None else Path(out).expanduser()
-    if folder is None and "best-response" in measures:
-        folder = _new_folder()
-    settings = {"agent": target.name, "agent_sha256": target.sha256, "measures": measures, "seed": seed}
-    journal = Journal(folder, settings | game | budget)
 
     # The exact measures are margins in one hand, whatever the game pays and however long it is.
     one_hand = game | {"num_hands": 1, "reward": "margin", "on_illegal": "raise"}
     nash_conv = partial(glt_env.nash_conv, progress=progress, **one_hand)
     endgame_gain = partial(glt_env.endgame_gain, tricks=tricks, seed=seed, threads=threads, **one_hand)
-    # Raise now what they would raise only after the training.
-    if "nash-conv" in measures and not solvable:
-        nash_conv(target)
-    if "endgame" in measures:
-        endgame_gain("heuristic", samples=1, progress=False)
+    trials: dict[Measure, Callable[[], object]] = {
+        "nash-conv": lambda: solvable or nash_conv(target),
+        "endgame": lambda: endgame_gain("random", samples=1, progress=False),
+        "search": lambda: glt_env.make_agent("pimc", env),
+    }
+    measures, notes = those_that_fit(measures, trials, given, by_default=only is None)
+    budget = filled_in(given, measures, agent, game)
+
+    folder = None if out is None else Path(out).expanduser()
+    if folder is None and "best-response" in measures:
+        folder = _new_folder()
+    settings = {"agent": target.name, "agent_sha256": target.sha256, "measures": measures, "seed": seed}
+    settings |= {**game, **budget, "game_version": env.game_version}
+    journal = Journal(folder, settings, identity_of(agent, target, game) if folder else {})
     if out is not None:
         Path(out).expanduser().mkdir(parents=True, exist_ok=True)  # a bad path fails now, not after a measure
     if journal and progress:
@@ -104,13 +114,12 @@ def exploit(
             print(f"Playing {number:,} games with the {name}.", file=sys.stderr)
         return glt_env.evaluate(attacker, target, number, glt_env.derive_seed(seed, "exploit"), threads=threads, **game)
 
-    run, attackers, exact, late, notes = None, {}, {}, {}, []
+    run, attackers, exact, late = None, {}, {}, {}
     with _saying_how_to_continue(folder):
         # Training comes first, because a run must start in an empty folder.
         if folder is not None and "best-response" in measures:
-            rules = {name: value for name, value in game.items() if name != "on_illegal"}
-            config = Config(against=agent, steps=budget["steps"], seed=seed, init=budget["init"], **rules)
-            run = _train_best_response(replace(config, threads=threads), folder, progress)
+            config = Config(against=agent, steps=budget["steps"], seed=seed, init=budget["init"], threads=threads)
+            run = _train_best_response(_for_game(config, game), folder, journal, progress)
             attackers[BEST_RESPONSE] = glt_env.make_agent(run.path, env)
         if "search" in measures:
             search = {"policy": budget["init"] if run is None else run.path, "worlds": budget["worlds"]}
@@ -125,12 +134,16 @@ def exploit(
                 except glt_env.RandomisedAgentError:
                     if measures == ["endgame"]:
                         raise
-                    notes = [NO_ENDGAME]
+                    notes.append(NO_ENDGAME)
         attacks = {
             name: journal.measure(name, glt_env.Summary, partial(attack, name, attacker))
             for name, attacker in attackers.items()
         }
 
+    if attacks and len(env.teams) < env.num_players:
+        notes.append(TEAMS)
+    if journal.in_doubt:
+        notes.append(IN_DOUBT)
     return Exploitability(
         agent=target.name,
         sha256=target.sha256,
@@ -143,7 +156,7 @@ def exploit(
         init=budget["init"],
         worlds=budget["worlds"],
         run=None if run is None else run.path,
-        notes=tuple(notes),
+        notes=tuple(dict.fromkeys(notes)),
     )
 
 
@@ -153,11 +166,20 @@ def _new_folder() -> Path:
     return next(folder for folder in folders if not folder.exists())
 
 
-def _train_best_response(config: Config, folder: Path, progress: bool) -> Run:
+def _for_game(config: Config, game: dict[str, Any]) -> Config:
+    """The options that have no field of their own are the config's `rules`."""
+    fields = {name: value for name, value in game.items() if name == "reward" or hasattr(glt_env.GameOptions, name)}
+    rules = {name: value for name, value in game.items() if name not in {"on_illegal", *fields}}
+    return replace(config, **fields, rules=rules or None)
+
+
+def _train_best_response(config: Config, folder: Path, journal: Journal, progress: bool) -> Run:
     """Train in a new folder, or finish the run that the same settings began there."""
     run = Run(folder)
     if not run.exists:
-        train(replace(config, out=folder, **(FINE_TUNING if config.init else {})), progress=progress)
+        # A run must start in an empty folder, so the journal says whose attack this is only after the first update.
+        config = replace(config, out=folder, **(FINE_TUNING if config.init else {}))
+        train(config, callback=lambda row: journal.save() if row["update"] == 1 else None, progress=progress)
         return run
     config, objects = with_named_objects(config)
     require_same(folder, _what_must_match(run.config), _what_must_match(with_absolute_paths(config)))
@@ -184,7 +206,7 @@ def _both_forms(agent: "glt_env.Agent") -> "dict[str, glt_env.Agent]":
         other = copy.copy(agent)
         other.sample = not agent.sample
         other.name = f"{agent.name} ({_form_of(other)})"
-        forms[_form_of(other)] = other
+        forms.setdefault(_form_of(other), other)  # one that learnt values, as dmc does, has no other
     return forms
 
 

@@ -1,7 +1,7 @@
 """Which measures `exploit` takes and with what budgets, all checked before any work starts."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from numbers import Integral
 from typing import Any, Literal, NamedTuple, get_args
@@ -51,6 +51,25 @@ def chosen_measures(only: Sequence[str] | str | None, budget: Mapping[str, Any],
                     f"{name} is used only by {' or '.join(measures)}. Add that to the measures, or leave {name} out."
                 )
     return [measure for measure in MEASURES if measure in wanted]
+
+
+def those_that_fit(
+    measures: list[Measure], trials: Mapping[Measure, Callable[[], object]], budget: Mapping[str, Any], by_default: bool
+) -> tuple[list[Measure], list[str]]:
+    """Try each measure in a small way, so that none fails only after the training. Returns those left, and notes.
+
+    One that the game does not allow is an error if it was asked for, by name or with a budget that only it uses.
+    """
+    notes = {}
+    for measure in measures:
+        try:
+            trials.get(measure, lambda: None)()
+        except ValueError as error:
+            own = [value for name, value in budget.items() if _SETTINGS[name].used_by == (measure,)]
+            if not by_default or any(value is not None for value in own):
+                raise
+            notes[measure] = f"The {measure} measure was left out: {error}"
+    return [measure for measure in measures if measure not in notes], list(notes.values())
 
 
 def filled_in(

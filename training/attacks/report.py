@@ -49,7 +49,7 @@ class Exploitability(glt_env.Result):
     run: Path | None
     """The best response's run folder."""
     notes: tuple[str, ...]
-    """Why a measure was left out."""
+    """What a reader must know, such as why a measure was left out."""
 
     @property
     def findings(self) -> list[Finding]:

@@ -6,13 +6,12 @@ from typing import Annotated
 
 import glt_env
 
-from .common import MeasuringOptions, to_json
+from .common import FileOptions, MeasuringOptions, to_json
 from .flags import Placeholder, Positional, parse
-from .lineup import default_search
 
 
 @dataclass(kw_only=True, frozen=True)
-class Options(MeasuringOptions):
+class Options(MeasuringOptions, FileOptions):
     """List the costliest decisions in recorded games, and sum the points lost by player and by trick."""
 
     records: Positional[Path]
@@ -36,23 +35,19 @@ def main(argv: list[str]) -> None:
         raise ValueError(f"--top must be 0 or more, not {options.top}")
     if options.games is not None and options.games < 1:
         raise ValueError(f"--games must be 1 or more, not {options.games}")
-    records = glt_env.load_records(options.records)[: options.games]
+    records = glt_env.load_records(options.records, limit=options.games)
     if not records:
         raise ValueError(f"{options.records} holds no games")
+    options.check_game({record.options["game"] for record in records})
     analysis = glt_env.analyse(
         records,
-        _default_agent(records) if options.agent is None else options.agent,
+        options.agent,
         players=_players(options.player, records),
         searches=options.searches,
         seed=options.seed,
         threads=options.threads,
     )
     print(to_json(_report(analysis, options)) if options.json else analysis.report(options.top))
-
-
-def _default_agent(records: list[glt_env.GameRecord]) -> str:
-    tables = {tuple(record.options.items()) for record in records}
-    return default_search(*(glt_env.env(**dict(options)) for options in tables))
 
 
 def _players(words: tuple[str, ...], records: list[glt_env.GameRecord]) -> list[str | int] | None:

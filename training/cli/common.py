@@ -3,11 +3,24 @@
 import json
 import math
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any
 
 import glt_env
+
+from .flags import Placeholder
+
+
+@dataclass(kw_only=True, frozen=True)
+class FileOptions:
+    game: Annotated[str | None, Placeholder("py:MODULE:NAME")] = None
+    """A game of your own, if the files are of one. A file names its game, but never imports it."""
+
+    def check_game(self, stored: Collection[str | None]) -> None:
+        """Refuse a --game that is none of those in the files."""
+        if self.game is not None and self.game not in stored:
+            raise ValueError(f"--game is {self.game}, but the files are of {' and '.join(map(str, set(stored)))}")
 
 
 @dataclass(kw_only=True, frozen=True)

@@ -17,7 +17,7 @@ class Options(MatchOptions):
     group: Annotated[tuple[tuple[str, ...], ...], Placeholder("NAME RUN")] = ()
     """A group's name and then its runs. Repeat the flag for each group. A run can be any agent."""
     against: Annotated[str | None, Placeholder("AGENT")] = None
-    """The opponent. By default it is ppo, or heuristic under rules for which no ppo is shipped."""
+    """The opponent. By default it is ppo, or else heuristic, or random if the game has neither."""
     games: int = 1000
     """The number of games for each run."""
     sample: bool | None = None

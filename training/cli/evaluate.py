@@ -17,13 +17,15 @@ CSV_START = rb'(\xef\xbb\xbf)?"?agent"?[,;]"?checkpoint\b'
 
 @dataclass(kw_only=True, frozen=True)
 class Options(MatchOptions):
-    """Measure each agent in one seat, with each opponent in all the other seats. Every game is played once from every
-    seat, and all the agents get the same deals. The game options default to those of the first stored policy."""
+    """Measure each agent in one seat or team, with each opponent in all the other seats. Every game is played once
+    from every seat, and all the agents get the same deals. The game options default to the first stored policy's."""
 
     agents: Positional[tuple[str, ...]]
     """One or more of: a built-in agent such as heuristic or ppo, a run folder, a policy file, or py:module:name."""
-    against: Annotated[tuple[str, ...], Placeholder("AGENT")] = ("random", "heuristic")
-    """The opponents."""
+    against: Annotated[tuple[str, ...], Placeholder("AGENT")] = ()
+    """The opponents. By default random, and heuristic if the game has one."""
+    partner: Annotated[str | None, Placeholder("AGENT")] = None
+    """In a team game, the agent that sits beside each agent. By default, an agent fills its whole team."""
     games: int = 1000
     """The number of games against each opponent."""
     checkpoints: bool = False
@@ -44,8 +46,9 @@ def main(argv: list[str]) -> None:
         raise ValueError(f"--csv and --record both name {options.csv}. Give each a file of its own.")
     results = glt_env.evaluate_many(
         options.agents,
-        options.against,
+        options.against or None,
         options.games,
+        partner=options.partner,
         checkpoints=options.checkpoints,
         record=options.record,
         progress=True,

@@ -17,6 +17,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple, TypeVar
 
 import glt_env
 
+from ..config.games import GAME_SPECS
 from ..suggestions import closest_name
 
 if TYPE_CHECKING:
@@ -28,11 +29,15 @@ OptionsT = TypeVar("OptionsT", bound="DataclassInstance")
 Positional = Annotated[T, "Positional"]
 """Marks the field that takes the words which follow no flag."""
 
+_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
+
 
 class Placeholder(NamedTuple):
     """In `Annotated`, names a flag's value in the help, as in `--against AGENT`."""
 
     text: str
+    read: Callable[[str], object] | None = None
+    """Reads a word, where the field's type does not say enough: a time has other suffixes than a count."""
 
 
 class Shape(Enum):
@@ -94,13 +99,47 @@ def given_flags(options: "type[DataclassInstance]", argv: Sequence[str], prog: s
     if loose:
         raise _misuse(prog, f"{loose[0]!r} belongs to no flag")
 
-    values = {}
+    values: dict[str, Any] = {}
     for name, given in uses.items():
         try:
             values[name] = _value(flags[name], given)
         except ValueError as error:
             raise ValueError(f"{flags[name].spelling}: {error}") from None
+    if str(values.get("game")).startswith("py:"):
+        values["game"] = _registered(values["game"])
+    if values.get("rules"):
+        values["rules"] = _typed_rules(values["rules"], values.get("game"))
     return values
+
+
+def _registered(spec: str) -> str:
+    """Import and register a user's game, and return its name. Only a flag can do that, and never a file."""
+    parsed = glt_env.AgentSpec.parse(spec)
+    if parsed.options:
+        raise ValueError(f"--game takes no options after the name. Write: --game {parsed.target} --rules NAME=VALUE")
+    function: Any = parsed.load()
+    name = str(glt_env.register_game(function).__name__)
+    GAME_SPECS[name] = spec
+    return name
+
+
+def _typed_rules(rules: Mapping[str, str], game: str | None) -> dict[str, object]:
+    """Each value as its default's type. Where a file is left to name the game, the spelling tells the type."""
+    defaults = glt_env.game_options(game=game) if game else {}
+    typed: dict[str, object] = {}
+    for written, text in rules.items():
+        name = written.replace("-", "_")
+        spelled = bool if text.lower() in ("true", "false") else int if re.fullmatch(r"[+-]?\d+", text) else str
+        kind = type(defaults[name]) if name in defaults else spelled
+        if kind not in _SCALARS:
+            raise ValueError(f"--rules takes single values. Give this list its own flag: --{written} VALUE ...")
+        try:
+            value = _SCALARS[kind][0](text)
+            if typed.setdefault(name, value) != value:
+                raise ValueError("it is given twice, with different values. Keep one of them.")
+        except ValueError as error:
+            raise ValueError(f"--rules {written}: {error}") from None
+    return typed
 
 
 def _is_value(word: str) -> bool:
@@ -143,9 +182,11 @@ def _flags_of(options: "type[DataclassInstance]") -> dict[str, _Flag]:
         hint = hints[field.name]
         hint, *marks = typing.get_args(hint) if typing.get_origin(hint) is Annotated else (hint,)
         flag = _flag_for(hint)
+        for mark in marks:
+            if isinstance(mark, Placeholder):
+                flag = flag._replace(placeholder=mark.text, read=mark.read or flag.read)
         flags[field.name] = flag._replace(
             spelling=field.name.upper() if "Positional" in marks else "--" + field.name.replace("_", "-"),
-            placeholder=next((mark.text for mark in marks if isinstance(mark, Placeholder)), flag.placeholder),
             default=field.default if field.default_factory is dataclasses.MISSING else field.default_factory(),
         )
     return flags
@@ -169,7 +210,7 @@ def _flag_for(hint: object) -> _Flag:
             shape = Shape.LISTS if entry.shape is Shape.LIST else Shape.LIST
             return _Flag(shape, entry.read, entry.placeholder, optional)
         if origin in (dict, Mapping):
-            entry = _flag_for(arguments[1])
+            entry = _flag_for(str if arguments[1] is Any else arguments[1])  # rules, which `_typed_rules` reads
             return _Flag(Shape.MAPPING, entry.read, f"NAME={entry.placeholder}", optional)
     raise TypeError(f"a flag cannot have the type {hint}")
 
@@ -204,8 +245,8 @@ def _list_entry(flag: _Flag, word: str) -> object:
 def _mapping(flag: _Flag, words: Sequence[str]) -> dict[str, object]:
     pairs: dict[str, object] = {}
     for word in words:
-        name, _, text = word.rpartition("=")  # an agent spec may hold = itself
-        if not name:
+        name, equals, text = word.partition("=") if flag.read is str else word.rpartition("=")  # a spec may hold =
+        if not (name and equals):
             raise ValueError(f"each entry is written as {flag.placeholder}, but {word!r} is not.")
         value = flag.read(text)
         if pairs.setdefault(name, value) != value:
@@ -220,12 +261,25 @@ def _switch(word: str) -> bool:
 
 
 def _number(word: str) -> float:
-    for read in (float, glt_env.parse_count):
+    """On a rate or a weight, a small m would be a thousandth, so it is not taken for a million."""
+    for read in (float,) if word.strip().endswith("m") else (float, glt_env.parse_count):
         try:
             return float(read(word))
         except ValueError:
             continue
     raise ValueError(f"{word!r} is not a number. Write one like 0.25 or 3e-4.")
+
+
+def duration(unit: str) -> Placeholder:
+    """Marks a time that is counted in this unit, "s" or "m", unless it is written with one of its own."""
+
+    def read(word: str) -> float:
+        found = re.fullmatch(r"([\d.,_eE+-]+k?) ?(s|m|h|d|sec|min|)", word.strip())
+        if found is None:
+            raise ValueError(f"{word!r} is not a time. Write one like 2.5, 90s, 5m or 2h.")
+        return _number(found[1]) * (_SECONDS[found[2][:1] or unit] / _SECONDS[unit])
+
+    return Placeholder("TIME", read)
 
 
 def _path_text(word: str) -> str:

@@ -7,12 +7,12 @@ from typing import Annotated
 
 from ..plots.curves import plot_runs
 from ..terminal import printable
-from .common import named_groups
+from .common import FileOptions, named_groups
 from .flags import Placeholder, Positional, parse
 
 
 @dataclass(kw_only=True, frozen=True)
-class Options:
+class Options(FileOptions):
     """Draw learning curves. Each line is the mean of a group of runs, with a 95% confidence band."""
 
     runs: Positional[tuple[Path, ...]] = ()

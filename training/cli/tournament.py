@@ -13,8 +13,8 @@ from .flags import Positional, parse
 
 @dataclass(kw_only=True, frozen=True)
 class Options(MatchOptions):
-    """Measure every agent in one seat, with every other agent in the remaining seats, and show the matrix of margins.
-    The game options default to those of the first stored policy."""
+    """Measure every agent in one seat or team, with every other agent in the remaining seats, and show the matrix of
+    margins. The game options default to those of the first stored policy."""
 
     agents: Positional[tuple[str, ...]]
     """Two or more of: a built-in agent such as heuristic or ppo, a run folder, a policy file, or py:module:name."""

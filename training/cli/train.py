@@ -16,16 +16,25 @@ from ..parallel.ranks import own_rank
 from ..run.launch import resume, train
 from ..run.reading import POLICY, Run
 from ..terminal import printable
-from .flags import Placeholder, given_flags
+from .flags import Placeholder, duration, given_flags
 
 FINAL_HANDS = 6000
 NO_BUDGET = {"steps": None, "minutes": None}
+
+
+def _steps_between_saves(word: str) -> int:
+    if word.strip().endswith("m"):
+        raise ValueError(f"it counts steps, and {word!r} could be minutes. Write millions of steps as {word.upper()}.")
+    return glt_env.parse_count(word)
 
 
 @dataclass(kw_only=True, frozen=True)
 class Options(Config):
     """Train a policy by self-play. The defaults shown are those of ppo; mmd and dmc have some of their own."""
 
+    minutes: Annotated[float | None, duration("m")] = None
+    rank_timeout: Annotated[float, duration("s")] = Config.rank_timeout
+    save_every: Annotated[int | None, Placeholder("N", _steps_between_saves)] = None
     network: Annotated[str | None, Placeholder("py:MODULE:NAME")] = None
     """A network of your own, in place of the standard one. Give it again to resume."""
     config: Path | None = None
@@ -58,7 +67,9 @@ def main(argv: list[str]) -> None:
 
 
 def _overridden(settings: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
-    """Either kind of budget replaces the other."""
+    """Either kind of budget replaces the other, and a rule leaves the other rules as they are."""
+    if settings.get("rules") and changes.get("rules"):
+        changes = changes | {"rules": {**settings["rules"], **changes["rules"]}}
     return settings | (NO_BUDGET if changes.keys() & NO_BUDGET else {}) | changes
 
 
@@ -73,13 +84,19 @@ def _require_no_other_code(file: ConfigFile, path: Path | None, network: str | N
 def _require_same_settings(run: Run, settings: dict[str, Any]) -> None:
     """A run keeps the settings that it started with."""
     saved = run.config
-    wanted = checked(replace(saved, **_overridden({}, settings)))
-    for name in [*settings, *NO_BUDGET]:
-        value = getattr(wanted, name)
-        spellings = (value, getattr(with_absolute_paths(wanted), name))
-        if name != "out" and value not in (None, "auto") and getattr(saved, name) not in spellings:
+    wanted = checked(replace(saved, **_overridden({}, settings) | {"rules": saved.rules}))
+    absolute, game = with_absolute_paths(wanted), saved.game_options()
+    # Each entry is a name, the run's value, and the ways to spell the wanted one.
+    entries = [
+        (name, getattr(saved, name), [getattr(wanted, name), getattr(absolute, name)])
+        for name in [*settings, *NO_BUDGET]
+    ]
+    entries += [(name, game.get(name), [value]) for name, value in (settings.get("rules") or {}).items()]
+    for name, stored, spellings in entries:
+        value = spellings[0]
+        if name != "out" and value not in (None, "auto") and stored not in spellings:
             raise ValueError(
-                f"the run in {run.path} has {name} = {getattr(saved, name)!r}, not {value!r}, and its settings cannot "
+                f"the run in {run.path} has {name} = {stored!r}, not {value!r}, and its settings cannot "
                 "change. To go on with others, start a new run with --init."
             )
 
