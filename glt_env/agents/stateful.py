@@ -1,13 +1,14 @@
 """Agents with memory, and the copies of them that sit at each seat of each game."""
 
 from abc import ABC, abstractmethod
-from typing import NoReturn
+from typing import NoReturn, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ..engine.arrays import Flags, Integers
 from ..engine.bits import Bits
+from ..envs.aec import Env
 from ..envs.base import EnvLike, simulator_of
 from ..envs.simulator import OneGame, Simulator
 from ..games.views import Detail
@@ -37,7 +38,7 @@ class StatefulAgent(Agent, ABC):
 
         It calls `end_hand` if the action finishes a hand. `player` is this agent's seat, such as "player_0".
         """
-        game = getattr(env, "unwrapped", env)
+        game = cast(Env, getattr(env, "unwrapped", env))
         _end_hand(simulator_of(game), 0, action, {game.possible_agents.index(player): self})
 
     def act_batch(self, observations: ArrayLike, masks: ArrayLike) -> NoReturn:

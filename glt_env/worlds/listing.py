@@ -52,7 +52,8 @@ class Worlds:
 
     def hands(self) -> Integers:
         """[worlds, players]"""
-        return (self.holdings["hands"] if self.holdings.dtype.names else self.holdings)[:, : self.table.num_players]
+        holdings = cast(Rows, self.holdings)["hands"] if self.holdings.dtype.names else self.holdings
+        return np.asarray(holdings[:, : self.table.num_players], np.int64)
 
 
 def count_worlds(position: Rows) -> float:
