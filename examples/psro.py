@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import tyro
 from numpy.typing import NDArray
+from scipy.optimize import linprog
 
 import glt_env
 
@@ -18,14 +19,10 @@ def payoff(first: glt_env.AgentLike, second: glt_env.AgentLike) -> float:
     return (glt_env.exact_margins([first, second], **GAME)[0] + glt_env.exact_margins([second, first], **GAME)[1]) / 2
 
 
-def meta_solver(payoffs: NDArray[np.float64], iterations: int = 5000) -> NDArray[np.float64]:
-    """An equilibrium of a symmetric zero-sum game, by regret matching+ in self-play with linear averaging."""
-    regrets, total = np.zeros((2, len(payoffs)))
-    for iteration in range(1, iterations + 1):
-        weights = regrets / regrets.sum() if regrets.any() else np.full(len(payoffs), 1 / len(payoffs))
-        regrets = np.maximum(regrets + payoffs @ weights, 0)  # the game's value is zero
-        total += iteration * weights
-    return np.asarray(total / total.sum())
+def meta_solver(payoffs: NDArray[np.float64]) -> NDArray[np.float64]:
+    """An equilibrium of a symmetric zero-sum game: weights against which no member makes more than zero."""
+    zeros, ones = np.zeros(len(payoffs)), np.ones((1, len(payoffs)))
+    return np.asarray(linprog(zeros, A_ub=payoffs, b_ub=zeros, A_eq=ones, b_eq=[1]).x)
 
 
 def main(target: float = 0.01, rounds: int = 20) -> None:

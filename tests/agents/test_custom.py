@@ -44,6 +44,22 @@ class PolicyWithProbabilities(Uniform):
         return np.eye(27)[26 - masks[:, ::-1].argmax(axis=1)]
 
 
+class PolicyWithActBatch(Uniform):
+    def act_batch(self, observations, masks):
+        super().act_batch(observations, masks)
+        return [np.flatnonzero(mask)[-1] for mask in masks]
+
+
+class PolicyWithBoth(PolicyWithActBatch):
+    def act(self, observation):
+        return super().act(observation)
+
+
+class ActAndItsBatch(OnlyAct):
+    def act_batch(self, observations, masks):
+        return super().act_batch(observations, masks)
+
+
 def factory(env, place=0):
     return NthLegal(env, place)
 
@@ -61,6 +77,9 @@ def factory(env, place=0):
         (PolicyWithAct, -1),
         (f"py:{__name__}:PolicyWithAct:sample=true", -1),
         (PolicyWithProbabilities, -1),
+        (PolicyWithActBatch, -1),
+        (PolicyWithBoth, -1),
+        (ActAndItsBatch, 0),
         (f"py:{__name__}:factory:place=2", 2),
         (functools.partial(NthLegal, place=1), 1),
         (lambda env, seed: OnlyAct(env, seed), 0),
@@ -72,15 +91,24 @@ def test_your_own_agent_is_what_plays_in_any_form(spec, place):
     reference = NthLegal(None, place)
     agent, expected = glt_env.make_agent(spec, glt_env.env()), one_by_one(reference, observations, masks)
     assert one_by_one(agent, observations, masks) == expected
-    assert agent.act_batch(observations, masks).tolist() == expected
+    assert list(agent.act_batch(observations, masks)) == expected
     assert (agent.action_probabilities(observations, masks) == np.eye(27)[expected]).all()
     played, wanted = (glt_env.match([first, "heuristic", "heuristic"], 2, num_hands=1) for first in (spec, reference))
     assert (played.moves == wanted.moves).all()
 
 
-def test_an_act_assigned_to_a_built_in_agent_is_what_plays():
+@pytest.mark.parametrize(
+    ("method", "replacement"),
+    [
+        ("act", first_legal),
+        ("act_batch", lambda observations, masks: masks.argmax(axis=1)),
+        ("logits", lambda observations, masks: np.zeros(masks.shape)),
+        ("probabilities", lambda observations, masks: masks / masks.sum(axis=1, keepdims=True)),
+    ],
+)
+def test_a_method_assigned_to_a_built_in_agent_is_what_plays(method, replacement):
     agent = glt_env.make_agent("ppo", glt_env.env())
-    agent.act = first_legal
+    setattr(agent, method, replacement)
     assert glt_env.evaluate(agent, games=5).margin == glt_env.evaluate(first_legal, games=5).margin
 
 

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import glt_env
+from examples import stranger
 from tests.agents.helpers import first_legal
 
 
@@ -49,3 +50,18 @@ def test_it_sees_each_finished_hand_from_its_own_seat(options):
 def test_what_needs_probabilities_refuses_it(use):
     with pytest.raises(ValueError, match="Diarist is a StatefulAgent"):
         use()
+
+
+def test_the_adaptive_example_makes_up_for_a_partner_who_overbids():
+    env = glt_env.raw_env("spades")
+    partner = stranger.Biased(env, "heuristic", 2)
+    adapted, plain = (
+        stranger.margins(agent, partner, 6, 6) for agent in (stranger.Adaptive(env, "heuristic"), "heuristic")
+    )
+    assert (adapted - plain).mean() > 10
+
+
+@pytest.mark.slow
+def test_the_stranger_example_runs(capsys):
+    stranger.main(seeds=2, steps=1, games=2, hands=2)
+    assert capsys.readouterr().out.count("±") == 9

@@ -98,3 +98,21 @@ def test_an_agent_never_searches_by_rules_that_have_been_replaced():
 def test_an_agent_plays_whichever_way_the_cards_pass():
     agent = glt_env.make_agent("pimc:worlds=1", glt_env.env("hearts", pass_to="nobody"))
     assert glt_env.evaluate(agent, "random", games=1, num_hands=2, pass_to="across").games == 1
+
+
+def test_rules_that_cannot_be_redealt_refuse_search_but_are_still_solved():
+    @glt_env.register_game
+    def odd_rule():
+        def legal_cards(hand, held):
+            return held if glt_env.count_cards(held & 0b111) == 2 else held & hand.led or held
+
+        def score(hand, seat):
+            return hand.tricks_won[seat]
+
+        deck = Deck(["Clubs", "Hearts"], "234")
+        return TrickGame(deck=deck, players=2, hand_size=3, legal_cards=legal_cards, score=score, score_range=(0, 3))
+
+    for spec in SEARCHES:
+        with pytest.raises(ValueError, match="cannot be dealt again"):
+            glt_env.make_agent(spec, glt_env.env("odd_rule"))
+    assert glt_env.nash_conv("cfr", game="odd_rule").nash_conv < 0.01
