@@ -199,5 +199,5 @@ def _total_table(title: str, by_key: Mapping[Key, TotalLoss]) -> TextTable:
 
 
 def _with_error(value: float, interval: Interval, hands: int = 1, digits: int = 1) -> str:
-    digits = decimals_for(value / hands, digits)
+    digits = decimals_for(max(abs(value), interval[1] - value) / hands, digits, digits=1)
     return f"{value / hands:z.{digits}f} +/- {(interval[1] - value) / hands:.{digits}f}"
