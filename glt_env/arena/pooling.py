@@ -14,7 +14,7 @@ from ..engine.arrays import Floats
 from .matches import spec_of
 
 # The settings that change nothing about what a run learns.
-_MAY_DIFFER = ("version", "out", "save_every", "tensorboard", "rank_timeout", "eval_against", "labels")
+_MAY_DIFFER = ("out", "save_every", "tensorboard", "rank_timeout", "eval_against")
 
 
 class MeasuredRun(NamedTuple):
@@ -78,9 +78,11 @@ def _differences(runs: Sequence[MeasuredRun]) -> list[str]:
 def _code_is_unknown(run: MeasuredRun) -> bool:
     """A user's code is labelled `module:name`, and the oldest runs have no labels at all."""
     labels = [str(run.recipe.get(part, "")) for part in ("network", "algorithm", "loss")]
-    if run.recipe.get("code", "unknown") != "unknown" or "agent" in run.recipe:
+    if "unknown" in (run.recipe.get("code"), run.recipe.get("agents")):
+        return True
+    if "code" in run.recipe or "agent" in run.recipe:
         return False
-    return "code" in run.recipe or not any(labels) or any(":" in label for label in labels)
+    return not any(labels) or any(":" in label for label in labels)
 
 
 def _origins(runs: Sequence[MeasuredRun]) -> set[object]:
@@ -102,4 +104,5 @@ def _settings(folder: Path) -> dict[str, object]:
         config = tomllib.loads(data.decode(json.detect_encoding(data)))
     except (OSError, ValueError):
         return {"code": "unknown"}
-    return {name: value for name, value in config.items() if name not in _MAY_DIFFER}
+    labels = config.pop("labels") if isinstance(config.get("labels"), dict) else {}
+    return {name: value for name, value in (config | labels).items() if name not in _MAY_DIFFER}
