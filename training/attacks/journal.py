@@ -5,6 +5,7 @@ import json
 import os
 from collections.abc import Callable, Mapping
 from dataclasses import asdict
+from numbers import Integral
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -21,7 +22,7 @@ class Journal:
 
     def __init__(self, folder: Path | None, settings: Mapping[str, object], identity: Mapping[str, str | None]) -> None:
         self._path = None if folder is None else folder / NAME
-        self._settings: dict[str, object] = json.loads(json.dumps(settings, default=str))
+        self._settings: dict[str, object] = json.loads(json.dumps(settings, default=_plain))
         self._identity = identity
         self._results: dict[str, dict[str, object]] = {}
         self.in_doubt = False
@@ -102,6 +103,11 @@ def require_same(folder: Path, saved: Mapping[str, object], wanted: Mapping[str,
                 f"{folder} holds an attack with {name} = {saved.get(name)!r}, not {value!r}."
                 " To continue it, give the same settings. To start another, choose a new folder."
             )
+
+
+def _plain(value: object) -> int | str:
+    """A NumPy integer or a path."""
+    return int(value) if isinstance(value, Integral) else str(value)
 
 
 def _with_tuples(fields: Mapping[str, object]) -> dict[str, object]:

@@ -85,9 +85,11 @@ def exploit(
     measures = chosen_measures(only, given, solvable)
 
     # The exact measures are margins in one hand, whatever the game pays and however long it is.
-    one_hand = game | {"num_hands": 1, "reward": "margin", "on_illegal": "raise"}
-    nash_conv = partial(glt_env.nash_conv, progress=progress, **one_hand)
-    endgame_gain = partial(glt_env.endgame_gain, tricks=tricks, seed=seed, threads=threads, **one_hand)
+    one_hand: dict[str, Any] = game | {"num_hands": 1, "reward": "margin", "on_illegal": "raise"}
+    nash_conv: Callable[..., glt_env.NashConv] = partial(glt_env.nash_conv, progress=progress, **one_hand)
+    endgame_gain: Callable[..., glt_env.EndgameGain] = partial(
+        glt_env.endgame_gain, tricks=tricks, seed=seed, threads=threads, **one_hand
+    )
     trials: dict[Measure, Callable[[], object]] = {
         "nash-conv": lambda: solvable or nash_conv(target),
         "endgame": lambda: endgame_gain("random", samples=1, progress=False),

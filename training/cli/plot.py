@@ -2,10 +2,12 @@
 
 import os
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Annotated
 
 from ..plots.curves import plot_runs
+from ..run.reading import Run
 from ..terminal import printable
 from .common import FileOptions, named_groups
 from .flags import Placeholder, Positional, parse
@@ -37,5 +39,8 @@ def main(argv: list[str]) -> None:
     runs = [*options.runs, *map(Path, folders)]
     if runs and options.group:
         raise ValueError(f"{runs[0]} is in no group. With --group, give every run a group, even one of its own.")
-    plot_runs(runs or named_groups(options.group), options.out, options.x, metrics, options.band)
+    groups = named_groups(options.group)
+    if options.game:
+        options.check_game({Run(run).config.game for run in runs or chain(*groups.values())})
+    plot_runs(runs or groups, options.out, options.x, metrics, options.band)
     print(printable(f"Wrote {options.out}."))

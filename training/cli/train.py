@@ -84,7 +84,7 @@ def _require_no_other_code(file: ConfigFile, path: Path | None, network: str | N
 def _require_same_settings(run: Run, settings: dict[str, Any]) -> None:
     """A run keeps the settings that it started with."""
     saved = run.config
-    wanted = checked(replace(saved, **_overridden({}, settings) | {"rules": saved.rules}))
+    wanted = checked(replace(saved, **_overridden({}, settings | {"rules": saved.rules})))
     absolute, game = with_absolute_paths(wanted), saved.game_options()
     # Each entry is a name, the run's value, and the ways to spell the wanted one.
     entries = [

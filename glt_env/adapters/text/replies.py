@@ -34,7 +34,7 @@ _CHOICE = re.compile(
 """A sentence that chooses, in which § stands for the card or the bid. A reason may come before or after the choice."""
 _SUPPOSING = re.compile(r"(?i)\?$|\b(?:if|unless|when|suppos\w+|later|next)\b(?!.*\b(?:so|therefore)\b.*§).*§")
 _SECOND_THOUGHT = re.compile(r"(?i)(?:no[,.!]|(?:wait|hm+|actually|but|however|or|maybe|on second)\b)")
-_NUMBERS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
+_NUMBERS: tuple[str, ...] = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 _NUMBERS += ("eleven", "twelve", "thirteen", "fourteen", "fifteen", "sixteen", "seventeen")
 _BID = re.compile(rf"(?<![\w.-])(?:[0-9]{{1,4}}|nil|{'|'.join(_NUMBERS)})\b", re.IGNORECASE)
 _AFTER_BID = re.compile(r"\bbid(?:ding| of| is|:)? $", re.IGNORECASE)
