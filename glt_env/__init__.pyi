@@ -79,3 +79,5 @@ from .web.replay import replay_html as replay_html
 from .worlds.sampling import redeal as redeal
 
 __version__: str
+from .web.server import serve as serve
+from .web.study import study as study

@@ -13,9 +13,11 @@ from ..games.table import Table
 Json: TypeAlias = dict[str, object]
 
 
-def page(name: str, data: Json) -> str:
+def page(name: str, title: str, data: Json) -> str:
     """The markup of that name in `pages/`, with its style, its script, the cards' own two, and the data inside it."""
-    return Template(_read(f"{name}.html")).substitute(
+    return Template(_read("page.html")).substitute(
+        title=title,
+        body=_read(f"{name}.html"),
         style=_read("cards.css") + _read(f"{name}.css"),
         script=_read("cards.js") + _read(f"{name}.js"),
         # With no "<" in it, no name can close the script element that holds the data.

@@ -47,7 +47,7 @@ def replay_html(
             mistakes, as `analyse` finds them. In one seat's view it can also show where the unseen cards probably
             lie, if the other players play like their `policies`.
     """
-    table = table_for(checked_record(record).options)
+    table = table_for(checked_record(record).options, record.game_version)
     seated = list(policies) if isinstance(policies, list | tuple) else [policies] * table.num_players
     if len(seated) != table.num_players:
         raise ValueError(f"give one policy, or one for each of the {table.num_players} players, not {len(seated)}")
@@ -75,7 +75,7 @@ def replay_page(
         "searchers": [searcher and searcher.name for searcher in searchers],
         "frames": _frames(record, positions, _notes(record, positions, policies, searchers, threads)),
     }
-    return page("replay", table_json(positions.before.table) | game)
+    return page("replay", "Replay", table_json(positions.before.table) | game)
 
 
 def _frames(record: GameRecord, positions: Positions, notes: Sequence[Json]) -> list[Json]:

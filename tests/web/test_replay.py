@@ -181,6 +181,7 @@ def test_every_frame_fits_a_phone(open_page, options, search):
     assert page.locator("header").bounding_box()["height"] < 110
 
 
+@pytest.mark.slow
 def test_passes_and_bids_show_and_a_seats_view_hides_the_others_passes(open_page):
     record = random_record(game=games.long_hands.__name__, num_hands=1)
     page, names = open_page(record, fragment="#move=13"), glt_env.env(**record.options).action_names

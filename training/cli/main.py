@@ -20,6 +20,8 @@ COMMANDS = {
     "tournament": "play every agent against every other",
     "exploit": "measure how much a best response gains against an agent",
     "play": "play a game in the terminal",
+    "serve": "open a card table in the browser",
+    "study": "show how people did against each agent",
     "replay": "write a game as an HTML page",
     "analyse": "list the costliest decisions in recorded games",
     "plot": "draw learning curves",

@@ -1,4 +1,4 @@
-const game = JSON.parse(byId("game").textContent);
+const game = JSON.parse(byId("data").textContent);
 const { frames } = game;
 const view = byId("view");
 const slider = byId("slider");

@@ -1,0 +1,127 @@
+"""What a server offers. A browser picks from this and nothing else, so it can never name a file or any code."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from functools import lru_cache
+from itertools import chain
+from typing import Any
+
+from ..agents.base import Agent
+from ..agents.factory import AgentLike, game_options, make_agent
+from ..agents.policies.policy import Policy
+from ..agents.spec import AGENT_NAMES
+from ..envs.batch import BatchEnv
+from ..games.registry import find_game, game_names
+from ..games.table import Table
+from ..networks.shipped import NoPolicyError
+from ..records.record import table_for
+from ..solvers.size import GameTooLargeError, size_of
+from .page import Json
+from .sitting import Refusal
+
+LARGEST_NUMBER = 1000
+"""For an option of a game."""
+MOST_ENDINGS_TO_SOLVE = 100_000
+"""`cfr` solves its game when it is made, so a browser may ask for it only at a table this small."""
+_PREFERRED = ("ppo-v2", "ppo", "heuristic", "pimc", "random")  # the first that can play a table is its default
+
+
+class Menu:
+    def __init__(self, table: Table, against: Sequence[AgentLike], partner: AgentLike | None) -> None:
+        """`table` is the default. An agent that can play no table is a mistake, and raises."""
+        self.table = table
+        self._agent = lru_cache(maxsize=128)(self._make)
+        self._specs: dict[str, AgentLike] = {}
+        self.against = list(dict.fromkeys(self._add(spec) for spec in against))
+        self.partner = None if partner is None else self._add(partner)
+        if against and not self.offered(table):
+            make_agent(against[0], BatchEnv(table, 1))  # to raise its reason
+        self.against = self.against or list(dict.fromkeys([*_PREFERRED, *AGENT_NAMES]))
+
+    def _add(self, spec: AgentLike) -> str:
+        """Returns the agent's name, once it has been made at some table or turns out to need other rules."""
+        errors: list[Exception] = []
+        for table in chain([self.table, Table(**game_options(spec))], map(Table, game_names())):
+            try:
+                name = make_agent(spec, BatchEnv(table, 1)).name
+                break
+            except (NoPolicyError, GameTooLargeError):
+                name = str(spec)
+                break
+            except Exception as error:
+                errors.append(error)
+        else:
+            raise errors[0]
+        if self._specs.setdefault(name, spec) != spec:
+            raise ValueError(f"two agents are called {name}. Give each a `name` of its own.")
+        return name
+
+    def _make(self, name: str, table: Table) -> Agent | None:
+        was_asked_for = name in self._specs and table == self.table
+        if name.partition(":")[0] == "cfr" and not was_asked_for and size_of(table).endings > MOST_ENDINGS_TO_SOLVE:
+            return None
+        with suppress(Exception):  # a user's agent may refuse a table in any way
+            return make_agent(self._specs.get(name, name), BatchEnv(table, 1))
+        return None
+
+    def offered(self, table: Table) -> list[str]:
+        return [name for name in self.against if self._agent(name, table)]
+
+    def agent(self, name: str, table: Table, seed: int) -> Agent:
+        """An agent for one seat of one game. It is made anew unless its copies may play at the same time."""
+        made = self._agent(name, table)
+        return make_agent(made if made and made.thread_safe else self._specs.get(name, name), BatchEnv(table, 1), seed)
+
+    def adviser(self, table: Table) -> str:
+        """Who gives hints: the first policy on offer, or else the table's default agent."""
+        policies = [name for name in self.against if isinstance(self._agent(name, table), Policy)]
+        return next(name for name in [*policies, *_PREFERRED] if self._agent(name, table))
+
+    def games(self) -> list[Json]:
+        """For the start page: each game, the default first, with a default and the choices for each option."""
+        others = [Table(name) for name in game_names() if name != self.table.game]
+        return [
+            {"name": table.game, "title": table.description.title, "options": _options(table)}
+            for table in (self.table, *others)
+        ]
+
+    def table_of(self, request: Mapping[str, object]) -> Table:
+        """The table that a request's `game` and `options` choose."""
+        game, options = request.get("game"), request.get("options", {})
+        if game not in list(game_names()) or not isinstance(options, dict):
+            raise Refusal(400, "Choose one of the games on offer.")
+        default = self.table if game == self.table.game else Table(str(game))
+        offered = _options(default)
+        for name, value in options.items():
+            if name not in offered or not _may_be_chosen(value, offered[name]):
+                raise Refusal(400, f"That {name!r:.40} is not on offer.")
+        chosen = {name: option["value"] for name, option in offered.items()} | options
+        try:
+            return table_for({"game": game, **chosen})
+        except ValueError as error:
+            raise Refusal(400, str(error)) from None
+
+    def seats(self, table: Table) -> list[list[str]]:
+        """The agents that each other seat may have, clockwise from player 0's left, with the default first."""
+        offered = self.offered(table)
+        if not offered:
+            raise Refusal(400, f"None of the agents on offer can play {table}.")
+        partner = [self.partner] if self.partner and self._agent(self.partner, table) else []
+        partners = list(dict.fromkeys([*partner, *offered]))
+        return [partners if seat in table.teams[0] else offered for seat in range(1, table.num_players)]
+
+
+def _options(table: Table) -> dict[str, Json]:
+    """`num_hands` is None where it should follow the number of players, as it does by default."""
+    hands = None if table.num_hands == table.setup.num_hands else table.num_hands
+    values = {"num_players": table.num_players, "num_hands": hands, **table.variant}
+    game = find_game(table.game)
+    choices = {"num_players": game.table_sizes} | {name: option.choices for name, option in game.options.items()}
+    return {name: {"value": value, "choices": sorted(choices.get(name, ()))} for name, value in values.items()}
+
+
+def _may_be_chosen(value: object, option: Mapping[str, Any]) -> bool:
+    """Text must be one of the choices, since a user's game might take it for a path."""
+    numbers = value if isinstance(value, list) else [value]
+    is_small = all(isinstance(number, int) and abs(number) <= LARGEST_NUMBER for number in numbers)
+    return is_small or value in [option["value"], *option["choices"]]

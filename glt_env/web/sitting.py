@@ -1,0 +1,214 @@
+"""One person's game against agents. All that their browser learns of it comes from here, and is their seat's view."""
+
+import logging
+import secrets
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from datetime import UTC, datetime
+
+import numpy as np
+
+from .._seeds import derive_seed
+from ..agents.base import Agent, ask_for_actions
+from ..agents.factory import make_agent
+from ..agents.policies.policy import Policy
+from ..agents.search.base import SearchAgent
+from ..agents.stateful import Seats, StatefulAgent
+from ..display.names import seat_names
+from ..display.scene import scene_of
+from ..engine.appearance import points
+from ..engine.row import Rows
+from ..envs.batch import BatchEnv
+from ..envs.illegal import IllegalActionError, broken_rule
+from ..envs.simulator import OneGame
+from ..games.table import Table
+from ..records.record import GameRecord
+from .page import Json, scene_json, table_json
+from .replay import replay_page
+
+HUMAN = "human"
+"""The person's name in a record."""
+SECONDS_BEFORE_A_REPLY = 0.25
+"""Once the agents have taken this long, the browser gets the moves that they have made so far."""
+# The other players, clockwise from the person's left. A study must not call them by their agents' names.
+PLACES = {
+    2: ["Rival"],
+    3: ["West", "East"],
+    4: ["West", "North", "East"],
+    5: ["West", "Northwest", "Northeast", "East"],
+}
+
+log = logging.getLogger(__name__)
+
+
+class Refusal(Exception):
+    """A request that changed nothing. No other error's message reaches a browser, since it might name hidden cards."""
+
+    def __init__(self, status: int, message: str) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+class Sitting:
+    """
+    Args:
+        seat: the person's.
+        agents: for the other seats, clockwise from the person's left.
+        adviser: gives the hints. A study has none, and then the agents' names and the seed stay secret too.
+    """
+
+    def __init__(self, table: Table, seed: int, seat: int, agents: Sequence[Agent], adviser: Agent | None) -> None:
+        self.id = secrets.token_hex(8)
+        self.lock, self.closed = threading.Lock(), threading.Event()
+        self.failure = self.replay = ""
+        self._table, self._seed, self._seat, self._adviser = table, seed, seat, adviser
+        clockwise = [(seat + step) % table.num_players for step in range(table.num_players)]
+        self._agents = dict(zip(clockwise[1:], agents, strict=True))
+        places = dict(zip(clockwise, ["You", *PLACES[table.num_players]], strict=True))
+        self._names = seat_names(table, [places[player] for player in sorted(places)])
+        self._game = OneGame.start(table, np.array([derive_seed(seed, "deals")], np.uint64))
+        self._moves: list[tuple[int, float]] = []  # each action, and the seconds since the one before
+        self._started, self._last_move = datetime.now(UTC), time.monotonic()
+        self._scores: list[list[str]] = []  # [finished hands][seats]
+        self._about = table_json(table) | {"you": seat, "names": self._names}
+        self._about["agents"] = {other: agent.name for other, agent in self._agents.items() if adviser}
+        self._remembering = Seats()
+        for other, agent in self._agents.items():
+            agent.abandoned = self.closed
+            if isinstance(agent, StatefulAgent):
+                self._remembering.begin(0, other, agent, derive_seed(seed, "memory", other))
+        self._show([self._frame(self._game.rows)])
+
+    @property
+    def over(self) -> bool:
+        return self._game.over or bool(self.failure)
+
+    def move(self, at: object, actions: object) -> Json:
+        """The person's move: one action, or all the cards of a pass. `at` is how many moves their page has seen."""
+        self._require_turn(at)
+        wanted = self._picks_left or 1
+        if not isinstance(actions, list) or len(actions) != wanted:
+            raise Refusal(400, f"This move is a list of {wanted} action ids.")
+        trial, frames = self._game.copy(), []
+        with self._ending_on_failure("The game's rules"):
+            for action in actions:
+                try:
+                    trial.play(action)
+                except IllegalActionError as error:
+                    raise Refusal(400, f"That is not allowed: {error.rule}.") from None
+            for action in actions:
+                frames = self._play(action)
+        return self._show(frames)
+
+    def advance(self) -> Json:
+        """Let the agents move, towards the person's next turn."""
+        frames, deadline = [], time.monotonic() + SECONDS_BEFORE_A_REPLY
+        while not self.over and self._game.turn != self._seat and time.monotonic() < deadline:
+            with self._ending_on_failure(f"The agent that plays {self._names[self._game.turn]}"):
+                frames += self._play(self._choice(self._agents[self._game.turn], self._game))
+        return self._show(frames)
+
+    def hint(self, at: object) -> Json:
+        """The adviser's move, with a policy's probabilities or a search's values for its first action."""
+        if self._adviser is None:
+            raise Refusal(403, "There are no hints in a study.")
+        self._require_turn(at)
+        adviser, trial, actions = self._adviser, self._game.copy(), []
+        for _ in range(self._picks_left or 1):
+            actions.append(self._choice(adviser, trial))
+            trial.play(actions[-1])
+        observations, masks = self._game.observe()
+        notes = {}
+        if isinstance(adviser, Policy):
+            chances = adviser.probabilities(observations, masks)[0]
+            notes = {action: f"{chances[action]:.0%}" for action in np.flatnonzero(masks).tolist()}
+        elif isinstance(adviser, SearchAgent):
+            values = adviser.action_values(observations, masks)[0]
+            notes = {action: f"{values[action]:+z.1f}" for action in np.flatnonzero(masks).tolist()}
+        return {"agent": adviser.name, "actions": actions, "notes": notes}
+
+    def review(self) -> Json:
+        """Make the replay of the finished game, with the person's mistakes marked."""
+        if self._adviser is None or not self._game.over:
+            raise Refusal(403, "A replay shows every hand, so there is one only after the game, and none in a study.")
+        policy = self._adviser if isinstance(self._adviser, Policy) else None
+        env, players = BatchEnv(self._table, 1), range(self._table.num_players)
+        searcher = None
+        if self._table.description.can_redeal:
+            searcher = make_agent("expert", env, policy=policy, worlds=16) if policy else make_agent("pimc", env)
+        searchers = [searcher if seat == self._seat and isinstance(searcher, SearchAgent) else None for seat in players]
+        self.replay = self.replay or replay_page(self.record(), [policy for _ in players], searchers, threads=1)
+        return {}
+
+    def record(self, participant: str | None = None) -> GameRecord:
+        """The game so far. A participant's has the times of its moves."""
+        moves, players = list(self._moves), range(self._table.num_players)
+        names = [HUMAN if player == self._seat else self._agents[player].name for player in players]
+        seed = derive_seed(self._seed, "deals")
+        record = GameRecord.from_seed(self._table.options, seed, [action for action, _ in moves], names)
+        if participant is None:
+            return record
+        started = self._started.isoformat(timespec="seconds")
+        return replace(record, participant=participant, started=started, seconds=[seconds for _, seconds in moves])
+
+    def _require_turn(self, at: object) -> None:
+        if self.over or at != len(self._moves) or self._game.turn != self._seat:
+            raise Refusal(409, "The game had moved on. This is how it stands.")
+
+    @contextmanager
+    def _ending_on_failure(self, culprit: str) -> Iterator[None]:
+        try:
+            yield
+        except Refusal:
+            raise
+        except (Exception, SystemExit):
+            self.failure = f"{culprit} failed, so this game has ended. The server's log has the cause."
+            if not self.closed.is_set():  # which stops a search by raising
+                log.exception("%s failed, which ended a game of %s.", culprit, self._table)
+
+    def _choice(self, agent: Agent, game: OneGame) -> int:
+        if isinstance(agent, StatefulAgent):
+            return int(self._remembering.act([0], [game.turn], *game.observe())[0])
+        return int(ask_for_actions(agent, *game.observe())[0])
+
+    def _play(self, action: int) -> list[Json]:
+        """Returns a frame of the new position, after one of the finished hand if the action ended it."""
+        before, frames = self._game.copy(), []
+        self._remembering.before_step(self._game, [action])
+        hand_ended = self._game.play(action)
+        now = time.monotonic()
+        self._moves.append((int(action), round(now - self._last_move, 3)))
+        self._last_move = now
+        if hand_ended:
+            ended, unit = before.after(action), self._table.description.score_unit
+            gains = (ended.rows["totals"] - before.rows["totals"])[0, : len(self._names)]
+            self._scores = [*self._scores, [points(gain / unit) for gain in gains]]
+            frames.append(self._frame(ended.rows, before.rows))
+        return frames if self._game.over else [*frames, self._frame(self._game.rows)]
+
+    def _frame(self, rows: Rows, before: Rows | None = None) -> Json:
+        scene = scene_of(self._table, rows, self._names, self._seat, before)
+        [held] = [seat.cards for seat in scene.seats if seat.index == self._seat]
+        choices = range(self._table.setup.cards, self._table.setup.actions) if scene.phase == "bid" else held
+        barred = [action for action in choices if scene.legal and action not in scene.legal]
+        self._picks_left = scene.picks_left
+        why = {action: broken_rule(self._table, rows[0], action, you=True) for action in barred}
+        return scene_json(scene) | {"why": why, "scores": self._scores}
+
+    def _show(self, frames: list[Json]) -> Json:
+        """The reply that brings a page up to date. `state` is replaced whole, so any thread may read it."""
+        self._latest: list[Json] = frames[-1:] or self._latest
+        self.state: Json = {
+            "id": self.id,
+            "at": len(self._moves),
+            "game": self._about,
+            "frames": self._latest,
+            "waiting": not self.over and self._game.turn != self._seat,
+            "over": self.over,
+            "failure": self.failure,
+            "seed": str(self._seed) if self.over and self._adviser else None,  # it gives away the deals
+        }
+        return self.state | {"frames": frames or self._latest}
