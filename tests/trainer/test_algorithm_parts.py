@@ -121,6 +121,24 @@ def test_what_would_be_lost_is_named_before_training(capsys, tmp_path):
     assert Run(tmp_path).labels["code"] == UNKNOWN
 
 
+def test_a_part_may_be_frozen_later_and_one_that_is_replaced_is_pointed_out(capsys, tmp_path):
+    class Fickle(training.PPO):
+        def start(self):
+            self.frozen, self.replaced = nn.Parameter(torch.ones(())), nn.Parameter(torch.ones(()))
+
+        def loss(self, batch, output):
+            return super().loss(batch, output)[0] + self.frozen + self.replaced, {"frozen": self.frozen}
+
+        def after_update(self, metrics, progress):
+            self.frozen.requires_grad_(False)
+            self.replaced = nn.Parameter(torch.ones(()))
+
+    first, second, third = (row["frozen"] for row in rows(small_train(tmp_path, algorithm=Fickle, steps=32 * 27 * 3)))
+    assert first > second == third
+    (warning,) = capsys.readouterr().err.splitlines()
+    assert "'replaced' was replaced" in warning
+
+
 class Schedule:
     weight = 1.0
 

@@ -59,6 +59,8 @@ def test_two_ranks_play_different_deals_and_end_with_the_weights_of_two_threads(
 def test_a_callback_stops_every_rank_and_all_state_resumes_exactly(launched):
     folder, _, (first, second) = launched
     assert (first["rows seen"], second["rows seen"]) == ([1, 2, 3], [])
+    assert first["parts"] == second["parts"]
+    assert first["sizes"] != second["sizes"]
     assert outcome(folder / "stopped") == outcome(folder / "straight")
 
 

@@ -3,17 +3,21 @@
 import errno
 import io
 import os
+import random
 import re
 import shutil
 import signal
 import subprocess
 import sys
+from collections import deque
 from itertools import count
 from pathlib import Path
 
 import pytest
+import torch
 
 import glt_env
+import training
 from tests.trainer.helpers import (
     contents,
     glt,
@@ -185,6 +189,29 @@ def test_a_released_run_folder_resumes(fixture, tmp_path):
     assert [row["update"] for row in rows(folder)] == [1, 2, 3, 4]
     assert rows(folder)[-1]["total_decisions"] == sum(row["decisions"] for row in rows(folder))
     assert (folder / "config.toml").read_bytes() == (fixture / "config.toml").read_bytes()
+
+
+class Remembering(training.PPO):
+    """The algorithm of the fixture of version 3."""
+
+    def start(self):
+        self.offset, self.dice, self.rolls = torch.nn.Parameter(torch.zeros(())), random.Random(0), deque(maxlen=3)
+
+    def loss(self, batch, output):
+        return super().loss(batch, output)[0] + (self.offset - 1).square(), {"offset": self.offset}
+
+    def after_update(self, metrics, progress):
+        self.rolls.append(self.dice.random())
+
+
+def test_a_run_folder_of_version_3_resumes_with_its_rules_and_its_algorithms_state(tmp_path):
+    algorithm, dice = Remembering(), random.Random(0)
+    run = Run(resume(shutil.copytree(DATA / "run-v3", tmp_path / "run"), algorithm=algorithm, progress=False))
+    assert (run.config.game, run.config.rules["hand_size"], run.config.network) == ("oh_hell", 2, "history-network")
+    assert list(algorithm.rolls) == [dice.random() for _ in range(4)][1:]
+    offsets = [row["offset"] for row in run.metrics()]
+    assert offsets == sorted(offsets)
+    assert len(offsets) == 4
 
 
 @pytest.mark.parametrize(

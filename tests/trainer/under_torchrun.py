@@ -11,9 +11,11 @@ from torch import distributed
 import glt_env
 import training
 from tests.trainer.helpers import Noisy, small_flags, small_train
-from tests.trainer.test_methods import Magnet, kl_to_old
+from tests.trainer.test_algorithm_parts import Everything
+from tests.trainer.test_methods import kl_to_old
 from training.cli import main as cli
 from training.cli import train as command
+from training.fingerprints import fingerprint
 from training.run.trainer import Trainer
 
 RANK = int(os.environ["RANK"])
@@ -46,6 +48,22 @@ def bad_callback(row):
     return 1 / (row["update"] - 2) > 9
 
 
+class Local(Everything):
+    """It also keeps something of its own rank's games."""
+
+    def start(self):
+        super().start()
+        self.sizes = []
+
+    def targets(self, games):
+        self.sizes.append(float(games.rewards.abs().mean()))
+        return super().targets(games.replace(rewards=games.rewards + sum(self.sizes) * games.valid[..., None]))
+
+    def after_update(self, metrics, progress):
+        super().after_update(metrics, progress)
+        report["parts"], report["sizes"] = fingerprint([self.heads, self.temperature]), self.sizes
+
+
 def error_of(folder, **hooks):
     try:
         small_train(folder, threads=1, rank_timeout=600, **hooks)
@@ -64,7 +82,7 @@ def main():
     distributed.init_process_group("gloo")
     # A caller's default group may be NCCL, which refuses CPU tensors.
     with mock.patch.multiple(distributed, all_reduce=None, broadcast=None, new_group=None):
-        code = {"network": Noisy, "loss": kl_to_old, "algorithm": Magnet}
+        code = {"network": Noisy, "loss": kl_to_old, "algorithm": Local}
         settings = {"threads": 1, "opponents": {"self": 1, "past": 1, "random": 1}}
         small_train("straight", **code, **settings)
         small_train("stopped", **code, **settings, callback=stop_at_three)

@@ -68,7 +68,7 @@ class Algorithm(ABC):
         """Called on every rank after each update, with the same metrics and the same weights on all of them."""
 
     def state_dict(self) -> dict[str, Tensor]:
-        """What a save keeps. Under torchrun, that is the main rank's.
+        """What a save keeps. Under torchrun, a new run gives every rank the main rank's.
 
         By default it is each attribute that is a number, text, an array, a tensor, a module, an optimiser, a random
         generator, or an ordinary container of these. Any other gets a warning. Nothing is pickled.

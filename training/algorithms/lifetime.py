@@ -30,20 +30,17 @@ class Change(NamedTuple):
 def start(
     algorithm: Algorithm, config: Config, model: Model, network: nn.Module
 ) -> tuple[dict[str, Tensor], dict[str, Tensor]]:
-    """Call its `start`, and return the weights that this made for the trainer to train, and those it had before.
-
-    Both are by attribute, and leave out the run's network, copies of it, and weights that have an optimiser already.
-    """
+    """Call its `start`, and return the weights that this made for the trainer to train, and those it had before."""
     if "network" not in own_attributes(algorithm) and not hasattr(type(algorithm), "network"):
         algorithm.network = vars(algorithm)["_given_network"] = network
     algorithm.config, algorithm.model = config, model
-    older = list(_weights(algorithm).values())
+    older = list(own_weights(algorithm).values())
     vars(model)["_is_the_policy"] = vars(network)["_is_the_policy"] = True  # a copy keeps the mark
     try:
         algorithm.start()
     finally:
         del vars(model)["_is_the_policy"], vars(network)["_is_the_policy"]
-    weights, older_ids = _weights(algorithm), set(map(id, older))
+    weights, older_ids = own_weights(algorithm), set(map(id, older))
     made = {name: weight for name, weight in weights.items() if id(weight) not in older_ids}
     return made, {name: weight for name, weight in weights.items() if name not in made}
 
@@ -89,7 +86,8 @@ def require_fresh(algorithm: Algorithm) -> None:
                 )
 
 
-def _weights(algorithm: Algorithm) -> dict[str, Tensor]:
+def own_weights(algorithm: Algorithm) -> dict[str, Tensor]:
+    """All that could be trained, but for the run's network, copies of it, and weights that have an optimiser."""
     attributes = own_attributes(algorithm)
     optimisers = [part for part in held_by(attributes) if isinstance(part, torch.optim.Optimizer)]
     taken = [weight for optimiser in optimisers for group in optimiser.param_groups for weight in group["params"]]

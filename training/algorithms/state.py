@@ -47,12 +47,12 @@ def to_state(attributes: Mapping[str, object]) -> dict[str, Tensor]:
     return state | ({LAYOUT: text} if layout else {})
 
 
-def saved_names(state: Mapping[str, Tensor]) -> set[str]:
+def saved_names(state: Mapping[str, Any]) -> set[str]:
     return set(_layout(state))
 
 
-def _layout(state: Mapping[str, Tensor]) -> dict[str, Any]:
-    return dict(json.loads(state[LAYOUT].numpy().tobytes())) if LAYOUT in state else {}
+def _layout(state: Mapping[str, Any]) -> dict[str, Any]:
+    return dict(json.loads(np.asarray(state[LAYOUT]).tobytes())) if LAYOUT in state else {}
 
 
 def from_state(state: Mapping[str, Tensor], attributes: Mapping[str, object]) -> dict[str, object]:

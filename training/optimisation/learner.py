@@ -90,7 +90,9 @@ class Learner:
         if minibatch.weights is not None:
             output = reweighted(output, minibatch.weights)
         loss, metrics = self._objective(batch, output)
-        gradients = torch.autograd.grad(loss, self.optimiser.parameters + self._part_weights, materialize_grads=True)
+        # A part that was frozen after the start has a stand-in, whose gradient is zero.
+        parts = [part if part.requires_grad else part.detach().requires_grad_() for part in self._part_weights]
+        gradients = torch.autograd.grad(loss, self.optimiser.parameters + parts, materialize_grads=True)
         flat = torch.cat([gradient.flatten() for gradient in gradients])
         return flat.detach().float(), metrics  # in torch 2.2 the zeros of an unused weight have a gradient
 

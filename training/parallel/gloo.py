@@ -48,9 +48,9 @@ class GlooRanks(Ranks):
             raise ConnectionError(cause) from error
         return shared.to(tensor.device)
 
-    def broadcast(self, data: bytes) -> bytes:
+    def broadcast(self, data: bytes, source: int = 0) -> bytes:
         """The other ranks add zeros to it."""
-        own = data if self.is_main else b""
+        own = data if self.rank == source else b""
         size = int(self.sum(torch.tensor([len(own)])))
         return self.sum(_as_tensor(own, size + 1))[:-1].numpy().tobytes()  # torch takes no empty buffer
 

@@ -36,8 +36,8 @@ class Ranks:
     def sum(self, tensor: "Tensor") -> "Tensor":
         return tensor
 
-    def broadcast(self, data: bytes) -> bytes:
-        """The main rank's bytes, on every rank."""
+    def broadcast(self, data: bytes, source: int = 0) -> bytes:
+        """One rank's bytes, on every rank."""
         return data
 
     def gather(self, value: T) -> list[T]:

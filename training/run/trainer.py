@@ -15,7 +15,7 @@ import glt_env
 from ..algorithms.algorithm import Algorithm, own_attributes
 from ..algorithms.batch import Rollout
 from ..algorithms.dmc import DMC
-from ..algorithms.lifetime import require_fresh, start
+from ..algorithms.lifetime import own_weights, require_fresh, start
 from ..algorithms.mmd import MMD
 from ..algorithms.objective import Objective
 from ..algorithms.opponents import OpponentPool, PastPolicies
@@ -28,6 +28,7 @@ from ..config.agents import opponent_shares
 from ..config.games import hand_cycle, rollout_env
 from ..config.resolving import initial_policy
 from ..config.settings import PAST, Config
+from ..fingerprints import fingerprint
 from ..hooks import label_of, naming_errors, short_name
 from ..networks.model import Model
 from ..networks.own import OwnModel
@@ -41,7 +42,8 @@ from ..terminal import warn
 from .method import Method
 
 ALGORITHMS: dict[str, type[Algorithm]] = {"ppo": PPO, "mmd": MMD, "dmc": DMC}
-ALGORITHM_PREFIX, PARTS_PREFIX, PAST_PREFIX, BUFFER_PREFIX = "algorithm.", "parts.", "past.", "buffer."
+ALGORITHM, RANK, PARTS, PAST_POLICIES, BUFFER = "algorithm.", "rank.", "parts.", "past.", "buffer."
+"""The prefixes of the arrays in a save, beside the optimiser's."""
 
 
 class Trainer:
@@ -53,7 +55,9 @@ class Trainer:
         named = [*opponents, *map(str, config.eval_against or ())]
         self._runs_users_code = method.has_own_code or bool(method.agents) or any("py:" in name for name in named)
         self._algorithm_name = f"the algorithm {short_name(method.labels(config)['algorithm'])}"
-        self._unsaved: set[str] = set()
+        self._warned: set[str] = set()
+        self._of_other_ranks: Arrays = {}
+        """The algorithm's state on each rank where it differs from the main rank's."""
 
         env, generator = rollout_env(config), torch.Generator().manual_seed(glt_env.derive_seed(config.seed, "weights"))
         self.model, network = self._new_model(env, generator, is_new)
@@ -99,50 +103,54 @@ class Trainer:
         with naming_errors(self._algorithm_name):
             self.algorithm.after_update(dict(metrics), progress)
         self._remember_policy(update + 1)
+        self._gather_algorithms()
+        trained = self.learner.parts.state if self.learner.parts else {}
+        held = set(map(id, own_weights(self.algorithm).values())) if trained else set()
+        for name, weight in self._parts.items():
+            if weight in trained and id(weight) not in held:
+                self._warn(name.partition(".")[0], "was replaced, so it no longer learns. Change its weights in place.")
 
-    def state(self, warns: bool = True) -> Arrays:
+    def state(self) -> Arrays:
         """A copy of all that the next update depends on."""
+        groups = {
+            ALGORITHM: self.algorithm_state(),
+            RANK: self._of_other_ranks,
+            PARTS: to_arrays(to_state({"adam": self.learner.parts} if self.learner.parts else {})),
+            PAST_POLICIES: self._past.weights,
+        }
+        if type(self.algorithm).state_dict is Algorithm.state_dict:
+            for name in sorted(own_attributes(self.algorithm).keys() - saved_names(groups[ALGORITHM])):
+                advice = "Keep its state in tensors or plain data, or define state_dict and load_state_dict."
+                self._warn(name, f"cannot be saved, so a resume would lose any change to it. {advice}")
+        named = {prefix + name: array for prefix, arrays in groups.items() for name, array in arrays.items()}
+        return to_arrays(self._tensors()) | named
+
+    def algorithm_state(self) -> Arrays:
         with naming_errors(self._algorithm_name):
-            own_state = self.algorithm.state_dict()
-        if not all(isinstance(name, str) and isinstance(value, Tensor) for name, value in own_state.items()):
+            state = self.algorithm.state_dict()
+        if not all(isinstance(name, str) and isinstance(value, Tensor) for name, value in state.items()):
             raise ValueError(f"{self._algorithm_name}: state_dict must return a dict from names to tensors")
-        if warns and type(self.algorithm).state_dict is Algorithm.state_dict:
-            for name in sorted(own_attributes(self.algorithm).keys() - saved_names(own_state) - self._unsaved):
-                self._unsaved.add(name)
-                warn(
-                    f"{self._algorithm_name}: its attribute {name!r} cannot be saved, so a resume would lose any change"
-                    " to it. Keep its state in tensors or plain data, or define state_dict and load_state_dict."
-                )
-        adam = to_state({"adam": self.learner.parts}) if self.learner.parts else {}
-        return (
-            to_arrays(self._tensors())
-            | {PARTS_PREFIX + name: array for name, array in to_arrays(adam).items()}
-            | {ALGORITHM_PREFIX + name: array for name, array in to_arrays(own_state).items()}
-            | {PAST_PREFIX + name: array for name, array in self._past.weights.items()}
-        )
+        return to_arrays(state)
 
     def load_state(self, state: Arrays) -> None:
-        tensors = self._tensors()
-        saved = {
-            name: array
-            for name, array in state.items()
-            if not name.startswith((ALGORITHM_PREFIX, PARTS_PREFIX, PAST_PREFIX))
-        }
+        tensors, groups = self._tensors(), (ALGORITHM, RANK, PARTS, PAST_POLICIES)
+        saved = {name: array for name, array in state.items() if not name.startswith(groups)}
         if {name: array.shape for name, array in saved.items()} != {name: own.shape for name, own in tensors.items()}:
             raise ValueError("the saved weights do not fit this network; resume with the one that the run began with")
         for name, tensor in to_tensors(saved).items():
             tensors[name].copy_(tensor)
         self.learner.optimiser.publish()
-        from_state(to_tensors(_with_prefix(state, PARTS_PREFIX)), {"adam": self.learner.parts})
-        self._past.weights = _with_prefix(state, PAST_PREFIX)
+        from_state(to_tensors(_with_prefix(state, PARTS)), {"adam": self.learner.parts})
+        self._past.weights, self._of_other_ranks = _with_prefix(state, PAST_POLICIES), _with_prefix(state, RANK)
+        own = _with_prefix(self._of_other_ranks, f"{self._workers.ranks.rank}.") or _with_prefix(state, ALGORITHM)
         with naming_errors(self._algorithm_name):
-            self.algorithm.load_state_dict(to_tensors(_with_prefix(state, ALGORITHM_PREFIX)))
+            self.algorithm.load_state_dict(to_tensors(own))
 
     def share_state(self) -> None:
         """Give every rank the main rank's state. This also shows, before any training, what cannot be saved."""
         state, ranks = self.state(), self._workers.ranks
         if ranks.size > 1:
-            state = _from_main_rank(ranks, state)
+            state = _from_rank(ranks, state)
             if not ranks.is_main:
                 self.load_state(state)
 
@@ -197,6 +205,22 @@ class Trainer:
         if PAST in opponent_shares(self.config):
             self._past.offer(self.model, number, glt_env.derive_seed(self.config.seed, f"past {number}"))
 
+    def _warn(self, attribute: str, problem: str) -> None:
+        if attribute not in self._warned:
+            self._warned.add(attribute)
+            warn(f"{self._algorithm_name}: its attribute {attribute!r} {problem}")
+
+    def _gather_algorithms(self) -> None:
+        """An algorithm that keeps anything of its own games has another state on each rank."""
+        ranks = self._workers.ranks
+        if ranks.size > 1 and self.method.algorithm is not None:
+            state, self._of_other_ranks = self.algorithm_state(), {}
+            digests = ranks.gather(fingerprint(state))
+            for rank in (rank for rank, digest in enumerate(digests) if digest != digests[0]):
+                self._of_other_ranks |= {
+                    f"{rank}.{name}": array for name, array in _from_rank(ranks, state, rank).items()
+                }
+
     def _share_buffers(self) -> None:
         """Buffers such as BatchNorm's drift apart between ranks, and a save keeps only the main rank's."""
         if self._workers.ranks.size > 1:
@@ -204,8 +228,8 @@ class Trainer:
             modules = [part for part in held_by(own_attributes(self.algorithm)) if isinstance(part, nn.Module)]
             for place, part in enumerate(modules):
                 if trained & set(map(id, part.parameters())):
-                    buffers |= dict(part.named_buffers(prefix=f"{PARTS_PREFIX}{place}"))
-            for name, tensor in to_tensors(_from_main_rank(self._workers.ranks, to_arrays(buffers))).items():
+                    buffers |= dict(part.named_buffers(prefix=f"{PARTS}{place}"))
+            for name, tensor in to_tensors(_from_rank(self._workers.ranks, to_arrays(buffers))).items():
                 buffers[name].copy_(tensor)
 
     def _buffers(self) -> dict[str, Tensor]:
@@ -214,12 +238,12 @@ class Trainer:
         return {name: tensor for name, tensor in self.model.state_dict().items() if name not in trained}
 
     def _tensors(self) -> dict[str, Tensor]:
-        buffers = {BUFFER_PREFIX + name: tensor for name, tensor in self._buffers().items()}
+        buffers = {BUFFER + name: tensor for name, tensor in self._buffers().items()}
         return self.learner.optimiser.state() | buffers
 
 
-def _from_main_rank(ranks: Ranks, arrays: Arrays) -> Arrays:
-    return safetensors.numpy.load(ranks.broadcast(safetensors.numpy.save(arrays)))
+def _from_rank(ranks: Ranks, arrays: Arrays, source: int = 0) -> Arrays:
+    return safetensors.numpy.load(ranks.broadcast(safetensors.numpy.save(arrays), source))
 
 
 def _with_prefix(state: Arrays, prefix: str) -> Arrays:

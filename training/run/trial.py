@@ -11,7 +11,7 @@ from torch import nn
 
 from ..algorithms.algorithm import own_attributes
 from ..algorithms.batch import Batch, Rollout
-from ..algorithms.state import held_by, to_state
+from ..algorithms.state import held_by
 from ..config.settings import Config
 from ..fingerprints import fingerprint
 from ..networks.weights import to_tensors
@@ -37,23 +37,16 @@ def try_out(config: Config, method: Method, is_new: bool) -> Method:
     with hardware.using(config.device), WorkerGroup(Ranks(), 1) as workers:
         trainer = Trainer(config, stand_in, {}, workers, is_new)
         model = trainer.model
-        parts: list[object] = [*model.modules(), trainer.algorithm, method.loss]
-        parts += [
-            module
-            for part in held_by(own_attributes(trainer.algorithm))
-            if isinstance(part, nn.Module)
-            for module in part.modules()
-        ]
+        held = [part for part in held_by(own_attributes(trainer.algorithm)) if isinstance(part, nn.Module)]
+        parts = [*nn.ModuleList([model, *held]).modules(), trainer.algorithm, method.loss]
+        # They are kept alive, so that no new value takes an old one's id.
+        _values = [dict(getattr(part, "__dict__", {})) for part in parts]
         with trainer.chance("torch 0"):
-            before = list(_traces(parts)), fingerprint(to_state(own_attributes(trainer.algorithm)))
-            _alive = [
-                dict(getattr(part, "__dict__", {})) for part in parts
-            ]  # so that no new value takes an old one's id
+            before = list(_traces(parts)), fingerprint(trainer.algorithm_state())
             rollouts = trainer.collect(0, 0.0)
             trainer.learner.learn(rollouts, trainer.seeds(0), 0.0)
-            left_no_trace = before == (list(_traces(parts)), fingerprint(to_state(own_attributes(trainer.algorithm))))
+            left_no_trace = before == (list(_traces(parts)), fingerprint(trainer.algorithm_state()))
             _warn_of_fixed_weights(trainer, rollouts[0])
-        trainer.state(warns=False)
         model.load_state_dict(to_tensors(trainer.first_weights))  # a factory may hand out the same module again
     has_hooks = any(module._forward_hooks for module in model.modules())  # they are for keeping an output aside
     opted_out = not all(getattr(part, "thread_safe", True) for part in parts)
