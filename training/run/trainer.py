@@ -107,7 +107,7 @@ class Trainer:
         trained = self.learner.parts.state if self.learner.parts else {}
         held = set(map(id, own_weights(self.algorithm).values())) if trained else set()
         for name, weight in self._parts.items():
-            if weight in trained and id(weight) not in held:
+            if weight in trained and weight.requires_grad and id(weight) not in held:
                 self._warn(name.partition(".")[0], "was replaced, so it no longer learns. Change its weights in place.")
 
     def state(self) -> Arrays:
