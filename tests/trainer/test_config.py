@@ -46,6 +46,8 @@ def test_a_file_reads_the_same_however_it_was_saved(data):
         ("steps = 1.5", "steps must be a whole number, not 1.5"),
         ("steps = true", "steps must be a whole number"),
         ("steps = 'ten'", "steps must be a whole number"),
+        ("save_every = '5m'", "could be minutes"),
+        ("minutes = '5m'", "minutes must be a number"),
         ("steps = 2M", "in quotes"),
         ("lr = 0.1", "Did you mean 'learning_rate'"),
         ("version = 4", "needs a newer glt-env"),

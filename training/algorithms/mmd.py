@@ -17,5 +17,5 @@ class MMD(PPO):
     def loss(self, batch: Batch, output: Output) -> tuple[Tensor, Metrics]:
         loss, metrics = super().loss(batch, output)
         log_ratios = output.log_policy - batch.old_log_policy
-        reverse_kl = (output.log_policy.exp() * log_ratios).sum(dim=1).mean()
+        reverse_kl = (output.log_policy.softmax(dim=1) * log_ratios).sum(dim=1).mean()
         return loss + self.config.kl_weight * reverse_kl, {**metrics, "reverse_kl": reverse_kl}

@@ -19,7 +19,7 @@ class PPO(Algorithm):
         policy_loss = -torch.min(ratio * batch.advantages, clipped_ratio * batch.advantages).mean()  # equation 7
 
         value_loss = (output.values - batch.returns).square().mean()
-        entropy = -(output.log_policy.exp() * output.log_policy).sum() / len(batch)
+        entropy = -(output.log_policy.softmax(dim=1) * output.log_policy).sum() / len(batch)
         entropy_bonus = config.entropy + (config.final_entropy - config.entropy) * batch.progress
 
         loss = policy_loss + config.value_weight * value_loss - entropy_bonus * entropy  # equation 9

@@ -115,7 +115,7 @@ class Collector:
         played = log_policy = self._objective.behaviour(output, masks, progress)[:count].cpu()
         if model is not self._pool.past_model and (share := self._objective.exploration(progress)):
             legal = masks[:count].cpu()
-            played = log_policy.exp().lerp(legal / legal.sum(dim=1, keepdim=True), share).log().clamp(min=ILLEGAL)
+            played = log_policy.softmax(dim=1).lerp(legal / legal.sum(dim=1, keepdim=True), share).log().clamp(min=ILLEGAL)
         actions = sample_actions(played, torch.from_numpy(random.random((count, 1), np.float32)))
         return Choices(encoded[:count], masks[:count], actions, log_policy, played, output.values[:count].cpu())
 
@@ -164,7 +164,7 @@ class Collector:
 
 def sample_actions(log_policy: Tensor, uniform: Tensor) -> Tensor:
     """[n]: an action for each row, from [n, 1] numbers in [0, 1)."""
-    cumulative = log_policy.exp().cumsum(dim=1)
+    cumulative = log_policy.softmax(dim=1).cumsum(dim=1)  # exp is slow on an illegal action's very low number
     if not cumulative[:, -1].isfinite().all():
         raise FloatingPointError("the policy's probabilities are not finite")
     # The first sum at or above a point in (0, total] never belongs to an action of probability zero.

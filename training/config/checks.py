@@ -32,6 +32,8 @@ def checked_setting(name: str, value: object) -> Any:
     kind, *alternatives = typing.get_args(_HINTS[name]) or (_HINTS[name],)
     if value is None and type(None) in alternatives:
         return None
+    if name == "save_every" and isinstance(value, str) and value.strip().endswith("m"):
+        raise ValueError(f"save_every counts steps, and {value!r} could be minutes. Write millions as {value.upper()}.")
     value = _checked(name, kind, value)
     limits = Config.__dataclass_fields__[name].metadata.get("limits")
     if limits and not limits[0] <= value <= limits[1]:
