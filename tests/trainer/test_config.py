@@ -60,6 +60,7 @@ def test_a_file_reads_the_same_however_it_was_saved(data):
         ("num-hands = 1\nnum_hands = 2", "num_hands is set twice"),
         ("[ppo]\nclip = 1", "top-level keys"),
         ('out = "C:\\runs\\new"', "single quotes"),
+        ("steps =\xa05", "no-break spaces"),
         ("steps 5", "line 1"),
     ],
 )

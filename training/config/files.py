@@ -101,6 +101,8 @@ def _document(data: bytes) -> dict[str, Any]:
         return tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         advice = " Put a path with backslashes in single quotes." if "\\" in text else ""
+        if "\N{NO-BREAK SPACE}" in text:
+            advice += " It has no-break spaces, as text from a web page does; replace them with plain ones."
         if re.search(r"=\s*\d[\d.]*([kKmM]|,\d)", text):
             advice += ' Put a count such as "2M" or "2,000,000" in quotes.'
         raise ValueError(f"it is not valid TOML: {error}.{advice}") from None
