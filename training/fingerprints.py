@@ -1,5 +1,6 @@
 """Digests that tell users' code and values apart, and that are the same in any process."""
 
+import dis
 import hashlib
 import inspect
 import os
@@ -47,8 +48,9 @@ def _parts(value: Any) -> Iterator[object]:
     elif hasattr(value, "__qualname__") and not _is_users(getattr(value, "__module__", None)):
         yield from (value.__qualname__, _cells(value))
     elif inspect.isfunction(value):
-        used = {name: value.__globals__[name] for name in _names(value.__code__) if name in value.__globals__}
-        yield from (value.__code__, value.__defaults__, value.__kwdefaults__, _cells(value), used)
+        outer = value.__globals__ | _cells(value)
+        read = {name: outer[name] for name in _names_read(value.__code__) if name in outer}
+        yield from (value.__code__, value.__defaults__, value.__kwdefaults__, read)
     elif isinstance(value, CodeType):
         yield from (value.co_code, value.co_consts, value.co_names)
     elif inspect.isclass(value):
@@ -75,13 +77,26 @@ def _parts(value: Any) -> Iterator[object]:
         yield from (type(value), vars(value))
 
 
-def _cells(function: object) -> list[object]:
-    return [cell.cell_contents for cell in getattr(function, "__closure__", None) or () if cell != CellType()]
+def _cells(function: Any) -> dict[str, object]:
+    cells = (
+        zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)
+        if inspect.isfunction(function)
+        else ()
+    )
+    return {name: cell.cell_contents for name, cell in cells if cell != CellType()}
 
 
-def _names(code: CodeType) -> list[str]:
-    inner = [name for part in code.co_consts if isinstance(part, CodeType) for name in _names(part)]
-    return [*code.co_names, *inner]
+def _names_read(code: CodeType) -> Iterator[str]:
+    """Its global and enclosing names, but for a log: a list that it only appends to, or a dict that it only fills."""
+    steps = list(dis.get_instructions(code))
+    for load, second, third in zip(steps, steps[1:], [*steps[2:], steps[-1]], strict=False):
+        appends = second.opname in ("LOAD_ATTR", "LOAD_METHOD") and second.argval in ("append", "extend")
+        fills = second.opname in ("LOAD_CONST", "LOAD_FAST") and third.opname == "STORE_SUBSCR"
+        if load.opname in ("LOAD_GLOBAL", "LOAD_DEREF", "LOAD_NAME") and not (appends or fills):
+            yield load.argval
+    for inner in code.co_consts:
+        if isinstance(inner, CodeType):
+            yield from _names_read(inner)
 
 
 def _is_special(name: str) -> bool:

@@ -187,5 +187,14 @@ def test_code_is_told_apart_by_its_text_its_arguments_and_its_globals(monkeypatc
     digests = list(map(fingerprint, kinds))
     assert len({*digests, UNKNOWN}) == len(kinds) + 1
     assert fingerprint(scaled(1)) == digests[0]
+    log, table = [], {}
+
+    def logging(batch, output):
+        log.append(len(batch))
+        table["size"] = len(batch)
+
+    before = fingerprint(logging)
+    logging([], None)
+    assert fingerprint(logging) == before
     monkeypatch.setitem(globals(), "WEIGHT", 1.0)
     assert fingerprint(scaled(1)) != digests[0]

@@ -19,6 +19,7 @@ from training.parallel import hardware
 SHORT = {"steps": 32 * 27 * 2, "threads": 1}
 
 
+@pytest.mark.slow
 def test_runs_in_threads_get_the_weights_that_they_get_alone_and_leave_the_generator(tmp_path):
     def train(name, seed):
         return weights(small_train(tmp_path / f"{name} {seed}", Noisy if seed % 2 else None, seed=seed, **SHORT))

@@ -123,6 +123,7 @@ def test_an_older_subclass_keeps_its_own_network_and_targets(capsys, tmp_path):
     assert "Helper.targets is not of the form" in capsys.readouterr().err
 
 
+@pytest.mark.slow
 def test_exploration_plays_other_moves_and_leaves_the_expected_returns_as_they_were(tmp_path):
     class Lowest(training.PPO):
         def behaviour(self, output, masks, progress):

@@ -115,7 +115,9 @@ class Collector:
         played = log_policy = self._objective.behaviour(output, masks, progress)[:count].cpu()
         if model is not self._pool.past_model and (share := self._objective.exploration(progress)):
             legal = masks[:count].cpu()
-            played = log_policy.softmax(dim=1).lerp(legal / legal.sum(dim=1, keepdim=True), share).log().clamp(min=ILLEGAL)
+            played = (
+                log_policy.softmax(dim=1).lerp(legal / legal.sum(dim=1, keepdim=True), share).log().clamp(min=ILLEGAL)
+            )
         actions = sample_actions(played, torch.from_numpy(random.random((count, 1), np.float32)))
         return Choices(encoded[:count], masks[:count], actions, log_policy, played, output.values[:count].cpu())
 
