@@ -23,7 +23,7 @@ class PlainNetwork(nn.Module):
         self.seen = slice(fields["hand"].slice.start, fields["hands_to_go"].slice.start)  # without the totals
         self.known = slice(env.state_fields["other_hands"].slice.start, env.state_space.shape[0])
         seen, known = (part.stop - part.start for part in (self.seen, self.known))
-        self.actor = two_layers(seen, len(env.card_names))
+        self.actor = two_layers(seen, len(env.action_names))
         self.critic = two_layers(seen + known, env.num_players)
 
     def forward(self, observations: Tensor) -> Tensor:
