@@ -1,7 +1,7 @@
 """The batch environment: beside its peers, on two threads, and as it grows."""
 
 import tracemalloc
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from importlib.resources import files
@@ -46,7 +46,7 @@ def games(effort: Effort) -> Result:
     """
     comparisons = []
     for game in ("spades", "oh_hell", "hearts"):
-        contenders = {
+        contenders: dict[str, Callable[[], Work]] = {
             f"glt-env {game}, features=False": partial(_play, features=False, game=game),
             f"glt-env {game}": partial(_play, game=game),
             f"OpenSpiel {game}": partial(peers.openspiel_game, game),

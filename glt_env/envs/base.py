@@ -186,7 +186,7 @@ def _flags(size: int) -> spaces.Box:
     return spaces.Box(0, 1, (size,), np.int8)
 
 
-class _OptionAttribute(fixed):  # type: ignore[misc]
+class _OptionAttribute(fixed):
     """One game's option. In the environments of other games, the name stays free for any other use."""
 
     def __init__(self, name: str) -> None:
