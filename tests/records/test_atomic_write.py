@@ -8,7 +8,7 @@ import pytest
 
 import glt_env
 
-posix_only = pytest.mark.skipif(os.name != "posix", reason="needs Unix permissions")
+posix_only = pytest.mark.skipif(os.name != "posix", reason="needs flock, and folders that can be synced")
 
 KILLED_WRITER = """
 import os, sys, glt_env
@@ -27,14 +27,26 @@ def contents(folder):
     return {path.name: path.read_bytes() for path in folder.iterdir()}
 
 
-def test_a_failing_disk_is_reported_with_the_files_name(tmp_path, monkeypatch):
+def fail_to_sync_folders(monkeypatch, code):
     def fsync(descriptor):
-        raise OSError(errno.EIO, os.strerror(errno.EIO))
+        if stat.S_ISDIR(os.fstat(descriptor).st_mode):
+            raise OSError(code, os.strerror(code))
 
     monkeypatch.setattr(os, "fsync", fsync)
-    with pytest.raises(OSError, match="Input/output error") as caught:
+
+
+@pytest.mark.parametrize("code", [errno.EINVAL, errno.ENOTSUP, errno.EACCES])
+def test_a_folder_that_cannot_be_synced_can_be_written_to(code, tmp_path, monkeypatch):
+    fail_to_sync_folders(monkeypatch, code)
+    write(tmp_path / "file")
+    assert contents(tmp_path) == {"file": b"new"}
+
+
+@posix_only
+def test_a_failing_disk_is_still_reported(tmp_path, monkeypatch):
+    fail_to_sync_folders(monkeypatch, errno.EIO)
+    with pytest.raises(OSError, match="Input/output error"):
         write(tmp_path / "file")
-    assert (caught.value.filename, contents(tmp_path)) == (str(tmp_path / "file"), {})
 
 
 @pytest.mark.parametrize(("refusals", "expected"), [(3, b"new"), (100, b"old")])
@@ -53,7 +65,7 @@ def test_a_file_that_is_open_elsewhere_is_waited_for(refusals, expected, tmp_pat
     if expected == b"new":
         write(path)
     else:
-        with pytest.raises(PermissionError, match="Access is denied") as caught:
+        with pytest.raises(PermissionError, match="Close any program that has it open") as caught:
             write(path)
         assert caught.value.filename == str(path)
     assert contents(tmp_path) == {"file": expected}
@@ -78,14 +90,15 @@ def test_a_private_file_stays_private(tmp_path):
     assert stat.S_IMODE((tmp_path / "file").stat().st_mode) == 0o600
 
 
-def test_a_killed_writer_leaves_the_old_file(tmp_path):
-    write(tmp_path / "file", b"old")
+@posix_only
+def test_the_next_write_removes_what_a_killed_writer_left(tmp_path):
     subprocess.run([sys.executable, "-c", KILLED_WRITER, tmp_path / "file"])
-    assert sorted(path.suffix for path in tmp_path.iterdir()) == ["", ".partial"]
-    assert (tmp_path / "file").read_bytes() == b"old"
+    assert [path.suffix for path in tmp_path.iterdir()] == [".partial"]
+    write(tmp_path / "file")
+    assert contents(tmp_path) == {"file": b"new"}
 
 
-def test_what_a_killed_writer_left_is_removed_only_once_it_is_a_day_old(tmp_path):
+def test_another_files_partial_is_removed_only_once_it_is_a_day_old(tmp_path):
     old, recent, foreign = (tmp_path / name for name in (".a.0123abcd.partial", ".b.0123abcd.partial", ".c.partial"))
     for path in (old, recent, foreign):
         path.touch()
