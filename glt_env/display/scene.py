@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from types import SimpleNamespace
+from typing import NamedTuple, cast
 
 from ..engine.appearance import Board, Words, counted, face_down, joined, pass_direction, points
 from ..engine.cards import members
-from ..engine.row import BIDDING, PASSING, PLAYING, Row, Rows, legal_actions, with_attributes
+from ..engine.row import BIDDING, PASSING, PLAYING, Row, Rows, legal_actions
 from ..engine.tricks import hand_is_over, left_of
 from ..games.table import Table
 
@@ -82,7 +83,7 @@ def scene_of(
         viewer: the only player whose cards show; by default everyone's do.
         before: a row from earlier in this hand, so that the news can give the scores of a finished hand.
     """
-    game, appearance = with_attributes(games), table.description.appearance
+    game, appearance = first_row(games), table.description.appearance
     words = Words(table.description.card_names, names)
     playing = game.hands_left > 0 and not hand_is_over(game)
     turn = int(game.turn) if playing else None
@@ -104,7 +105,7 @@ def scene_of(
         turn=turn,
         phase=phase,
         picks_left=picks_left,
-        legal=legal_actions(game) if playing and viewer in (None, turn) else [],
+        legal=legal_actions(games[0]) if playing and viewer in (None, turn) else [],
         trump=trumps[0] if trumps else None,
         turned_up=turned_up,
         preamble=preamble,
@@ -113,6 +114,11 @@ def scene_of(
         news=" ".join(news),
         status=_result(table, game, names) if turn is None else f"{names[turn]} to {_task(game, names, picks_left)}.",
     )
+
+
+def first_row(games: Rows) -> Row:
+    """A copy with its fields as plain attributes, which Python reads many times faster than a NumPy record's."""
+    return cast(Row, SimpleNamespace(**dict(zip(games.dtype.names or (), games[0].item(), strict=True))))
 
 
 def plays_text(trick: Trick, words: Words) -> str:

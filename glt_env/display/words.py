@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from itertools import count
 
 from ..engine.appearance import Words, counted
-from ..engine.row import Rows, with_attributes
+from ..engine.row import Rows
 from ..games.table import Table
 from .names import seat_names
-from .scene import Scene, Seat, plays_text, scene_of
+from .scene import Scene, Seat, first_row, plays_text, scene_of
 
 WIDTH = 79
 
@@ -19,7 +19,7 @@ def rules_text(table: Table) -> str:
     length = f"The game is {counted(table.num_hands, 'hand')}"
     length += ", and the deal passes to the left." if table.num_hands > 1 else "."
     rules = [
-        *description.appearance.rules(with_attributes(table.rows(1))),
+        *description.appearance.rules(first_row(table.rows(1))),
         f"{length} The {best} total wins, and players level on it share the win.",
     ]
     if description.trick_game and table.variant:

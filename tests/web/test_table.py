@@ -108,7 +108,8 @@ def test_a_finished_trick_stays_and_can_be_seen_again_and_the_game_can_be_review
     with running() as (address, _), page_at(browser, address, pace=600) as page:
         deal(page, "glt")
         page.keyboard.press("h")
-        page.locator(".advised").click()
+        page.locator(".advised").wait_for()
+        page.locator(".legal").last.click()
         page.locator("#trick .tag", has_text="won").wait_for()
         trick = page.eval_on_selector_all("#trick .card", "cards => cards.map(card => card.ariaLabel)")
         page.wait_for_timeout(900)

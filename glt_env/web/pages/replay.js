@@ -124,7 +124,8 @@ function costliest() {
     button.addEventListener("click", () => show(frames.indexOf(frame)));
     return button;
   });
-  return worst.length ? ["Costliest moves:", ...buttons] : [];
+  if (!searched) return [];
+  return worst.length ? ["Costliest moves:", ...buttons] : ["The search found no clear mistake."];
 }
 
 function show(index) {
