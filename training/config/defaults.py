@@ -20,6 +20,9 @@ TUNED: dict[str, dict[str, float]] = {
 }
 """The other algorithms list only what differs from `ppo`."""
 
+MOST_STEPS_AN_UPDATE = 2**15
+"""By default, in a `TrickGame`. Its hands can be long, and with all the `games` above a run would have few updates."""
+
 UNUSED = {
     "ppo": ("kl_weight", "epsilon", "final_epsilon"),
     "mmd": ("epsilon", "final_epsilon"),

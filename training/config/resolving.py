@@ -18,9 +18,11 @@ from .defaults import (
     DEFAULT_STEPS,
     DEFAULT_WIDTH,
     HISTORY_NETWORK,
+    MOST_STEPS_AN_UPDATE,
     STANDARD_NETWORKS,
     SUIT_NETWORK,
     UNUSED,
+    DefaultInt,
 )
 from .games import FIRST_GAMES, reads_totals, steps_per_update
 from .settings import OWN_NETWORK, Config
@@ -33,6 +35,7 @@ def resolved(
     config: Config, objects: AgentObjects | None = None, own_network: bool = False, own_algorithm: bool = False
 ) -> Config:
     """The config of a new run. Everything is checked, and nothing is left that could differ at a resume."""
+    games_are_default = isinstance(config.games, DefaultInt)
     config, objects = checked(config), objects or {}
     if not own_algorithm:
         _require_used(config)
@@ -56,6 +59,8 @@ def resolved(
     values |= {"rules": rules or None, "game_version": config.game_version or env.game_version}
     if config.steps is None and config.minutes is None:
         values["steps"] = DEFAULT_STEPS
+    if games_are_default and options["game"] not in FIRST_GAMES:
+        values["games"] = min(config.games, MOST_STEPS_AN_UPDATE // env.steps_per_hand)
     if config.eval_against is None:
         values["eval_against"] = _usual_yardsticks(env)
     config = replace(config, **values)

@@ -72,7 +72,10 @@ class Config(glt_env.GameOptions):
     """Layers in the standard network's trunk. By default 2, or the init policy's."""
 
     games: int = _within(1, 2**18, default=tuned("ppo", "games"))
-    """Games played for each update, over all threads and ranks. Each is one hand, unless the reward is win."""
+    """Games played for each update, over all threads and ranks. Each is one hand, unless the reward is win.
+
+    Outside Good Little Tricks and GREEM, the default is lowered until that many hands have at most 32,768 moves.
+    """
     minibatch_size: int = _within(1, 2**18, default=tuned("ppo", "minibatch_size"))
     """Decisions in each gradient step, over all threads and ranks."""
     sample_share: float = _within(0.01, 1, default=tuned("ppo", "sample_share"))
