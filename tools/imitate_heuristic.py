@@ -1,16 +1,17 @@
-"""Train a network to play Spades as `heuristic` does. The run that made Spades' `ppo` starts from it.
+"""Train networks to play Oh Hell and Spades as `heuristic` does. The runs that made their `ppo` start from these.
 
-From scratch, self-play stops bidding nil before it has learned to duck, and never tries again.
+From scratch, self-play gives up a rare bid, such as nil, before it has learned to play for it, and never tries again.
 """
+
+import sys
 
 import torch
 
 import glt_env
 import training
 
-CONFIG = training.Config(
-    game="spades", steps=1_500_000, games=256, depth=3, eval_against=(), threads=1, out="runs/spades-imitation"
-)
+GAMES = {"oh_hell": 512, "spades": 256}
+"""With the hands in an update."""
 SMOOTHING = 0.15
 """The share of each target that is spread over all legal actions, which leaves the next run something to explore."""
 
@@ -19,7 +20,7 @@ class Imitation(training.Algorithm):
     """The heuristic labels the positions that the network meets (DAgger, https://arxiv.org/abs/1011.0686)."""
 
     def start(self) -> None:
-        self._teacher = glt_env.make_agent("heuristic", glt_env.env("spades"), seed=0)
+        self._teacher = glt_env.make_agent("heuristic", glt_env.env(**self.config.game_options()), seed=0)
 
     def loss(self, batch: training.Batch, output: training.Output) -> tuple[torch.Tensor, dict[str, torch.Tensor]]:
         labels = torch.from_numpy(self._teacher.act_batch(batch.observations.numpy(), batch.masks.numpy()))
@@ -31,4 +32,6 @@ class Imitation(training.Algorithm):
 
 
 if __name__ == "__main__":
-    training.train(CONFIG, algorithm=Imitation)
+    for game in sys.argv[1:] or GAMES:
+        settings = {"games": GAMES[game], "steps": 1_500_000, "depth": 3, "eval_against": (), "threads": 1}
+        training.train(training.Config(game=game, out=f"runs/{game}-imitation", **settings), algorithm=Imitation)
