@@ -108,6 +108,14 @@ def test_runs_started_together_get_folders_of_their_own(monkeypatch, tmp_path):
     assert [train(small_config(steps=1), progress=False).name for _ in range(2)] == ["glt-3p-now", "glt-3p-now-2"]
 
 
+def test_a_game_with_long_hands_has_its_own_defaults_and_a_choice_outlasts_them():
+    spades = Config(game="spades", eval_against=())
+    assert (resolved(spades).games, resolved(spades).entropy) == (32_768 // 56, 0.4)
+    chosen = resolved(dataclasses.replace(spades, games=2048, entropy=0.15))
+    assert (chosen.games, chosen.entropy, chosen.gae_lambda) == (2048, 0.15, 0.9)
+    assert resolved(dataclasses.replace(spades, algorithm="dmc")).gae_lambda == 1
+
+
 def test_each_algorithm_has_its_own_defaults_and_a_choice_outlasts_them():
     assert (Config().gae_lambda, Config(algorithm="dmc").gae_lambda) == (0.75, 1)
     assert dataclasses.replace(Config(), algorithm="dmc") == Config(algorithm="dmc")

@@ -5,7 +5,7 @@ import pytest
 import torch
 
 import glt_env
-from training import SuitNetwork, save_policy
+from training import Config, SuitNetwork, save_policy, train
 from training.optimisation.optimiser import Optimiser
 
 NINE_CARDS = {"num_players": 3, "suits": (2, 3, 4), "num_hands": 1}
@@ -86,3 +86,10 @@ def test_fitted_to_cfrs_policy_it_is_close_to_an_equilibrium(choices, tmp_path):
     save_policy(network, tmp_path / "fitted.safetensors", env)
     fitted = glt_env.make_agent(tmp_path / "fitted.safetensors", env, sample=True)
     assert glt_env.nash_conv(fitted, **NINE_CARDS).nash_conv < 0.03
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("game", ["hearts", "oh_hell", "spades"])
+def test_a_default_run_beats_the_heuristic(game, tmp_path):
+    run = train(Config(game=game, out=tmp_path), progress=False)
+    assert glt_env.evaluate(run, "heuristic", games=1000, seed=1).margin_ci[0] > 0

@@ -20,8 +20,11 @@ TUNED: dict[str, dict[str, float]] = {
 }
 """The other algorithms list only what differs from `ppo`."""
 
+# In a `TrickGame`, hands can be long, and with all the `games` above a run would have few updates. A bid or a pass is
+# also paid for many turns later, and a policy that settles before it learns that gives up its rarer bids for good.
 MOST_STEPS_AN_UPDATE = 2**15
-"""By default, in a `TrickGame`. Its hands can be long, and with all the `games` above a run would have few updates."""
+TUNED_FOR_TRICK_GAMES = {"entropy": 0.4, "gae_lambda": 0.9}
+"""For `ppo` and `mmd`."""
 
 UNUSED = {
     "ppo": ("kl_weight", "epsilon", "final_epsilon"),

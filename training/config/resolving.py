@@ -21,7 +21,9 @@ from .defaults import (
     MOST_STEPS_AN_UPDATE,
     STANDARD_NETWORKS,
     SUIT_NETWORK,
+    TUNED_FOR_TRICK_GAMES,
     UNUSED,
+    DefaultFloat,
     DefaultInt,
 )
 from .games import FIRST_GAMES, reads_totals, steps_per_update
@@ -35,7 +37,7 @@ def resolved(
     config: Config, objects: AgentObjects | None = None, own_network: bool = False, own_algorithm: bool = False
 ) -> Config:
     """The config of a new run. Everything is checked, and nothing is left that could differ at a resume."""
-    games_are_default = isinstance(config.games, DefaultInt)
+    untouched = {name for name, value in vars(config).items() if isinstance(value, DefaultInt | DefaultFloat)}
     config, objects = checked(config), objects or {}
     if not own_algorithm:
         _require_used(config)
@@ -59,8 +61,10 @@ def resolved(
     values |= {"rules": rules or None, "game_version": config.game_version or env.game_version}
     if config.steps is None and config.minutes is None:
         values["steps"] = DEFAULT_STEPS
-    if games_are_default and options["game"] not in FIRST_GAMES:
-        values["games"] = min(config.games, MOST_STEPS_AN_UPDATE // env.steps_per_hand)
+    if options["game"] not in FIRST_GAMES:
+        tuned = {"games": min(config.games, MOST_STEPS_AN_UPDATE // env.steps_per_hand)}
+        adapted = tuned if config.algorithm == "dmc" else tuned | TUNED_FOR_TRICK_GAMES
+        values |= {name: value for name, value in adapted.items() if name in untouched}
     if config.eval_against is None:
         values["eval_against"] = _usual_yardsticks(env)
     config = replace(config, **values)

@@ -28,7 +28,8 @@ class Config(glt_env.GameOptions):
     """The settings of a training run.
 
     The defaults shown here are those of ppo. mmd has 1,024 for `games` and `minibatch_size`. dmc has 512 `games`, and 1
-    for `sample_share` and `gae_lambda`.
+    for `sample_share` and `gae_lambda`. In any game but Good Little Tricks and GREEM, `games` is lowered until that
+    many hands have at most 32,768 moves, and ppo and mmd have 0.4 for `entropy` and 0.9 for `gae_lambda`.
     """
 
     reward: str = "margin"
@@ -72,10 +73,7 @@ class Config(glt_env.GameOptions):
     """Layers in the standard network's trunk. By default 2, or the init policy's."""
 
     games: int = _within(1, 2**18, default=tuned("ppo", "games"))
-    """Games played for each update, over all threads and ranks. Each is one hand, unless the reward is win.
-
-    Outside Good Little Tricks and GREEM, the default is lowered until that many hands have at most 32,768 moves.
-    """
+    """Games played for each update, over all threads and ranks. Each is one hand, unless the reward is win."""
     minibatch_size: int = _within(1, 2**18, default=tuned("ppo", "minibatch_size"))
     """Decisions in each gradient step, over all threads and ranks."""
     sample_share: float = _within(0.01, 1, default=tuned("ppo", "sample_share"))
