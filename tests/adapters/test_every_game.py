@@ -16,7 +16,9 @@ from glt_env.games import registry
 from tests.adapters.own_games import duets
 from tests.adapters.players import lowest_card
 
-every_game = pytest.mark.parametrize("game", ["hearts", "oh_hell", "spades", "duets"])
+# The user's game has every phase, so it stands for the others in the default tier.
+BUILT_IN = [pytest.param(game, marks=pytest.mark.slow) for game in ("hearts", "oh_hell", "spades")]
+every_game = pytest.mark.parametrize("game", [*BUILT_IN, "duets"])
 
 
 @pytest.fixture(autouse=True)
