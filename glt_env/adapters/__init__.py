@@ -1,3 +1,1 @@
 """The games behind other libraries' interfaces: Gymnasium, PettingZoo's parallel API and OpenSpiel."""
-
-__all__: list[str] = []

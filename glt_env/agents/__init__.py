@@ -1,3 +1,1 @@
 """Players: scripted bots, search and trained policies."""
-
-__all__: list[str] = []

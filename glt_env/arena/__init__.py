@@ -1,3 +1,1 @@
 """Matches between agents, and their statistics."""
-
-__all__: list[str] = []

@@ -1,3 +1,1 @@
 """Text and pictures of a position."""
-
-__all__: list[str] = []

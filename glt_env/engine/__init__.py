@@ -1,3 +1,1 @@
 """What all the games share, compiled: cards, the row, tricks, history and redealing. It names no game."""
-
-__all__: list[str] = []

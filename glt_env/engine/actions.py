@@ -1,6 +1,6 @@
-"""From the set of a player's choices to a mask over all the actions, and back."""
+"""From the set of a player's choices to a mask over all the actions."""
 
-from .bits import Bits, read, write
+from .bits import Bits, write
 from .jit import inlined
 from .row import Row
 
@@ -17,9 +17,3 @@ def write_legal(game: Row, legal: int, out: Bits, at: int) -> int:
         return write(out, at, legal, game.cards)
     at = write(out, at, 0 if game.first_action else legal, game.cards)
     return write(out, at, legal if game.first_action else 0, game.num_bids)
-
-
-@inlined
-def read_legal(game: Row, masks: Bits, at: int) -> int:
-    """The choices that the mask at `masks[at:]` allows in the row's phase."""
-    return read(masks, at + game.first_action, game.num_bids if game.first_action else game.cards)

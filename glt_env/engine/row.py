@@ -201,9 +201,3 @@ def legal_actions(game: Row) -> list[int]:
     """For Python code. Compiled code works with the choices in `legal`."""
     legal, first = int(game["legal"]), int(game["first_action"])
     return [first + choice for choice in range(legal.bit_length()) if legal >> choice & 1]
-
-
-def with_attributes(games: Rows) -> Row:
-    """The first row, with its fields as attributes, so that Python code can call the rules' own functions on it."""
-    game: Row = games.view(np.recarray)[0]
-    return game

@@ -1,3 +1,1 @@
 """The AEC and batch environments: thin, and the same for every game."""
-
-__all__: list[str] = []

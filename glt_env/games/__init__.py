@@ -1,3 +1,1 @@
 """The rules of every game. Internal: the public names are those of `glt_env`."""
-
-__all__: list[str] = []

@@ -1,3 +1,1 @@
 """Game records, their files, and what is made from them."""
-
-__all__: list[str] = []

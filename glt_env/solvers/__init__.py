@@ -2,5 +2,3 @@
 
 Nothing here knows about agents. A way of playing is a `Strategy`, a function from observations to probabilities.
 """
-
-__all__: list[str] = []

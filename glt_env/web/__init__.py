@@ -1,3 +1,1 @@
 """What a browser shows."""
-
-__all__: list[str] = []

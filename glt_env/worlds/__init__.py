@@ -1,3 +1,1 @@
 """The worlds that fit an observation, and their weights, for search and for the solvers."""
-
-__all__: list[str] = []

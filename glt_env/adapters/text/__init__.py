@@ -1,3 +1,1 @@
 """The games as prompts and replies, for training and scoring language models."""
-
-__all__: list[str] = []

@@ -1,3 +1,1 @@
 """Agents that give every legal card a probability, and their files."""
-
-__all__: list[str] = []

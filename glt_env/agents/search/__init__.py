@@ -1,3 +1,1 @@
 """Agents that search the worlds which fit an observation."""
-
-__all__: list[str] = []

@@ -1,3 +1,1 @@
 """Good Little Tricks, by Brett J. Gilbert and Matthew Dunstan."""
-
-__all__: list[str] = []

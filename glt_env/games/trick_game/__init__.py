@@ -1,3 +1,1 @@
 """`TrickGame`: a game that is declared as data and a few plain functions."""
-
-__all__: list[str] = []

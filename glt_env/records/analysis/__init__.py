@@ -1,3 +1,1 @@
 """What each decision in a record cost, judged by search from what the player could see."""
-
-__all__: list[str] = []
