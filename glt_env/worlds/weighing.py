@@ -119,13 +119,20 @@ def _likelihoods(worlds: Worlds, models: Sequence[OpponentModel], player: int) -
         choices: Iterable[_Choices] = _past_choices(worlds[firsts[part]], player, chances[part])
         # Each call to a strategy has a cost of its own. Asking move by move pays only if that can rule hands out.
         if all(model.noise for model in models) and (choices := list(choices)):
-            choices = [tuple(map(np.concatenate, zip(*choices, strict=True)))]  # type: ignore[list-item]
+            choices = [_joined(choices)]
         for hands, rows, actions in choices:
             np.multiply.at(chances[part], hands, _chances_of(actions, worlds.table, rows, models))
     return chances[hand_of_world]
 
 
 _Choices = tuple[Integers, Rows, Integers]
+
+
+def _joined(choices: Iterable[_Choices]) -> _Choices:
+    """The rows are joined as bytes, since NumPy would first compare their many fields one by one."""
+    worlds, rows, actions = zip(*choices, strict=True)
+    all_rows = np.concatenate([part.view(np.uint8) for part in rows]).view(rows[0].dtype)
+    return np.concatenate(worlds), all_rows, np.concatenate(actions)
 
 
 def _past_choices(worlds: Worlds, player: int, chances: Floats) -> Iterator[_Choices]:
