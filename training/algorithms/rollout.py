@@ -34,9 +34,9 @@ class Choices(NamedTuple):
     masks: Tensor
     actions: Tensor
     log_policy: Tensor
-    played_log_policy: Tensor
-    """The same, with any exploration mixed in."""
     values: Tensor
+    explored: Tensor
+    """`log_policy` with exploration mixed in. Without any it has no rows."""
 
 
 class BatchStep(NamedTuple):
@@ -119,7 +119,8 @@ class Collector:
                 log_policy.softmax(dim=1).lerp(legal / legal.sum(dim=1, keepdim=True), share).log().clamp(min=ILLEGAL)
             )
         actions = sample_actions(played, torch.from_numpy(random.random((count, 1), np.float32)))
-        return Choices(encoded[:count], masks[:count], actions, log_policy, played, output.values[:count].cpu())
+        explored = played[:0] if played is log_policy else played
+        return Choices(encoded[:count], masks[:count], actions, log_policy, output.values[:count].cpu(), explored)
 
     def _rollout(self, steps: list[BatchStep], choices: list[Choices], start: Start, device: torch.device) -> Rollout:
         history = BatchStep(*map(np.stack, zip(*steps, strict=True)))  # [steps, games, ...]
@@ -133,15 +134,19 @@ class Collector:
         turn_of = chose.cumsum(axis=0) - 1
         turns, places = int(turn_of.max()) + 1, turn_of * len(env) + np.arange(len(env))
         rewards = np.zeros((turns * len(env), env.num_players), np.float32)
-        paid = history.rewards.any(axis=2) & (turn_of >= 0)
-        np.add.at(rewards, places[paid], history.rewards[paid])
+        step, game, seat = np.unravel_index(np.flatnonzero(history.rewards != 0), history.rewards.shape)
+        is_kept = turn_of[step, game] >= 0
+        np.add.at(rewards, (places[step, game], seat), history.rewards[step, game, seat] * is_kept)
 
-        seats = tensor((history.movers[chose][:, None] + np.arange(env.num_players)) % env.num_players)
+        clockwise = (np.arange(env.num_players)[:, None] + np.arange(env.num_players)) % env.num_players
+        seats = tensor(clockwise.take(history.movers[chose], axis=0))
         is_learner, replay = history.learner_chose[chose], partial(self._replay, steps, start, device)
         learners = tensor(np.flatnonzero(is_learner))
-        decisions = Decisions(env, tensor(places[chose]), turns, seats, learners, made.played_log_policy, replay)
-        own_places, own_seats, taken = decisions.places[learners], seats[learners], made.actions[:, None]
-        log_ratio = (made.log_policy.gather(1, taken) - made.played_log_policy.gather(1, taken))[:, 0]
+        played = made.explored if len(made.explored) else made.log_policy
+        decisions = Decisions(env, tensor(places[chose]), turns, seats, learners, played, replay)
+        own_places, own_seats = decisions.places.index_select(0, learners), seats.index_select(0, learners)
+        taken = made.actions[:, None]
+        log_ratio = (made.log_policy.gather(1, taken) - played.gather(1, taken))[:, 0]
         fields = {
             "valid": decisions.by_turn(tensor(np.ones_like(is_learner))),
             "learner": decisions.by_turn(tensor(is_learner)),

@@ -102,7 +102,7 @@ def _packed(value: Any, key: str, tensors: dict[str, Tensor]) -> object:
             for i, pair in enumerate(value.items())
         ]
         return ["mapping", kind, factory, pairs]
-    if isinstance(value, (MutableSequence, *_SEQUENCES.values())):
+    if isinstance(value, MutableSequence | tuple | set | frozenset | bytes):
         detail = getattr(value, "_fields", getattr(value, "maxlen", None))
         return ["sequence", kind, detail, [_packed(part, f"{key}.{i}", tensors) for i, part in enumerate(value)]]
     raise CannotSave

@@ -38,7 +38,7 @@ def try_out(config: Config, method: Method, is_new: bool) -> Method:
         trainer = Trainer(config, stand_in, {}, workers, is_new)
         model = trainer.model
         held = [part for part in held_by(own_attributes(trainer.algorithm)) if isinstance(part, nn.Module)]
-        parts = [*nn.ModuleList([model, *held]).modules(), trainer.algorithm, method.loss]
+        parts: list[object] = [*nn.ModuleList([model, *held]).modules(), trainer.algorithm, method.loss]
         # They are kept alive, so that no new value takes an old one's id.
         _values = [dict(getattr(part, "__dict__", {})) for part in parts]
         with trainer.chance("torch 0"):
