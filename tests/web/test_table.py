@@ -106,6 +106,7 @@ def test_a_stale_tab_and_a_lost_connection_lose_nothing(browser):
 @pytest.mark.slow
 def test_a_finished_trick_stays_and_can_be_seen_again_and_the_game_can_be_reviewed(browser):
     with running() as (address, _), page_at(browser, address, pace=600) as page:
+        page.select_option("[name=East]", "random")  # at this table, always playing the last card loses 7 points once
         deal(page, "glt")
         page.keyboard.press("h")
         page.locator(".advised").wait_for()
