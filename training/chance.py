@@ -40,3 +40,11 @@ def as_global(generator: torch.Generator, device: torch.device) -> Iterator[None
             gpu.set_rng_state(torch.Generator(device).manual_seed(generator.initial_seed()).get_state(), device)
         yield
         generator.set_state(torch.get_rng_state())
+
+
+class as_global_in_each_call(drawing_from):
+    """`as_global` around each of this thread's calls to torch, for code that may be slow or wait for another run."""
+
+    def __torch_function__(self, func: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        with as_global(self._generator, torch.device("cpu")):
+            return func(*args, **kwargs or {})

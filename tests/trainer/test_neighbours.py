@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 import torch
 
+import glt_env
 from tests.trainer.helpers import Noisy, small_train, weights
 from training import Config, Run
 from training.config.resolving import resolved
@@ -99,3 +100,23 @@ def test_a_ranks_gpu_is_the_current_one_only_during_the_run(monkeypatch):
     with hardware.using("cuda"):
         assert chosen == ["cuda:2"]
     assert chosen == ["cuda:2", 0]
+
+
+def test_a_callback_draws_from_the_runs_seed_and_may_wait_for_another_run(tmp_path):
+    together, before = threading.Barrier(2, timeout=60), torch.get_rng_state()
+
+    def draws(name):
+        drawn = []
+
+        def callback(row):
+            together.wait()
+            drawn.extend([torch.rand(()), torch.rand_like(torch.ones(()))])
+
+        small_train(tmp_path / name, callback=callback, **SHORT)
+        return drawn
+
+    seeded = [torch.Generator().manual_seed(glt_env.derive_seed(0, f"torch {update}", 0)) for update in (0, 1)]
+    expected = [torch.rand((), generator=generator) for generator in seeded for _ in range(2)]
+    with ThreadPoolExecutor(2) as pool:
+        assert list(pool.map(draws, "ab")) == [expected, expected]
+    assert torch.equal(torch.get_rng_state(), before)

@@ -27,8 +27,9 @@ def run_updates(
         began = time.monotonic() - counters.seconds
         while not counters.finished:
             update, progress = counters.update, counters.progress(config)
+            generator = trainer.generator(f"torch {update}")
             try:
-                with trainer.chance(f"torch {update}"):
+                with trainer.chance(generator):
                     rollouts = trainer.collect(update, progress)
                     metrics = trainer.learner.learn(rollouts, trainer.seeds(update), progress)
                     trainer.finish_update(metrics, update, progress)
@@ -42,7 +43,7 @@ def run_updates(
                 total_decisions=counters.total_decisions + int(metrics["decisions"]),
                 seconds=ranks.share(time.monotonic() - began),  # or the ranks would disagree about the schedules
             ).checked_against(config)
-            stop = recorder is not None and method.wants_to_stop(recorder.record(counters, metrics))
+            stop = recorder is not None and recorder.record(counters, metrics, generator)
             if ranks.share(stop):
                 break
     ranks.gather("saved")

@@ -1,4 +1,4 @@
-"""The main rank's part after each update: measure the policy, log a row, and save when that is due."""
+"""The main rank's part after each update: measure the policy, log a row, save if that is due, and call back."""
 
 import signal
 import time
@@ -6,6 +6,9 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
 
+import torch
+
+from ..chance import as_global_in_each_call
 from ..interrupts import Interrupts
 from .folder import RunFolder
 from .method import Row
@@ -28,7 +31,7 @@ class Recorder(ExitStack):
         super().__init__()
         self._folder, self._interrupts, self._trainer, self._config = folder, interrupts, trainer, trainer.config
         self._labels, self._config_text = folder.labels, folder.config_text
-        with trainer.chance("monitor"):
+        with trainer.chance(trainer.generator("monitor")):
             self._monitor = Monitor(trainer)
         self._counters, self._saved_at = counters, time.monotonic()
         # A kill can come between the last update's save and the mark that the run is finished.
@@ -44,10 +47,10 @@ class Recorder(ExitStack):
         self.enter_context(interrupts.catching(signal.SIGINT))
         self.callback(self._save)
 
-    def record(self, counters: Counters, metrics: dict[str, float]) -> Row:
-        """Returns the update's row of the log."""
+    def record(self, counters: Counters, metrics: dict[str, float], generator: torch.Generator) -> bool:
+        """Returns whether the callback stops the run. It and the yardsticks draw on from the update's generator."""
         totals = {"update": counters.update, "steps": counters.steps, "seconds": round(counters.seconds, 3)}
-        with self._trainer.chance(f"monitor {counters.update}"):
+        with self._trainer.chance(generator):
             readings = self._monitor.measure(counters.update, counters.finished)
         row = {**totals, "total_decisions": counters.total_decisions, **metrics, **readings}
         with self._interrupts.deferred():
@@ -56,7 +59,8 @@ class Recorder(ExitStack):
             self._counters, self._unsaved = counters, self._snapshot(counters, keep)
             if keep or counters.finished or time.monotonic() - self._saved_at > SECONDS_BETWEEN_SAVES:
                 self._save()
-        return row
+        with as_global_in_each_call(generator):
+            return self._trainer.method.wants_to_stop(row)
 
     def _log(self, row: Row, progress: float) -> None:
         self._folder.log(row)

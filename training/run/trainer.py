@@ -62,7 +62,7 @@ class Trainer:
         env, generator = rollout_env(config), torch.Generator().manual_seed(glt_env.derive_seed(config.seed, "weights"))
         self.model, network = self._new_model(env, generator, is_new)
         self.first_weights = to_arrays(self.model.state_dict())
-        with self._drawing_from(generator):
+        with self.chance(generator):
             with naming_errors(self._algorithm_name):
                 chosen = method.algorithm or ALGORITHMS[config.algorithm]
                 self.algorithm: Algorithm = chosen() if inspect.isclass(chosen) else chosen
@@ -85,10 +85,12 @@ class Trainer:
         """The players' moves in this rank's last games."""
         return sum(collector.moves for collector in self._collectors)
 
-    def chance(self, purpose: str) -> AbstractContextManager[object]:
-        """A block in which dropout, and any other chance in users' code, follows from the run's seed."""
-        seed = glt_env.derive_seed(self.config.seed, purpose, self._workers.ranks.rank)
-        return self._drawing_from(torch.Generator().manual_seed(seed))
+    def generator(self, purpose: str) -> torch.Generator:
+        return torch.Generator().manual_seed(glt_env.derive_seed(self.config.seed, purpose, self._workers.ranks.rank))
+
+    def chance(self, generator: torch.Generator) -> AbstractContextManager[object]:
+        """A block in which dropout, and any other chance in users' code, comes from the generator."""
+        return as_global(generator, self._device) if self._runs_users_code else nullcontext()
 
     def collect(self, update: int, progress: float) -> list[Rollout | None]:
         """Play this rank's games of an update."""
@@ -166,7 +168,7 @@ class Trainer:
         config, network = self.config, self.method.network
         if network is not None:
             name = short_name(label_of(network))
-            with self._drawing_from(generator), naming_errors(f"the network {name}"):
+            with self.chance(generator), naming_errors(f"the network {name}"):
                 module = network(env)
             model = standard_model_of(module) or OwnModel(env, module, name)
             if not any(weight.requires_grad for weight in model.parameters()):
@@ -182,9 +184,6 @@ class Trainer:
         if is_new and config.init is not None:
             load_weights(model, initial_policy(config))
         return model.to(self._device), module
-
-    def _drawing_from(self, generator: torch.Generator) -> AbstractContextManager[object]:
-        return as_global(generator, self._device) if self._runs_users_code else nullcontext()
 
     def _collector(self, worker: int, opponents: dict[str, glt_env.Agent]) -> Collector:
         config = self.config

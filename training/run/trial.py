@@ -41,7 +41,7 @@ def try_out(config: Config, method: Method, is_new: bool) -> Method:
         parts: list[object] = [*nn.ModuleList([model, *held]).modules(), trainer.algorithm, method.loss]
         # They are kept alive, so that no new value takes an old one's id.
         _values = [dict(getattr(part, "__dict__", {})) for part in parts]
-        with trainer.chance("torch 0"):
+        with trainer.chance(trainer.generator("torch 0")):
             before = list(_traces(parts)), fingerprint(trainer.algorithm_state())
             rollouts = trainer.collect(0, 0.0)
             trainer.learner.learn(rollouts, trainer.seeds(0), 0.0)
