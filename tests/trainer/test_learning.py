@@ -8,15 +8,16 @@ import torch
 
 import glt_env
 from tests.tables import every_table
-from tests.trainer.helpers import rows, small_config, small_train
+from tests.trainer.helpers import Plain, rows, small_config, small_train
 from training import PPO, Batch, Config, Output, train
+from training.algorithms.batch import reweighted
 from training.algorithms.objective import Objective
 from training.algorithms.opponents import OpponentPool, PastPolicies
 from training.algorithms.returns import WinShaping, lambda_returns
 from training.algorithms.rollout import Collector, sample_actions
 from training.networks.playing import TorchPolicy
 from training.networks.suit_network import PoolSuits, SuitModel
-from training.optimisation.minibatches import Plan, draw_minibatches, reweighted
+from training.optimisation.minibatches import Plan, draw_minibatches
 from training.optimisation.optimiser import Optimiser, orthogonalised
 
 
@@ -145,6 +146,15 @@ def test_sampled_decisions_give_the_gradient_of_all_of_them():
     output = reweighted(Output(2 * hidden, hidden, ({"hidden": hidden},), hidden), weights)
     (output.log_policy.mean() + output.extras[0]["hidden"].mean()).backward()
     assert float(scale.grad) == pytest.approx(3 * float(size.mean()), rel=0.01)
+
+
+def test_a_second_network_gets_the_gradient_of_all_the_decisions_too():
+    env = glt_env.batch_env(64, num_hands=1, autoreset=False)
+    rollout, second = collect(env, SuitModel(env, 16, 1), 1.0), Plain(env)
+    [(drawn, weights)] = draw_minibatches(Config(), rollout, Plan(steps=1, size=10 * len(rollout)), seed=0)
+    batch = Batch(rollout, drawn, 0.0, weights)
+    (batch.output_of(second).values[:, 0] * batch.advantages.abs()).mean().backward()
+    assert float(second.value.bias.grad[0]) == pytest.approx(float(rollout.advantages.abs().mean()), rel=0.02)
 
 
 def test_a_batchs_states_are_those_in_which_its_cards_were_played():

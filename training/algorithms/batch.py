@@ -1,8 +1,9 @@
 """The decisions of one worker's games, and a minibatch of them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TypeVar, cast
 
 from torch import Tensor, nn
 
@@ -11,6 +12,8 @@ import glt_env
 from ..networks.model import Model, Output
 from ..networks.own import OwnModel
 from ..networks.standard import standard_model_of
+
+T = TypeVar("T")
 
 
 @dataclass
@@ -80,8 +83,8 @@ class Batch:
     progress: float
     """The share of the run that is done, from 0 to 1."""
 
-    def __init__(self, rollout: Rollout, rows: Tensor, progress: float) -> None:
-        self._rollout, self._rows = rollout, rows
+    def __init__(self, rollout: Rollout, rows: Tensor, progress: float, weights: Tensor | None = None) -> None:
+        self._rollout, self._rows, self._weights = rollout, rows, weights
         self._encoded = rollout.encoded.index_select(0, rows)
         self.masks = rollout.masks.index_select(0, rows)
         self.actions = rollout.actions.index_select(0, rows)
@@ -110,17 +113,37 @@ class Batch:
         return by_card.gather(1, self.actions[:, None])[:, 0]
 
     def output_of(self, model: nn.Module) -> Output:
-        """What a network makes of these decisions.
+        """What a network makes of these decisions. Its gradient is corrected for `Config.sample_share`.
 
         Args:
             model: an algorithm's `model` or `network`, a copy of either, or any module with `forward` and `value`.
         """
         if isinstance(model, Model):
-            return model.output(self._encoded, self.masks)
-        return run_network(model, self._rollout.decisions.env, self.states.char(), self.masks)
+            output = model.output(self._encoded, self.masks)
+        else:
+            output = run_network(model, self._rollout.decisions.env, self.states.char(), self.masks)
+        return output if self._weights is None else reweighted(output, self._weights)
 
 
 def run_network(module: nn.Module, env: glt_env.BatchEnv, states: Tensor, masks: Tensor) -> Output:
     if not isinstance(module, Model):
         module = standard_model_of(module) or OwnModel(env, module, type(module).__name__)
     return module.output(module.encode(states), masks)
+
+
+def reweighted(part: T, weights: Tensor) -> T:
+    """A network's output, or a part of it, such that a gradient through a row is multiplied by the row's weight.
+
+    So any loss that is a mean over the decisions is corrected, and none has to know that they were sampled.
+    """
+    if isinstance(part, Tensor) and part.requires_grad and part.shape[:1] == weights.shape:
+        alias = part.view_as(part)  # the network's own later use of the tensor must not be weighted twice
+        factors = weights.reshape(-1, *[1] * (part.ndim - 1)).to(part.dtype)
+        alias.register_hook(lambda gradient: gradient * factors)
+        return cast(T, alias)
+    if isinstance(part, Mapping):
+        return cast(T, {key: reweighted(entry, weights) for key, entry in part.items()})
+    if isinstance(part, tuple | list):
+        entries = [reweighted(entry, weights) for entry in part]
+        return cast(T, getattr(part, "_make", type(part))(entries))  # a named tuple stays one
+    return part

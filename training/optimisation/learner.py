@@ -15,7 +15,7 @@ from ..algorithms.objective import Objective
 from ..config.settings import Config
 from ..networks.model import Model
 from ..parallel.workers import WorkerGroup
-from .minibatches import Minibatch, draw_minibatches, plan_epoch, reweighted
+from .minibatches import Minibatch, draw_minibatches, plan_epoch
 from .optimiser import ADAM_BETAS, Optimiser
 
 WARM_UP = 0.02
@@ -85,11 +85,8 @@ class Learner:
 
     def _gradient(self, rollout: Rollout, minibatch: Minibatch, progress: float) -> tuple[Tensor, dict[str, float]]:
         """The gradient of all weights as one vector, and the metrics."""
-        batch = Batch(rollout, minibatch.rows, progress)
-        output = batch.output_of(self._model)
-        if minibatch.weights is not None:
-            output = reweighted(output, minibatch.weights)
-        loss, metrics = self._objective(batch, output)
+        batch = Batch(rollout, minibatch.rows, progress, minibatch.weights)
+        loss, metrics = self._objective(batch, batch.output_of(self._model))
         # A part that was frozen after the start has a stand-in, whose gradient is zero.
         parts = [part if part.requires_grad else part.detach().requires_grad_() for part in self._part_weights]
         gradients = torch.autograd.grad(loss, self.optimiser.parameters + parts, materialize_grads=True)

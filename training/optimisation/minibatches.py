@@ -7,8 +7,7 @@ Sokota et al., 2025 (https://arxiv.org/abs/2511.07312).
 """
 
 import math
-from collections.abc import Mapping
-from typing import NamedTuple, TypeVar, cast
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -17,8 +16,6 @@ from torch import Tensor
 
 from ..algorithms.batch import Rollout
 from ..config.settings import Config
-
-T = TypeVar("T")
 
 MOST_LEFT_OUT = 0.1
 BASE_PRIORITY = 0.25
@@ -63,21 +60,3 @@ def _systematic_sample(priorities: Tensor, plan: Plan, random: np.random.Generat
     cumulative, count = priorities.cpu().numpy().cumsum(dtype=np.float64), plan.steps * plan.size
     points = (np.arange(count) + random.random()) / count * cumulative[-1]
     return random.permutation(np.searchsorted(cumulative, points)).reshape(plan)
-
-
-def reweighted(part: T, weights: Tensor) -> T:
-    """A network's output, or a part of it, such that a gradient through a row is multiplied by the row's weight.
-
-    So any loss that is a mean over the decisions is corrected, and none has to know that they were sampled.
-    """
-    if isinstance(part, Tensor) and part.requires_grad and part.shape[:1] == weights.shape:
-        alias = part.view_as(part)  # the network's own later use of the tensor must not be weighted twice
-        factors = weights.reshape(-1, *[1] * (part.ndim - 1)).to(part.dtype)
-        alias.register_hook(lambda gradient: gradient * factors)
-        return cast(T, alias)
-    if isinstance(part, Mapping):
-        return cast(T, {key: reweighted(entry, weights) for key, entry in part.items()})
-    if isinstance(part, tuple | list):
-        entries = [reweighted(entry, weights) for entry in part]
-        return cast(T, getattr(part, "_make", type(part))(entries))  # a named tuple stays one
-    return part
