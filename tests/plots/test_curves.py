@@ -163,3 +163,11 @@ def test_runs_of_other_code_get_their_own_line_and_doubts_are_written_on_the_fig
     assert "cannot tell" in notes([run("old", 1, ""), run("older", 2, "")])
     assert "cannot tell" in notes([run(f"odd{seed}", seed, 'code = "unknown"') for seed in (1, 2)])
     assert len(recwarn) == 5
+
+
+@pytest.mark.parametrize(
+    "config", ['against = "py:a:b"', '[opponents]\n"object:b" = 1', '[labels]\nagents = "unknown"']
+)
+def test_runs_against_a_users_agent_whose_code_is_not_recorded_say_so(config, tmp_path):
+    with pytest.warns(UserWarning, match="cannot tell"):
+        plot_runs([make_run(tmp_path / str(seed), [1, 2], seed, config) for seed in (0, 1)])

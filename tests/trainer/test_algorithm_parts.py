@@ -4,6 +4,7 @@ import copy
 import random
 import threading
 from collections import Counter, defaultdict, deque, namedtuple
+from enum import Enum
 from functools import partial
 
 import numpy as np
@@ -103,6 +104,26 @@ def test_plain_data_comes_back_with_its_types():
     assert repr(from_state(to_state(data), {})) == repr(data)
 
 
+def test_views_of_a_frozen_module_enums_and_keys_that_are_code_come_back(capsys):
+    phases = Enum("Phase", "EARLY LATE")
+
+    def started():
+        target = nn.Linear(2, 2).requires_grad_(False)
+        return {
+            "views": [*target.parameters()],
+            "target": target,
+            "phase": phases.EARLY,
+            "uses": {phases.LATE: 0, min: 0},
+        }
+
+    trained = started() | {"phase": phases.LATE, "uses": {phases.LATE: 2, min: 1}, "pick": max}
+    resumed = from_state(to_state(trained), started() | {"pick": min})
+    assert resumed["views"][0] is resumed["target"].weight
+    assert torch.equal(resumed["target"].weight, trained["target"].weight)
+    assert (resumed["phase"], resumed["uses"]) == (phases.LATE, trained["uses"])
+    assert "'pick' was max" in capsys.readouterr().err
+
+
 def test_what_would_be_lost_is_named_before_training(capsys, tmp_path):
     class Careless(training.PPO):
         def __init__(self):
@@ -198,3 +219,19 @@ def test_code_is_told_apart_by_its_text_its_arguments_and_its_globals(monkeypatc
     assert fingerprint(logging) == before
     monkeypatch.setitem(globals(), "WEIGHT", 1.0)
     assert fingerprint(scaled(1)) != digests[0]
+
+
+def first_or_last(observation):
+    return int(observation["action_mask"].nonzero()[0][-bool(WEIGHT)])
+
+
+def test_an_opponent_named_by_a_spec_is_told_apart_by_its_code(monkeypatch, tmp_path):
+    def digest(name, **more):
+        return Run(small_train(tmp_path / name, against=f"py:{__name__}:first_or_last", steps=1, **more)).labels[
+            "agents"
+        ]
+
+    first = digest("a")
+    assert digest("b", eval_against=[first_or_last]) == first != UNKNOWN
+    monkeypatch.setitem(globals(), "WEIGHT", 1.0)
+    assert digest("c") != first

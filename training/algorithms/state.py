@@ -20,11 +20,13 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from ..terminal import warn
+
 LAYOUT = "#layout"
 _SEQUENCES: dict[str, Any] = {kind.__name__: kind for kind in (list, tuple, set, frozenset, deque, bytes)}
 _MAPPINGS: dict[str, Any] = {kind.__name__: kind for kind in (dict, OrderedDict, Counter, defaultdict)}
 _FACTORIES = {kind.__name__: kind for kind in (int, float, list, set, dict)}
-_CONSTANTS = (type, partial, Enum, os.PathLike, range, slice, torch.dtype, torch.device, np.dtype)
+_CONSTANTS = (type, partial, os.PathLike, range, slice, torch.dtype, torch.device, np.dtype)
 
 
 class CannotSave(ValueError):
@@ -56,7 +58,7 @@ def _layout(state: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def from_state(state: Mapping[str, Tensor], attributes: Mapping[str, object]) -> dict[str, object]:
-    """The saved attributes. Whatever of them `attributes` holds too is restored in place, so references to it hold."""
+    """The saved attributes. Modules, weights and containers that `attributes` holds too are restored in place."""
     layout = _layout(state)
     for name in {key.partition(".")[0] for key in state} - {LAYOUT, *layout}:  # of version 2, or a subclass's own
         value = attributes.get(name)
@@ -64,7 +66,9 @@ def from_state(state: Mapping[str, Tensor], attributes: Mapping[str, object]) ->
             raise ValueError(f"the save has the attribute {name!r}, so start() must make it, with the same type")
         layout[name] = state[name].item() if isinstance(value, int | float) else _packed(value, name, {})
     models = {type(part).__name__: part for part in held_by(list(attributes.values())) if isinstance(part, nn.Module)}
-    return {name: _unpacked(node, name, attributes.get(name), state, models) for name, node in layout.items()}
+    modules_first = sorted(layout, key=lambda name: not isinstance(attributes.get(name), nn.Module))
+    found = {name: _unpacked(layout[name], name, attributes.get(name), state, models) for name in modules_first}
+    return {name: found[name] for name in layout}
 
 
 def held_by(value: object) -> Iterator[object]:
@@ -86,8 +90,10 @@ def _packed(value: Any, key: str, tensors: dict[str, Tensor]) -> object:
     if isinstance(value, np.ndarray | np.generic) and value.dtype.kind in "biuf":
         tensors[key] = torch.from_numpy(np.array(value))
         return ["array", isinstance(value, np.ndarray)]
+    if isinstance(value, Enum):
+        return ["enum", _packed(value.value, key, tensors)]
     if isinstance(value, _CONSTANTS) or inspect.isroutine(value) or inspect.ismodule(value):
-        return ["code"]
+        return ["code", _code_name(value)]
     if value is None or isinstance(value, int | float | str):
         return value
     if isinstance(value, nn.Module):
@@ -117,10 +123,17 @@ def _unpacked(node: Any, key: str, now: Any, state: Mapping[str, Tensor], models
             return now
         case ["tensor", dtype, is_cpu]:
             device = "cpu" if is_cpu else next(next(iter(models.values())).parameters()).device
-            return state[key].to(device, getattr(torch, dtype), copy=True)
+            saved = state[key].to(device, getattr(torch, dtype), copy=True)
+            # One that is right already may be a view of a module's weights, and must stay so.
+            is_alike = isinstance(now, Tensor) and (now.dtype, now.device) == (saved.dtype, saved.device)
+            return now if is_alike and now.equal(saved) else saved
         case ["array", is_array]:
             return state[key].numpy().copy() if is_array else state[key].numpy()[()]
-        case ["code"] if now is not None:
+        case ["enum", saved] if isinstance(now, Enum):
+            return type(now)(inner(saved, key, now.value))
+        case ["code", *name] if now is not None:
+            if name not in ([], [_code_name(now)]):
+                warn(f"the attribute {key!r} was {name[0]}, which a save cannot hold, so this resume is not exact")
             return now
         case ["module", kind] if type(now).__name__ == kind or kind in models:
             module = now if type(now).__name__ == kind else copy.deepcopy(models[kind])
@@ -131,7 +144,8 @@ def _unpacked(node: Any, key: str, now: Any, state: Mapping[str, Tensor], models
             return now
         case ["mapping", kind, factory, pairs]:
             old = dict(now) if isinstance(now, Mapping) else {}
-            names = [inner(name, f"{key}.{i}.0", None) for i, (name, _) in enumerate(pairs)]
+            old_names = chain(old, repeat(None))
+            names = [inner(name, f"{key}.{i}.0", next(old_names)) for i, (name, _) in enumerate(pairs)]
             found = {name: inner(pairs[i][1], f"{key}.{i}.1", old.get(name)) for i, name in enumerate(names)}
             if type(now).__name__ != kind and kind in _MAPPINGS and factory in (None, *_FACTORIES):
                 now = _MAPPINGS[kind](*([_FACTORIES[factory]] if factory else []))
@@ -153,6 +167,10 @@ def _unpacked(node: Any, key: str, now: Any, state: Mapping[str, Tensor], models
         case None | int() | float() | str():
             return node
     raise ValueError(f"the save has the attribute {key!r}, so start() must make it, with the same type")
+
+
+def _code_name(value: object) -> str:
+    return repr(value) if isinstance(value, range | slice) else getattr(value, "__name__", type(value).__name__)
 
 
 def _accessors(value: Any) -> tuple[Any, Any] | None:

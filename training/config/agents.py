@@ -61,6 +61,12 @@ def opponent_agents(config: Config) -> list[str]:
     return [name for name in opponent_shares(config) if name not in (SELF, PAST)]
 
 
+def agent_code(config: Config, objects: AgentObjects) -> list[object]:
+    """The opponents that are users' own, of which a name does not say how they play."""
+    named = [glt_env.AgentSpec.parse(name) for name in opponent_agents(config) if name.startswith("py:")]
+    return [*(objects[name] for name in opponent_agents(config) if name in objects), *(spec.load() for spec in named)]
+
+
 def object_names(config: Config) -> list[str]:
     """The names that stand for Python objects, in the order of the settings."""
     names = map(str, [config.against, *(config.opponents or ()), *(config.eval_against or ())])

@@ -4,6 +4,7 @@ A run may be in progress, or from an earlier release.
 """
 
 import os
+import re
 import sys
 import tomllib
 from collections.abc import Iterator, Mapping, Sequence
@@ -153,8 +154,12 @@ def _seeds_differ(runs: Sequence[RunLog]) -> bool:
 def _code_is_unknown(run: RunLog) -> bool:
     """A user's code is labelled `module:name`. An older run has no digest of it, and the oldest not even a label."""
     labels = {name: str(value) for name, value in run.settings.items() if name.startswith("labels.")}
+    opponents = [name if name.startswith("opponents.") else run.settings.get("against") for name in run.settings]
+    has_own_opponent = any(re.search(r"\b(py|object):", str(opponent)) for opponent in opponents)
+    if "unknown" in labels.values() or (has_own_opponent and "labels.agents" not in labels):
+        return True
     if "labels.code" in labels:
-        return "unknown" in labels.values()
+        return False
     return any(":" in label for label in labels.values()) or (not labels and _own_network(run) is not None)
 
 

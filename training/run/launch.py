@@ -12,7 +12,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..config.agents import with_named_objects
+from ..config.agents import agent_code, with_named_objects
 from ..config.files import parse
 from ..config.games import BUILT_IN_GAMES, GAME_SPECS
 from ..config.resolving import require_runnable, resolved
@@ -61,7 +61,7 @@ def train(
         if isinstance(network, str) and method.network is None:
             config = replace(config, network=network)
         config = resolved(config, agents, method.network is not None, algorithm is not None)
-        method = _tried(config, _with_digests(method), is_new=True)
+        method = _tried(config, _with_digests(config, method), is_new=True)
         return _lead(RunFolder.create(config, method.labels(config)), method, ranks, interrupts, progress)
 
 
@@ -121,13 +121,13 @@ def _joined() -> Iterator[tuple[Ranks, Interrupts]]:
         ranks.leave(None)
 
 
-def _with_digests(method: Method) -> Method:
-    if not (method.has_own_code or method.agents):
+def _with_digests(config: Config, method: Method) -> Method:
+    code = [method.network, method.loss, method.algorithm_as_given] if method.has_own_code else []
+    parts = {"code": code, "agents": agent_code(config, method.agents)}
+    if not any(parts.values()):
         return method
     from ..fingerprints import fingerprint
 
-    code = [method.network, method.loss, method.algorithm_as_given] if method.has_own_code else []
-    parts = {"code": code, "agents": list(method.agents.values())}
     return replace(method, digests={name: fingerprint(part) for name, part in parts.items() if part})
 
 
