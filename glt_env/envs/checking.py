@@ -33,7 +33,7 @@ def check_game(name: str, **options: Any) -> None:
     table, random = given.replace(num_hands=1), np.random.default_rng(0)
     players, hand_size = table.num_players, table.setup.hand_size
     deals, dealers = _deals(table, random), random.integers(players, size=HANDS)
-    numbers = random.integers(max(given.num_hands, given.hand_cycle), size=HANDS)
+    numbers = random.integers(max(given.num_hands, len(table.setup.pass_cycle)), size=HANDS)
 
     # Each hand is played twice, the second time with everyone one seat to the left.
     moved = deals.copy()

@@ -325,6 +325,17 @@ def test_a_rule_that_is_not_must_if_able_plays_but_refuses_to_redeal():
         glt_env.redeal(env.last()[0], env, 1)
 
 
+def test_a_rule_that_serves_only_the_first_hands_is_still_tested_for_its_form():
+    longest = (2,)
+
+    def six_from_three_reds(hand, held):
+        is_bound = count_cards(held & REDS) > longest[hand.number] and held & DECK.cards("6R") and hand.tricks_done == 0
+        return held & DECK.cards("6R") if is_bound and hand.led == REDS else held
+
+    with pytest.warns(UserWarning, match="must, if able"):
+        check_game(declare(legal_cards=six_from_three_reds), num_hands=1)
+
+
 def test_a_long_suit_has_the_right_derived_fields():
     deck = Deck(["Long", "Short"], range(40), without=[f"{rank}S" for rank in range(12, 40)])
     env = glt_env.env(declare(deck=deck))

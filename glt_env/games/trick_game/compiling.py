@@ -136,7 +136,7 @@ def _function_for_numba(function: FunctionType, attributes: set[str], callers: t
     cells = _for_numba([cell.cell_contents for cell in function.__closure__ or ()], attributes, callers)
     defaults = _for_numba(function.__defaults__, attributes, callers)
 
-    key = (function.__code__, *names, _key((values, cells, defaults)))
+    key = (function.__code__, *names, _key((values, cells, defaults, *(function.__kwdefaults__ or {}).values())))
     if key not in _stand_ins:
         scope = {"__name__": function.__module__, **dict(zip(names, values, strict=True))}
         twin = FunctionType(function.__code__, scope, None, defaults, tuple(map(CellType, cells)))

@@ -87,6 +87,10 @@ def _row_with(setup: Setup, suits: tuple[int, ...], written: int, rules: Compile
 
 @lru_cache(maxsize=256)
 def _is_regular(setup: Setup, suits: tuple[int, ...], written: int, rules: CompiledRules) -> bool:
-    with suppress(RuleError):  # a mistake is reported by the game that meets it
-        return not kernels.is_irregular(_row_with(setup, suits, written, rules), PROBED_HANDS, PROBED_NUMBERS)
+    numbers = PROBED_NUMBERS if rules.reads_number else max(len(setup.pass_cycle), 1)
+    for number in range(numbers):
+        hands = PROBED_HANDS // (min(numbers, setup.num_hands) if number < setup.num_hands else numbers)
+        with suppress(RuleError):  # a rule need not serve every number, and a real mistake is reported in play
+            if kernels.is_irregular(_row_with(setup, suits, written, rules), number, hands):
+                return False
     return True

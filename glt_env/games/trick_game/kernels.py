@@ -9,11 +9,11 @@ from ..flow import play, start_hand
 
 
 @kernel
-def is_irregular(scratch: Rows, hands: int, numbers: int) -> bool:
-    """Play random hands, and look for a card whose legality is not what `shown_lacking` makes of the rule."""
+def is_irregular(scratch: Rows, number: int, hands: int) -> bool:
+    """Play random hands of one number, and look for a card whose legality `shown_lacking` gets wrong."""
     game = scratch[0]
     for hand in range(hands):
-        game.seed, game.dealer, game.number = hand, hand % game.players, hand // game.players % numbers
+        game.seed, game.dealer, game.number = number * hands + hand, hand % game.players, number
         shuffle(game)
         start_hand(game)
         while game.legal:
