@@ -129,7 +129,7 @@ class OneSeat(TableEnv):
 
     def __setstate__(self, state: dict[str, object]) -> None:
         # Vectorisers make their copies by pickle. Unless someone chose a seed, the copies should not all play alike.
-        vars(self).update(state)
+        super().__setstate__(state)
         self._needs_entropy = not self._chosen_by_user
 
     def _new_stream(self, seed: object) -> NewStream | None:

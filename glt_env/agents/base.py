@@ -57,7 +57,8 @@ class Agent:
             raise TypeError(f"{type(self).__name__} must define act(observation) or act_batch(observations, masks)")
         self.game_table: Table = table_of(env)
         self.name = type(self).__name__
-        self.needs_features = self.needs_features and has_features(env)
+        if self.needs_features and not has_features(env):
+            self.needs_features = False
         self.reseed(seed)
 
     def reseed(self, seed: int | None) -> None:

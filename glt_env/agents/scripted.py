@@ -8,7 +8,7 @@ from ..engine.bits import Bits
 from ..envs.base import EnvLike
 from ..games.views import Detail
 from . import kernels
-from .base import BatchAgent, Probabilities
+from .base import BatchAgent, Probabilities, plays_as_built
 
 
 class RandomAgent(BatchAgent):
@@ -24,6 +24,8 @@ class RandomAgent(BatchAgent):
         return actions
 
     def action_probabilities(self, observations: ArrayLike, masks: ArrayLike) -> Probabilities:
+        if not plays_as_built(self):
+            return super().action_probabilities(observations, masks)
         legal = self._checked_turns(observations, masks)[1]
         return np.asarray(legal / legal.sum(axis=1, keepdims=True), np.float32)
 

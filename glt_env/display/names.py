@@ -3,8 +3,9 @@
 import re
 import unicodedata
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from .._checks import is_list
 from ..engine.cards import members
 from ..games.table import Table
 
@@ -30,11 +31,10 @@ def faces(table: Table) -> list[Face]:
     return [found[card] for card in sorted(found)]
 
 
-def checked_names(table: Table, names: Any) -> tuple[str, ...]:
-    fits = isinstance(names, list | tuple) and len(names) == table.num_players
-    if not fits or not all(isinstance(name, str) for name in names):
+def checked_names(table: Table, names: object) -> tuple[str, ...]:
+    if not is_list(names) or len(names) != table.num_players or not all(isinstance(name, str) for name in names):
         raise ValueError(f"expected a list of {table.num_players} names, one for each player, not {names!r:.100}")
-    return tuple(names)
+    return tuple(map(str, names))
 
 
 def seat_names(table: Table, names: Sequence[str] | None = None) -> list[str]:

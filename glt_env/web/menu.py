@@ -97,7 +97,7 @@ class Menu:
                 raise Refusal(400, f"That {name!r:.40} is not on offer.")
         chosen = {name: option["value"] for name, option in offered.items()} | options
         try:
-            return table_for({"game": game, **chosen})
+            return table_for({"game": game, "reward": self.table.reward, **chosen})
         except ValueError as error:
             raise Refusal(400, str(error)) from None
 

@@ -7,6 +7,7 @@ from typing import Protocol, runtime_checkable
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from .._checks import is_list
 from .._jobs import progress_bar
 from ..agents.base import Agent
 from ..agents.factory import AgentLike
@@ -48,7 +49,7 @@ def replay_html(
             lie, if the other players play like their `policies`.
     """
     table = table_for(checked_record(record).options, record.game_version)
-    seated = list(policies) if isinstance(policies, list | tuple) else [policies] * table.num_players
+    seated: list[object] = list(policies) if is_list(policies) else [policies] * table.num_players
     if len(seated) != table.num_players:
         raise ValueError(f"give one policy, or one for each of the {table.num_players} players, not {len(seated)}")
     for agent in seated:

@@ -16,7 +16,7 @@ from starlette.responses import HTMLResponse, JSONResponse, Response
 from starlette.routing import Route
 from threadpoolctl import threadpool_limits
 
-from .._checks import whole_number
+from .._checks import is_list, whole_number
 from ..agents.factory import AgentLike, game_options
 from ..games.table import Table
 from ..records.files import append_records, load_records
@@ -66,8 +66,10 @@ def serve(
         allow_hosts: the names under which other machines, or a proxy, reach it. Any other name is refused.
         **options: as for `env`. They are the start page's defaults, or the game of a study.
     """
-    specs = list(against) if isinstance(against, Sequence) and not isinstance(against, str) else [against]
+    specs: list[Any] = list(against) if is_list(against) else [against]
     table = Table(**game_options(*specs, **options))
+    if table.on_illegal != "raise":
+        raise ValueError("the table refuses an illegal move and has no forfeits, so on_illegal must be 'raise'")
     names = [_host_name(name) for name in ([allow_hosts] if isinstance(allow_hosts, str) else allow_hosts)]
     if host in ("0.0.0.0", "::") and not names:
         raise ValueError(f"with host {host}, also give --allow-host the name or address that other machines will use")

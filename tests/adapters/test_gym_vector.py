@@ -1,3 +1,5 @@
+import pickle
+
 import gymnasium
 import numpy as np
 import pytest
@@ -159,3 +161,9 @@ def test_our_agents_play_on_past_the_end_of_a_game(name):
         seen, _, terminated, _, _ = envs.step(agent.act_batch(seen["observation"], seen["action_mask"]))
         finished += terminated.sum()
     assert finished == 2 * GAMES
+
+
+def test_an_unpickled_environment_has_its_games_options(monkeypatch):
+    pickled = pickle.dumps(glt_env.GymVectorEnv(1, "hearts"))
+    monkeypatch.delattr(glt_env.TableEnv, "pass_to")  # as in a process that has not met the game
+    assert pickle.loads(pickled).pass_to == glt_env.game_options(game="hearts")["pass_to"]

@@ -312,3 +312,8 @@ def test_the_search_bots_that_would_crash_are_refused():
     for bot in (pyspiel.MCTSBot(game, rollouts, 2.0, 4, 100, False, 0, False), pyspiel.ISMCTSBot(0, rollouts, 2.0, 4)):
         with pytest.raises(ValueError, match=r"C\+\+ search bots"):
             game.as_agent(bot)
+
+
+@pytest.mark.parametrize(("game", "players"), [("glt", 3), ("greem", 4)])
+def test_the_type_names_the_usual_number_of_players(game, players):
+    assert glt_env.openspiel_game(game).get_type().parameter_specification["players"] == players

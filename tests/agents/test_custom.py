@@ -241,3 +241,18 @@ def test_rounding_does_not_break_a_tie_in_your_own_logits():
 
     observations, masks = positions(2)
     assert (Rounded(glt_env.env(), seed=0).act_batch(observations, masks) == masks.argmax(axis=1)).all()
+
+
+def test_a_subclass_may_compute_whether_it_needs_features():
+    class Computed(Uniform):
+        needs_features = property(lambda self: True)
+
+    env, seen = first_observation()
+    assert seen["action_mask"][Computed(env).act(seen)]
+
+
+def test_the_random_agent_with_another_act_gives_the_probabilities_that_it_plays_by():
+    env, seen = first_observation()
+    agent = glt_env.make_agent("random", env)
+    agent.act = lambda observation: observation["action_mask"].argmax()
+    assert agent.action_probabilities(seen["observation"][None], seen["action_mask"][None])[0, agent.act(seen)] == 1

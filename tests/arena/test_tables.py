@@ -101,3 +101,10 @@ def test_latex_compiles_and_fits_the_page_whatever_the_names(tmp_path):
     )
     assert done.returncode == 0, done.stdout[-1000:]
     assert re.findall(r"Overfull.*|Float too large.*|Missing character.*", (tmp_path / "paper.log").read_text()) == []
+
+
+def test_small_exact_figures_keep_their_significant_digits():
+    exact = glt_env.NashConv("cfr", {}, (0.000012, 0.000031), (0.5, -0.5), 10, 10)
+    late = glt_env.EndgameGain("cfr", {}, 2, 100, 0.000043, (0.000021, 0.000065), (0.000043,) * 2, 0.0)
+    for result in (exact, late):
+        assert all("0.000043" in text for text in (repr(result), result.to_markdown(), result.to_latex()))

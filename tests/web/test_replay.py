@@ -1,5 +1,6 @@
 import json
 import re
+from collections import deque
 from dataclasses import replace
 from pathlib import Path
 
@@ -208,3 +209,10 @@ def test_there_is_a_frame_for_each_move_and_each_finished_hand(options):
 def test_an_unfinished_record_says_where_it_stops():
     frames = data_of(glt_env.replay_html(replace(random_record(), moves=[])))["frames"]
     assert [frame["status"] for frame in frames] == ["The record stops here."]
+
+
+def test_names_and_policies_may_be_any_sequence():
+    record = random_record(suits=(2, 3, 4), num_hands=1)
+    named = glt_env.GameRecord(record.options, record.deals, record.moves, np.array(["a", "b", "c"]))
+    assert repr(named.agents) == "('a', 'b', 'c')"
+    assert glt_env.replay_html(named, deque([None] * 3)) == glt_env.replay_html(named)

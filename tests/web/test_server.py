@@ -272,6 +272,7 @@ def test_each_seat_of_a_stateful_agent_has_its_own_memory():
         ({"study": True, "against": ["random"]}, "--record"),
         ({"study": True, "against": ["random"], "record": "a.jsonl", "game": "spades"}, "needs --partner"),
         ({"games": 3}, "--study"),
+        ({"on_illegal": "forfeit"}, "no forfeits"),
         ({"record": "nowhere/games.jsonl"}, "no folder"),
         ({"allow_hosts": ["https://lab.test"]}, "a host is a name"),
         ({"port": 70000}, "port"),
@@ -296,3 +297,9 @@ def test_a_finished_game_survives_the_end_of_the_command(stop, abandoned, tmp_pa
         process.send_signal(getattr(signal, stop))
         process.wait(30)
     assert [record.finished for record in glt_env.load_records(path)] == [True] + [False] * abandoned
+
+
+def test_a_record_has_the_reward_that_the_command_named(tmp_path):
+    with running(record=tmp_path / "games.jsonl", reward="win") as (address, _):
+        finish(seated(address))
+    assert glt_env.load_record(tmp_path / "games.jsonl").options["reward"] == "win"

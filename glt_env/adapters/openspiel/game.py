@@ -136,6 +136,8 @@ def _numbers_in(name: str, text: str) -> tuple[int, ...]:
 
 def game_type(source: Game, reward: str = "margin") -> pyspiel.GameType:
     defaults = {name: option.default for name, option in source.options.items()}
+    # 0 stands for the usual length, and for a TrickGame's usual size, which is not known until it has been compiled.
+    players = 0 if isinstance(source, RegisteredGame) else Table(source.name).num_players
     return pyspiel.GameType(
         short_name=short_name(source),
         long_name=source.title,
@@ -150,7 +152,7 @@ def game_type(source: Game, reward: str = "margin") -> pyspiel.GameType:
         provides_information_state_tensor=True,
         provides_observation_string=True,
         provides_observation_tensor=True,
-        parameter_specification=_parameters(defaults, 0, 0, "margin"),  # 0 stands for the usual size or length
+        parameter_specification=_parameters(defaults, players, 0, "margin"),
     )
 
 
