@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 
 from .._checks import as_integer
 from ..agents.stateful import Seats
-from ..engine.row import legal_actions
 from ..envs import aec
 from ..envs.aec import Env, Observation
 from ..envs.base import simulator_of
@@ -42,8 +41,9 @@ class SeatEnv(AecAdapter, OneSeat, gymnasium.Env[ObsType, ActType]):
         self._lineup = self._next_lineup
         if stream:
             self._begin(stream)
-        self._seat = int(learner_seats(simulator_of(self._env).rows, self._chosen_seat)[0])
-        self._lineup.begin_game(self._copies, 0, self._seat)
+        seats = learner_seats(simulator_of(self._env).rows, self._chosen_seat)
+        self._seat = int(seats[0])
+        self._lineup.begin(self._copies, np.arange(1), seats)
         self._let_opponents_play()
 
     def _require_turn(self) -> None:
@@ -59,8 +59,7 @@ class SeatEnv(AecAdapter, OneSeat, gymnasium.Env[ObsType, ActType]):
 
     def _step(self, action: Action) -> float:
         """Make anyone's move, and return what it pays the learner."""
-        if self._copies and as_integer(action) in legal_actions(simulator_of(self._env).rows[0]):
-            self._copies.before_step(simulator_of(self._env), np.array([action], np.int64))
+        self._copies.before_step(simulator_of(self._env), [action])
         self._env.step(action)
         return self._env.rewards[self._learner]
 
@@ -84,11 +83,7 @@ class SeatEnv(AecAdapter, OneSeat, gymnasium.Env[ObsType, ActType]):
             seat = env.possible_agents.index(env.agent_selection)
             place, observation = (seat - self._seat) % self.num_players, env.observe(env.agent_selection)
             legal = observation["action_mask"].nonzero()[0].tolist()
-            if place in self._lineup.stateful_places:
-                batch = observation["observation"][np.newaxis], observation["action_mask"][np.newaxis]
-                [action] = self._copies.act(np.array([0]), np.array([seat]), *batch)
-            else:
-                action = self._lineup.action(place, observation)
+            action = self._lineup.action(place, observation, self._copies, seat)
             if as_integer(action) not in legal:
                 raise self._lineup.illegal_action(place, refusal(self._table, simulator_of(env).rows[0], action))
             paid += self._step(action)

@@ -9,7 +9,6 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike, NDArray
 
 from .._checks import MAX_BATCH_SIZE, integer_array, is_list, whole_number
-from ..agents.base import ask_for_actions
 from ..agents.scripted import HeuristicAgent
 from ..agents.stateful import Seats
 from ..engine.arrays import Flags, Integers
@@ -209,9 +208,7 @@ class VectorOpponents:
 
     def take_seats(self, next_lineup: Lineup, starting: Flags, learners: Integers) -> None:
         """Seat this lineup in the games that are starting."""
-        if self._copies or next_lineup.stateful_places:
-            for game in np.flatnonzero(starting).tolist():
-                next_lineup.begin_game(self._copies, game, int(learners[game]))
+        next_lineup.begin(self._copies, np.flatnonzero(starting), learners[starting])
         games_of = {lineup: games & ~starting for lineup, games in self._games_of.items()}
         games_of[next_lineup] = games_of.get(next_lineup, starting) | starting
         self._games_of = {lineup: games for lineup, games in games_of.items() if games.any()}
@@ -220,7 +217,7 @@ class VectorOpponents:
         for lineup, games in self._games_of.items():
             for place, agent in lineup.by_place.items():
                 # An agent with a memory must hear of each hand's end, which compiled code would pass over.
-                if type(agent) is HeuristicAgent and place in lineup.plain_places and not lineup.stateful_places:
+                if type(agent) is HeuristicAgent and place in lineup.plain_places and not lineup.remembers:
                     self._heuristic_places[games] |= 1 << place
                 else:
                     self._others.append((lineup, place))
@@ -247,19 +244,14 @@ class VectorOpponents:
 
     def step(self, simulator: Simulator, actions: Integers, active: Flags, forfeits: bool = False) -> Step:
         """Make anyone's move in each active game."""
-        if self._copies:
-            legal = _are_legal(simulator, actions)
-            if forfeits or legal[active].all():  # otherwise the step is refused, and no hand ends
-                self._copies.before_step(simulator, actions, active & legal)
+        if self._copies and (forfeits or _are_legal(simulator, actions)[active].all()):  # or else the step is refused
+            self._copies.before_step(simulator, actions, active)
         return simulator.step(actions, active, forfeits=forfeits, detail=Detail.NONE, reuse=True)
 
     def _actions(self, lineup: Lineup, place: int, simulator: Simulator, waiting: NDArray[np.intp]) -> Integers:
         agent, games = lineup.by_place[place], simulator.take(waiting)
         turns = games.observe(detail=Detail.FULL if agent.needs_features else Detail.HISTORY)
-        if place in lineup.stateful_places:
-            actions = self._copies.act(waiting, games.rows["turn"], *turns)
-        else:
-            actions = ask_for_actions(agent, *turns)
+        actions = self._copies.act(agent, waiting, games.rows["turn"], *turns)
         if not (legal := _are_legal(games, actions)).all():
             first = legal.argmin()
             where = f"In game {waiting[first]}, "

@@ -5,12 +5,13 @@ from typing import Any, NamedTuple, cast
 
 import gymnasium
 import numpy as np
-from numpy.typing import NDArray
 
 from .._checks import as_integer, checked_seed, is_list, whole_number
 from ..agents.base import plays_as_built, users_code
 from ..agents.factory import AgentLike, make_agent
+from ..agents.scripted import scripted_agents
 from ..agents.stateful import Seats, StatefulAgent
+from ..engine.arrays import Integers
 from ..engine.row import Rows
 from ..envs.aec import Observation
 from ..envs.base import TableEnv, table_of
@@ -43,8 +44,7 @@ class Lineup:
 
     def __init__(self, env: TableEnv, opponent: Opponents) -> None:
         others = env.num_players - 1
-        if opponent is None:
-            opponent = "heuristic" if table_of(env).description.has_heuristic else "random"
+        opponent = scripted_agents(table_of(env))[-1] if opponent is None else opponent
         specs: list[Any] = list(opponent) if is_list(opponent) else [opponent] * others
         if len(specs) != others:
             raise ValueError(
@@ -60,7 +60,7 @@ class Lineup:
         self.by_place = {place: agents[id(spec)] for place, spec in enumerate(specs, start=1)}
         # Agents whose public methods no user has replaced. They need not check the arrays that we write ourselves.
         self.plain_places = {place for place, agent in self.by_place.items() if plays_as_built(agent)}
-        self.stateful_places = [place for place, agent in self.by_place.items() if isinstance(agent, StatefulAgent)]
+        self.remembers = any(isinstance(agent, StatefulAgent) for agent in self._agents)
 
     def __str__(self) -> str:
         return "against " + " and ".join(agent.name for agent in self._agents)
@@ -70,21 +70,23 @@ class Lineup:
             with users_code(agent):
                 agent.reseed(int(generator.integers(2**63)))
 
-    def begin_game(self, copies: Seats, game: int, learner: int) -> None:
-        """Seat a fresh copy of each agent that has a memory."""
-        copies.leave(game)
-        for place in self.stateful_places:
-            agent = cast(StatefulAgent, self.by_place[place])
-            copies.begin(game, (learner + place) % (len(self.by_place) + 1), agent, int(agent._kernel_key()))
+    def begin(self, copies: Seats, games: Integers, learners: Integers) -> None:
+        """Seat a fresh copy of each agent that has a memory, in these games with their learners in these seats."""
+        if copies or self.remembers:
+            copies.leave(games)
+            for place, agent in self.by_place.items():
+                copies.begin(agent, games, (learners + place) % (len(self.by_place) + 1))
 
-    def action(self, place: int, observation: Observation) -> int:
-        """What the opponent in this place chooses, if it has no memory."""
+    def action(self, place: int, observation: Observation, copies: Seats, seat: int) -> int:
+        """What the opponent in this place chooses, in a single game."""
         agent = self.by_place[place]
-        if place not in self.plain_places:
-            with users_code(agent):
-                return agent.act(observation)
-        observations = agent._in_own_layout(observation["observation"][np.newaxis])
-        return int(agent._act_on_turns(observations, observation["action_mask"][np.newaxis])[0])
+        observations, masks = observation["observation"][np.newaxis], observation["action_mask"][np.newaxis]
+        if place in self.plain_places:
+            return int(agent._act_on_turns(agent._in_own_layout(observations), masks)[0])
+        if isinstance(agent, StatefulAgent):
+            return int(copies.act(agent, [0], [seat], observations, masks)[0])
+        with users_code(agent):
+            return agent.act(observation)
 
     def illegal_action(self, place: int, refusal: IllegalActionError) -> IllegalActionError:
         """An opponent never forfeits, because its mistakes would reach the learner as rewards."""
@@ -154,7 +156,7 @@ class OneSeat(TableEnv):
         self._next_lineup.reseed(env.np_random)
 
 
-def learner_seats(games: Rows, seat: int | None) -> NDArray[np.int64]:
+def learner_seats(games: Rows, seat: int | None) -> Integers:
     """A drawn seat follows from the game's seed and episode, so single and vector environments agree on it."""
     if seat is not None:
         return np.full(len(games), seat, np.int64)

@@ -3,7 +3,7 @@
 import copy
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from types import MethodType
 from typing import Any, Self
 
@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .._checks import as_integer, checked_seed, flag_array, integer_array, plain_array
+from .._jobs import thread_count
 from ..engine.arrays import Integers
 from ..engine.bits import Bits
 from ..engine.row import Rows
@@ -147,9 +148,10 @@ class Agent:
             raise IllegalActionError(f"The agent {self.name} chose {shown!r}, but the legal {kind} are {legal}.")
         return actions
 
-    def _with_seed(self, seed: int | None) -> Self:
+    def _with_seed(self, seed: int | None, abandoned: threading.Event | None = None) -> Self:
         """A shallow copy with a random stream of its own."""
         twin = copy.copy(self)
+        twin.abandoned = abandoned or self.abandoned
         with users_code(self):
             twin.reseed(seed)
         return twin
@@ -211,6 +213,11 @@ def act_on_each(agent: Agent, act: Callable[[Any], object], observations: Bits, 
     turns = zip(observations, masks, strict=True)
     with users_code(agent):
         return [act({"observation": array.copy(), "action_mask": mask.copy()}) for array, mask in turns]
+
+
+def threads_for(agents: Iterable[Agent], wanted: int | None) -> int:
+    threads = thread_count(wanted)
+    return threads if all(agent.thread_safe for agent in agents) else 1
 
 
 def has_features(env: EnvLike) -> bool:

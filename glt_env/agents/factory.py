@@ -1,14 +1,14 @@
 """From a name, a path or a user's object to an agent."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from typing import Any, Protocol, TypeAlias
 
 from numpy.typing import ArrayLike
 
 from .._checks import did_you_mean
-from ..envs.base import EnvLike, table_of
+from ..envs.base import EnvLike, TableEnv, table_of
 from ..games.table import Table
 from ..networks.file import PolicyFile
 from ..networks.shipped import VERSIONS, NoPolicyError, newest_policy, shipped_path
@@ -22,7 +22,7 @@ from .policies.tabular_cfr import cfr
 from .scripted import HeuristicAgent, RandomAgent
 from .search.expert import DEFAULT_WORLDS, Expert
 from .search.monte_carlo import Ismcts, Pimc
-from .spec import AGENT_NAMES, AgentSpec
+from .spec import AGENT_NAMES, AgentSpec, spec_of
 from .stateful import StatefulAgent
 from .user_code import name_of
 
@@ -74,24 +74,31 @@ def game_options(*agents: AgentLike, **options: Any) -> dict[str, Any]:
 
     The game, the number of players and the rules default to those of the first of `agents` that has its own.
     """
+    return table_of_agents(agents, options).options
+
+
+def agent_at(table: Table, spec: AgentLike, seed: int | None = None, **options: Any) -> Agent:
+    """`make_agent`, where there is no environment."""
+    return make_agent(spec, TableEnv(table), seed, **options)
+
+
+def table_of_agents(agents: Iterable[AgentLike | None], options: Mapping[str, Any]) -> Table:
     given = {name: value for name, value in options.items() if value is not None}
     own = next((found for found in map(_own_options, agents) if found), {})
     if given.get("game", own.get("game")) != own.get("game"):
         own = {}  # its number of players and its rules mean nothing in another game
-    return Table(**own | given).options
+    return Table(**own | given)
 
 
-def _own_options(agent: AgentLike) -> dict[str, Any]:
+def _own_options(agent: AgentLike | None) -> dict[str, Any]:
     if isinstance(agent, Agent):
         return _table_of_agent(agent).identity
     if isinstance(agent, PolicyFile):
         return Table(**agent.game_options).identity
-    if not isinstance(agent, str | os.PathLike | AgentSpec):
-        return {}
-    spec = AgentSpec.parse(agent)
-    if spec.kind == "path":
+    spec = spec_of(agent)
+    if spec and spec.kind == "path":
         return _own_options(_load_policy(spec.target))
-    if spec.kind == "name" and "policy" in spec.options:
+    if spec and spec.kind == "name" and "policy" in spec.options:
         return _own_options(spec.options["policy"])
     return {}
 
@@ -133,9 +140,8 @@ def _from_spec(spec: AgentSpec, env: EnvLike, seed: int | None, options: dict[st
     if spec.kind == "name":
         return _built_in(spec.target, _BUILT_IN[spec.target], env, seed, spec.options, options)
     if spec.kind == "path":
-        return _built_in(
-            "a policy", partial(StoredPolicy, file=_load_policy(spec.target)), env, seed, spec.options, options
-        )
+        stored = partial(StoredPolicy, file=_load_policy(spec.target))
+        return _built_in("a policy", stored, env, seed, spec.options, options)
     found: Any = spec.load()
     if isinstance(found, str):
         raise ValueError(f"{spec.target} is a string, not a function or an object with act()")

@@ -6,9 +6,15 @@ from numpy.typing import ArrayLike
 from ..engine.arrays import Integers
 from ..engine.bits import Bits
 from ..envs.base import EnvLike
+from ..games.table import Table
 from ..games.views import Detail
 from . import kernels
 from .base import BatchAgent, Probabilities, plays_as_built
+
+
+def scripted_agents(table: Table) -> list[str]:
+    """The game's opponents that need no policy and no search, the weakest first."""
+    return ["random", "heuristic"] if table.description.has_heuristic else ["random"]
 
 
 class RandomAgent(BatchAgent):

@@ -113,6 +113,11 @@ class AgentSpec:
         return f"{target}:{options}" if options else target
 
 
+def spec_of(agent: object) -> AgentSpec | None:
+    """None for an agent that was given as a Python object."""
+    return AgentSpec.parse(agent) if isinstance(agent, str | os.PathLike | AgentSpec) else None
+
+
 def _exists(path: str) -> bool:
     return os.path.exists(os.path.expanduser(path))
 

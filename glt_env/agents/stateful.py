@@ -1,18 +1,20 @@
 """Agents with memory, and the copies of them that sit at each seat of each game."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from typing import NoReturn, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .._checks import as_integer
 from ..engine.arrays import Flags, Integers
 from ..engine.bits import Bits
+from ..engine.row import legal_actions
 from ..envs.aec import Env
 from ..envs.base import EnvLike, simulator_of
 from ..envs.simulator import OneGame, Simulator
-from ..games.views import Detail
-from .base import Agent, Observation, act_on_each, users_code
+from .base import Agent, Observation, act_on_each, ask_for_actions, users_code
 
 
 class StatefulAgent(Agent, ABC):
@@ -57,7 +59,7 @@ class StatefulAgent(Agent, ABC):
 
 
 class Seats:
-    """The copies of stateful agents in a batch of games. It is false while there are none."""
+    """Asks agents for their moves in a batch of games. It is true while it holds copies of stateful ones."""
 
     def __init__(self) -> None:
         self._copies: dict[int, dict[int, StatefulAgent]] = {}  # by game, and then by seat
@@ -65,37 +67,45 @@ class Seats:
     def __bool__(self) -> bool:
         return bool(self._copies)
 
-    def begin(self, game: int, seat: int, agent: StatefulAgent, seed: int | None) -> None:
-        twin = self._copies.setdefault(int(game), {})[int(seat)] = agent._with_seed(seed)
-        with users_code(twin):
-            twin.begin_game()
+    def begin(self, agent: Agent, games: ArrayLike, players: ArrayLike) -> None:
+        """If the agent has a memory, seat a fresh copy of it in each of these games, as that player."""
+        if isinstance(agent, StatefulAgent):
+            for game, seat in np.column_stack([games, players]).tolist():
+                twin = self._copies.setdefault(game, {})[seat] = agent._with_seed(int(agent._kernel_key()))
+                with users_code(twin):
+                    twin.begin_game()
 
-    def leave(self, game: int) -> None:
-        self._copies.pop(int(game), None)
+    def leave(self, games: Integers) -> None:
+        for game in games.tolist():
+            self._copies.pop(game, None)
 
-    def act(self, games: ArrayLike, players: ArrayLike, observations: Bits, masks: Bits) -> Integers:
-        """The action of the copy at each of these games and seats, given its turn."""
+    def act(self, agent: Agent, games: ArrayLike, players: ArrayLike, observations: Bits, masks: Bits) -> Integers:
+        """The agent's actions, or its copies', for its turns in these games as these players."""
+        if not isinstance(agent, StatefulAgent):
+            return ask_for_actions(agent, observations, masks)
         actions = np.empty(len(masks), np.int64)
         for row, (game, seat) in enumerate(np.column_stack([games, players]).tolist()):
-            agent, mask = self._copies[game][seat], masks[row : row + 1]
-            answers = act_on_each(agent, agent.act, agent._in_own_layout(observations[row : row + 1]), mask)
-            actions[row] = agent._checked_actions(answers, mask)[0]
+            twin, mask = self._copies[game][seat], masks[row : row + 1]
+            answers = act_on_each(twin, twin.act, twin._in_own_layout(observations[row : row + 1]), mask)
+            actions[row] = twin._checked_actions(answers, mask)[0]
         return actions
 
-    def before_step(self, games: Simulator, actions: ArrayLike, active: Flags | None = None) -> None:
-        """Call `end_hand` in each game whose hand is about to be finished by its action."""
+    def before_step(self, games: Simulator, actions: Sequence[object] | Integers, active: Flags | None = None) -> None:
+        """Call `end_hand` in each game whose hand is about to be finished by a legal action."""
+        if not self._copies:
+            return
         in_last_trick = games.rows["tricks_done"] == games.table.setup.hand_size - 1
         for game in np.flatnonzero(in_last_trick if active is None else in_last_trick & active).tolist():
             if game in self._copies:
-                _end_hand(games, game, np.ravel(actions)[game], self._copies[game])
+                _end_hand(games, game, actions[game], self._copies[game])
 
 
-def _end_hand(games: Simulator, game: int, action: int, agents: dict[int, StatefulAgent]) -> None:
+def _end_hand(games: Simulator, game: int, action: object, agents: dict[int, StatefulAgent]) -> None:
     """A step deals the next hand at once, so the finished one is seen in a copy of the game."""
-    before = OneGame(games.table, games.rows.take([game]))
-    if before.over or action not in np.flatnonzero(before.observe(detail=Detail.NONE)[1][0]):
+    before, number = OneGame(games.table, games.rows.take([game])), as_integer(action)
+    if before.over or number is None or number not in legal_actions(before.row):
         return
-    after = before.after(action)
+    after = before.after(number)
     if after.row["tricks_done"] == games.table.setup.hand_size:
         for seat, agent in agents.items():
             observations, masks = after.observe(np.array([seat], np.int64), agent._detail)

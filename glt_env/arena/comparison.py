@@ -12,8 +12,10 @@ import numpy as np
 from .._checks import checked_seed, one_of, whole_number
 from .._jobs import progress_bar
 from ..agents.base import Agent
-from ..agents.factory import AgentLike
+from ..agents.factory import AgentLike, table_of_agents
 from ..agents.policies.policy import Policy
+from ..agents.scripted import scripted_agents
+from ..agents.spec import spec_of
 from ..agents.stateful import StatefulAgent
 from ..games.table import Table
 from ..networks.shipped import NoPolicyError, shipped_path
@@ -23,7 +25,7 @@ from ..results.tables import Row, TextTable, figure, interval_columns, with_inte
 from ..solvers.size import require_solvable, size_of
 from .duplicate import Duplicate, make_agents
 from .exploitability.whole_hand import nash_conv as exact_nash_conv
-from .matches import listed, one_against_the_rest, scripted_agents, spec_of, table_of_agents
+from .matches import listed, one_against_the_rest
 from .pooling import MeasuredRun, doubts
 from .reports import Player, caption, conditions_of
 from .statistics import margins, surprising_margin

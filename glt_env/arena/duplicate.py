@@ -9,12 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._checks import checked_seed, whole_number
-from .._jobs import map_in_threads, thread_count
+from .._jobs import map_in_threads
 from .._seeds import derive_seed
-from ..agents.base import Agent, ask_for_actions
-from ..agents.factory import AgentLike, make_agent
+from ..agents.base import Agent, threads_for
+from ..agents.factory import AgentLike, agent_at
 from ..agents.policies.stored import StoredPolicy
-from ..agents.stateful import Seats, StatefulAgent
+from ..agents.stateful import Seats
 from ..engine.arrays import Floats, Integers
 from ..envs.base import simulator_of
 from ..envs.batch import BatchEnv, Step
@@ -39,13 +39,12 @@ class PlayedGames(NamedTuple):
 
 def make_agents(specs: Sequence[AgentLike], table: Table, seed: int) -> list[Agent]:
     """An agent for each spec. A spec that is repeated is made once, and then moves for all its seats in one call."""
-    env = BatchEnv(table, 1)
     made: dict[object, Agent] = {}
     specs = list(specs)  # a sequence that makes its items as they are read could give two of them one id
     keys = [spec if isinstance(spec, str | os.PathLike) else id(spec) for spec in specs]
     for key, spec in zip(keys, specs, strict=True):
         if key not in made:
-            made[key] = make_agent(spec, env, derive_seed(seed, "agent", len(made)))
+            made[key] = agent_at(table, spec, derive_seed(seed, "agent", len(made)))
     return [made[key] for key in keys]
 
 
@@ -65,21 +64,23 @@ class Duplicate:
         self.self_play = all(_same_player(seated[0], agent) for agent in seated)
         self._agents = list({id(agent): agent for agent in seated}.values())
         self._agent_at_place = np.array([list(map(id, self._agents)).index(id(agent)) for agent in seated])
-        self._threads, self._least_parts = thread_count(threads), LEAST_PARTS
-        if not all(agent.thread_safe for agent in self._agents):
-            self._threads, self._least_parts = 1, 1
+        self._threads = threads_for(seated, threads)
         self._abandoned = threading.Event()
 
     def play(self) -> Iterator[PlayedGames]:
         """The games in order, a batch at a time. The batches do not depend on the threads, so nor does any result."""
-        size = min(-(-self.games // self._least_parts), GAMES_AT_ONCE)
+        parts = LEAST_PARTS if all(agent.thread_safe for agent in self._agents) else 1
+        size = min(-(-self.games // parts), GAMES_AT_ONCE)
         spans = (range(start, min(start + size, self.games)) for start in range(0, self.games, size))
         return map_in_threads(self._play_batch, spans, self._threads, self._abandoned)
 
     def _play_batch(self, span: range) -> PlayedGames:
         players, hands = self.table.num_players, self.table.num_hands
         seeds = np.uint64(derive_seed(self._seed, "match")) + np.arange(span.start, span.stop, dtype=np.uint64)
-        agents = self._copies_of_agents(span.start)
+        agents = [
+            agent._with_seed(derive_seed(self._seed, f"agent {index} in a match", span.start), self._abandoned)
+            for index, agent in enumerate(self._agents)
+        ]
         features = any(agent._detail == Detail.FULL for agent in agents)
         batch = BatchEnv(self.table, len(span) * players, autoreset=False, copy=False, features=features)
         rows = np.arange(len(batch))
@@ -90,18 +91,19 @@ class Duplicate:
         moves = [np.full((self.table.moves_in_hand(hand), len(batch)), NOT_PLAYED, np.int8) for hand in range(hands)]
         forfeits = np.full(len(batch), NO_FORFEIT, np.int8)
         step = batch.reset(seed=np.repeat(seeds, players))
-        remembering = _seat_stateful_agents([agents[index] for index in self._agent_at_place], seats)
+        seated = Seats()  # each rotation gets its own copies too, so that none can remember the deal from another seat
+        for index, own_seats in zip(self._agent_at_place, seats.T, strict=True):
+            seated.begin(agents[index], rows, own_seats)
         for hand in range(hands):
             for move in moves[hand]:
                 if self._abandoned.is_set():
                     raise InterruptedError
                 place = (step.player - rotation) % players
-                actions = _choose_actions(agents, self._agent_at_place[place], step, remembering)
+                actions = _choose_actions(agents, self._agent_at_place[place], step, seated)
                 legal = step.action_mask[rows, actions] == 1
                 np.copyto(move, actions, "unsafe", where=legal)
                 np.copyto(forfeits, place, "unsafe", where=~legal & ~step.done)
-                if remembering:
-                    remembering.before_step(simulator_of(batch), actions)
+                seated.before_step(simulator_of(batch), actions)
                 step = batch.step(actions)
             scores[step.hand_done, hand] = np.take_along_axis(step.hand_scores, seats, axis=1)[step.hand_done]
         return PlayedGames(
@@ -111,34 +113,14 @@ class Duplicate:
             forfeits=forfeits.reshape(len(span), players),
         )
 
-    def _copies_of_agents(self, first_game: int) -> list[Agent]:
-        copies = []
-        for index, agent in enumerate(self._agents):
-            copies.append(agent._with_seed(derive_seed(self._seed, f"agent {index} in a match", first_game)))
-            copies[-1].abandoned = self._abandoned
-        return copies
 
-
-def _seat_stateful_agents(lineup: Sequence[Agent], seats: Integers) -> Seats:
-    """Each rotation gets its own copies too, so that none can remember the deal from another seat."""
-    remembering = Seats()
-    for place, agent in enumerate(lineup):
-        if isinstance(agent, StatefulAgent):
-            for row, seat in enumerate(seats[:, place]):
-                remembering.begin(row, seat, agent, int(agent.random_stream.bit_generator.random_raw()))
-    return remembering
-
-
-def _choose_actions(agents: Sequence[Agent], on_turn: Integers, step: Step, remembering: Seats) -> Integers:
+def _choose_actions(agents: Sequence[Agent], on_turn: Integers, step: Step, seated: Seats) -> Integers:
     """Ask each agent about the unfinished games in which it is on turn."""
     actions = np.zeros(len(on_turn), np.int64)
     for index, agent in enumerate(agents):
         rows = np.flatnonzero((on_turn == index) & ~step.done)
-        observations, masks = step.observation[rows], step.action_mask[rows]
-        if isinstance(agent, StatefulAgent):
-            actions[rows] = remembering.act(rows, step.player[rows], observations, masks)
-        elif rows.size:
-            actions[rows] = ask_for_actions(agent, observations, masks)
+        if rows.size:
+            actions[rows] = seated.act(agent, rows, step.player[rows], step.observation[rows], step.action_mask[rows])
     return actions
 
 

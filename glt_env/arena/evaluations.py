@@ -9,13 +9,15 @@ from typing import Any, NamedTuple
 
 from .._checks import checked_seed
 from .._jobs import progress_bar
-from ..agents.factory import AgentLike
+from ..agents.factory import AgentLike, table_of_agents
+from ..agents.scripted import scripted_agents
+from ..agents.spec import spec_of
 from ..networks.file import NAME_IN_A_RUN, PolicyFile
 from ..records.files import append_records
 from ..results.base import Result
 from ..results.tables import Row, TextTable, count_of
 from .duplicate import make_agents
-from .matches import evaluate, listed, match, one_against_the_rest, scripted_agents, spec_of, table_of_agents
+from .matches import evaluate, listed, match, one_against_the_rest
 from .reports import INTERVALS_NOTE, Player, caption, conditions_of
 from .statistics import Summary, summary_columns
 
@@ -143,7 +145,7 @@ def evaluate_many(
     agent_specs = listed(agents, "the list of agents")
     opponent_specs = [] if against is None else listed(against, "the list of opponents")
     table = table_of_agents([*agent_specs, partner, *opponent_specs], game_options)
-    opponent_specs, seed = opponent_specs or scripted_agents(table), checked_seed(seed)
+    opponent_specs, seed = opponent_specs or [*scripted_agents(table)], checked_seed(seed)
     entrants = _with_checkpoints(agent_specs) if checkpoints else [_Entrant(spec) for spec in agent_specs]
     # Every agent is made, and the file is checked, before the first game, so that a mistake costs no time.
     specs = [*(entrant.spec for entrant in entrants), *opponent_specs, *([] if partner is None else [partner])]

@@ -1,7 +1,6 @@
 """`match` keeps every hand's scores, and `evaluate` keeps only the summary."""
 
-import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,9 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._checks import is_list
-from ..agents import factory
-from ..agents.factory import AgentLike
-from ..agents.spec import AgentSpec
+from ..agents.factory import AgentLike, table_of_agents
+from ..agents.scripted import scripted_agents
 from ..engine.arrays import Floats
 from ..games.table import Table
 from ..records.record import GameRecord
@@ -160,16 +158,6 @@ def evaluate(
     return summarise(table, duplicate.play(), 0, duplicate.self_play)
 
 
-def table_of_agents(agents: Iterable[AgentLike | None], game_options: Mapping[str, Any]) -> Table:
-    """The options that are not given default to those of the first stored policy."""
-    return Table(**factory.game_options(*(agent for agent in agents if agent is not None), **game_options))
-
-
-def scripted_agents(table: Table) -> list[AgentLike]:
-    """The game's opponents that need no policy and no search, the weakest first."""
-    return ["random", "heuristic"] if table.description.has_heuristic else ["random"]
-
-
 def one_against_the_rest(
     agent: AgentLike, opponent: AgentLike, table: Table, partner: AgentLike | None = None
 ) -> list[AgentLike]:
@@ -188,8 +176,3 @@ def listed(agents: AgentLike | Iterable[AgentLike], what: str) -> list[AgentLike
     if not (several := list(agents)):
         raise ValueError(f"{what} is empty. Name at least one agent.")
     return several
-
-
-def spec_of(agent: AgentLike) -> AgentSpec | None:
-    """None for an agent that was given as a Python object."""
-    return AgentSpec.parse(agent) if isinstance(agent, str | os.PathLike | AgentSpec) else None

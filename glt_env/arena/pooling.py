@@ -10,8 +10,8 @@ from typing import NamedTuple
 from ..agents.base import Agent
 from ..agents.factory import AgentLike
 from ..agents.policies.stored import StoredPolicy
+from ..agents.spec import spec_of
 from ..engine.arrays import Floats
-from .matches import spec_of
 
 # The settings that change nothing about what a run learns.
 _MAY_DIFFER = ("out", "save_every", "tensorboard", "rank_timeout", "eval_against")

@@ -10,12 +10,12 @@ import numpy as np
 
 from .._checks import checked_seed
 from .._jobs import progress_bar
-from ..agents.factory import AgentLike
+from ..agents.factory import AgentLike, table_of_agents
 from ..engine.arrays import Floats
 from ..results.base import Result
 from ..results.tables import Row, TextTable, count_of, figure
 from .duplicate import make_agents
-from .matches import evaluate, listed, match, one_against_the_rest, table_of_agents
+from .matches import evaluate, listed, match, one_against_the_rest
 from .reports import Player, caption, conditions_of
 from .statistics import Summary
 

@@ -7,11 +7,12 @@ from typing import NamedTuple, cast
 
 from ..engine.appearance import Board, Words, counted, face_down, joined, pass_direction, points
 from ..engine.cards import members
+from ..engine.passing import picks_made_by, received_by, receiver_from
 from ..engine.row import BIDDING, PASSING, PLAYING, Row, Rows, legal_actions
 from ..engine.tricks import hand_is_over, left_of
 from ..games.table import Table
 
-_PHASES = {PASSING: "pass", BIDDING: "bid", PLAYING: "play"}
+PHASES = {PASSING: "pass", BIDDING: "bid", PLAYING: "play"}
 
 
 class Seat(NamedTuple):
@@ -87,7 +88,7 @@ def scene_of(
     words = Words(table.description.card_names, names)
     playing = game.hands_left > 0 and not hand_is_over(game)
     turn = int(game.turn) if playing else None
-    phase, picks_left = _PHASES[game.phase], _picks_left(game, turn)
+    phase, picks_left = PHASES[game.phase], _picks_left(game, turn)
     trumps = [index for index, suit in enumerate(appearance.suits) if playing and suit.cards == game.trump]
     turned_up = members(game.face_up) if table.description.trick_game else []
     preamble, tricks = _preamble(table, game, words, turned_up), _tricks(table, game, words)
@@ -144,11 +145,10 @@ def _side(seats: Sequence[int], names: Sequence[str]) -> str:
 def _seat(table: Table, game: Row, seat: int, name: str, viewer: int | None) -> Seat:
     appearance, is_seen = table.description.appearance, viewer in (None, seat)
     cards, hidden, roles = members(game.hands[seat]), 0, ["dealer"] if seat == game.dealer else []
-    passing = game.phase == PASSING
     if seat >= game.players:
         hidden, roles = face_down(game), [appearance.rule_seat_cards]
     elif not is_seen:
-        gone = _picks_made(game, seat) if passing else int(game.played_by[seat]).bit_count()
+        gone = picks_made_by(game, seat) if game.phase == PASSING else int(game.played_by[seat]).bit_count()
         cards, hidden = [], int(game.hand_size) - gone
     for number, team in enumerate(table.teams, 1):
         if len(team) > 1 and seat in team:
@@ -169,7 +169,7 @@ def _seat(table: Table, game: Row, seat: int, name: str, viewer: int | None) -> 
         total=points(game.totals[seat] / table.description.score_unit),
         tally=_tally(game, seat) if table.description.trick_game else "",
         passed=members(game.passed[seat]) if shows_pass else [],
-        received=members(game.passed[(seat - game.pass_offset) % game.players]) if shows_pass and not passing else [],
+        received=members(received_by(game, seat)) if shows_pass else [],
     )
 
 
@@ -179,20 +179,14 @@ def _tally(game: Row, seat: int) -> str:
     return ", ".join([*bid, f"took {taken}"] if game.phase == PLAYING else bid)
 
 
-def _picks_made(game: Row, seat: int) -> int:
-    """The players pick in turn from the dealer's left, so everyone knows how many cards each has picked."""
-    earlier = (seat - int(game.dealer) - 1) % int(game.players) * int(game.pass_cards)
-    return min(max(int(game.picks_made) - earlier, 0), int(game.pass_cards))
-
-
 def _picks_left(game: Row, turn: int | None) -> int:
-    return int(game.pass_cards) - _picks_made(game, turn) if turn is not None and game.phase == PASSING else 0
+    return int(game.pass_cards) - picks_made_by(game, turn) if turn is not None and game.phase == PASSING else 0
 
 
 def _task(game: Row, names: Sequence[str], picks_left: int) -> str:
     if game.phase == PASSING:
         cards = counted(picks_left, "card" if picks_left == game.pass_cards else "more card")
-        return f"pass {cards} to {names[(game.turn + game.pass_offset) % game.players]}"
+        return f"pass {cards} to {names[receiver_from(game, game.turn)]}"
     return "bid" if game.phase == BIDDING else "play" if game.led else "lead"
 
 
@@ -203,7 +197,7 @@ def _preamble(table: Table, game: Row, words: Words, turned_up: list[int]) -> li
     events = [f"{words.cards[card]} was turned up, and its suit is trump." for card in turned_up]
     if game.pass_offset:
         for seat in order:
-            picks = range(1, _picks_made(game, seat) + 1)
+            picks = range(1, picks_made_by(game, seat) + 1)
             events += [f"{names[seat]} picked card {pick} of {game.pass_cards} to pass." for pick in picks]
         if game.phase != PASSING:
             events.append(f"The cards were passed {pass_direction(int(game.pass_offset), int(game.players))}.")

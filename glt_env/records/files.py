@@ -12,7 +12,7 @@ from typing import BinaryIO
 
 from .._checks import as_integer, whole_number
 from .._files import atomic_write, exclusive, real_path
-from .reading import Entry, entries, is_gzip, located, unpacked
+from .reading import Entry, entries, located, unpacked
 from .record import GameRecord
 from .schema import from_entry, to_json
 
@@ -47,7 +47,7 @@ def append_records(path: str | os.PathLike[str], records: Iterable[GameRecord]) 
         old, compressed = b"", _wants_gzip(path)
         if _has_contents(path):
             with unpacked(path) as existing:
-                old, compressed = existing.read(), is_gzip(path)
+                old, compressed = existing.read(), isinstance(existing, gzip.GzipFile)
         encoding = json.detect_encoding(old)
         with _writing(path, compressed) as file:
             file.write(_extended(old.decode(encoding), lines).encode(encoding))

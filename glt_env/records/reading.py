@@ -38,11 +38,6 @@ def entries(path: str | os.PathLike[str]) -> Iterator[Entry]:
                 yield cursor.entry()
 
 
-def is_gzip(path: str | os.PathLike[str]) -> bool:
-    with open(os.path.expanduser(path), "rb") as file:
-        return file.read(2) == _GZIP_MAGIC
-
-
 @contextmanager
 def unpacked(path: str | os.PathLike[str]) -> Iterator[BufferedIOBase]:
     with open(os.path.expanduser(path), "rb") as file:  # opened only once, since it may be a pipe

@@ -6,7 +6,6 @@ import threading
 import time
 import unicodedata
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 
 from .._checks import MAX_SEED
 from .._seeds import derive_seed
@@ -24,35 +23,25 @@ IDLE_SECONDS = 30 * 60
 LONGEST_CODE = 64
 
 
-@dataclass(eq=False)
-class Place:
-    sitting: Sitting
-    participant: str | None
-    token: str = field(default_factory=secrets.token_urlsafe)
-    """The secret, kept in a cookie, by which one browser owns the game."""
-    last_used: float = field(default_factory=time.monotonic)
-    recorded: bool = False
-
-
 class Lobby:
     def __init__(self, menu: Menu, path: str | os.PathLike[str] | None, schedule: Schedule | None) -> None:
         self.menu, self.schedule, self._path = menu, schedule, path
-        self._places: list[Place] = []
+        self._sittings: list[Sitting] = []
         self._unsaved: list[GameRecord] = []
         self._lock = threading.RLock()  # never held while an agent thinks
 
-    def find(self, token: str) -> Place | None:
-        for place in list(self._places):
-            if secrets.compare_digest(place.token.encode(), token.encode()):
-                place.last_used = time.monotonic()
-                return place
+    def find(self, token: str) -> Sitting | None:
+        for sitting in list(self._sittings):
+            if secrets.compare_digest(sitting.token.encode(), token.encode()):
+                sitting.last_used = time.monotonic()
+                return sitting
         return None
 
-    def start(self, request: Mapping[str, object], old: Place | None) -> Place:
+    def start(self, request: Mapping[str, object], old: Sitting | None) -> Sitting:
         """A new game, in place of this browser's last."""
         if self.schedule:
             return self._enrol(self.schedule, request.get("code"))
-        if old and not old.sitting.over and request.get("id") != old.sitting.id:
+        if old and not old.over and request.get("id") != old.id:
             raise Refusal(409, "You are already playing this game, in another tab.")
         table, names = self.menu.table_of(request), request.get("agents")
         seats = self.menu.seats(table)
@@ -64,65 +53,71 @@ class Lobby:
         sitting = self.sit(table, int(typed), 0, names)
         if old:
             self._close(old)
-        return self._admit(Place(sitting, None))
+        return self._admit(sitting)
 
     def sit(self, table: Table, seed: int, seat: int, names: list[str]) -> Sitting:
-        agents = [self.menu.agent(name, table, derive_seed(seed, "agent", place)) for place, name in enumerate(names)]
+        agents = [self.menu.agent(name, table, derive_seed(seed, "agent", step)) for step, name in enumerate(names)]
         adviser = None if self.schedule else self.menu.agent(self.menu.adviser(table), table, derive_seed(seed, "hint"))
         return Sitting(table, seed, seat, agents, adviser)
 
-    def _enrol(self, schedule: Schedule, typed: object) -> Place:
+    def _enrol(self, schedule: Schedule, typed: object) -> Sitting:
         """The participant's game in progress, which moves to this browser, or else their next one."""
         code = unicodedata.normalize("NFC", typed).strip() if isinstance(typed, str) else ""
         if not (0 < len(code) <= LONGEST_CODE and code.isprintable()):
             raise Refusal(400, f"Enter the code that you were given. It has from 1 to {LONGEST_CODE} characters.")
         with self._lock:
-            for place in [place for place in self._places if place.participant == code]:
-                if not place.sitting.over:
-                    place.token, place.last_used = secrets.token_urlsafe(), time.monotonic()
-                    return place
-                self._close(place)
+            for sitting in [sitting for sitting in self._sittings if sitting.participant == code]:
+                if not sitting.over:
+                    sitting.token, sitting.last_used = secrets.token_urlsafe(), time.monotonic()
+                    return sitting
+                self._close(sitting)
             if schedule.done(code) >= schedule.length:
                 raise Refusal(403, "You have played all of your games. Thank you!")
             table, (agent, seat) = self.menu.table, schedule.next_game(code)
             partner = self.menu.partner or agent
             names = [partner if step in table.teams[0] else agent for step in range(1, table.num_players)]
-            return self._admit(Place(self.sit(table, secrets.randbits(63), seat, names), code))
+            sitting = self.sit(table, secrets.randbits(63), seat, names)
+            sitting.participant = code
+            return self._admit(sitting)
 
-    def _admit(self, place: Place) -> Place:
+    def _admit(self, sitting: Sitting) -> Sitting:
         with self._lock:
-            if len(self._places) >= MAX_TABLES:
-                finished = [other for other in self._places if other.sitting.over]
+            if len(self._sittings) >= MAX_TABLES:
+                finished = [other for other in self._sittings if other.over]
                 if not finished:
                     raise Refusal(503, f"All {MAX_TABLES} tables are in use. Try again in a few minutes.")
                 self._close(min(finished, key=lambda other: other.last_used))
-            self._places.append(place)
-        return place
+            self._sittings.append(sitting)
+        return sitting
 
-    def progress(self, place: Place) -> Json:
+    def progress(self, sitting: Sitting) -> Json:
         """How far a participant has come, for their page."""
-        if self.schedule is None or place.participant is None:
+        if self.schedule is None or sitting.participant is None:
             return {}
-        return {"code": place.participant, "done": self.schedule.done(place.participant), "of": self.schedule.length}
+        return {
+            "code": sitting.participant,
+            "done": self.schedule.done(sitting.participant),
+            "of": self.schedule.length,
+        }
 
     def close_idle(self, seconds: float) -> None:
-        for place in list(self._places):
-            if time.monotonic() - place.last_used >= seconds:
-                self._close(place)
+        for sitting in list(self._sittings):
+            if time.monotonic() - sitting.last_used >= seconds:
+                self._close(sitting)
 
-    def _close(self, place: Place) -> None:
+    def _close(self, sitting: Sitting) -> None:
         with self._lock:
-            if place in self._places:
-                self._places.remove(place)
-                place.sitting.closed.set()
-                self.record(place)
+            if sitting in self._sittings:
+                self._sittings.remove(sitting)
+                sitting.closed.set()
+                self.record(sitting)
 
-    def record(self, place: Place) -> None:
+    def record(self, sitting: Sitting) -> None:
         """Add a game to the file, once. Only a study keeps the unfinished ones, since it must count them."""
         with self._lock:
-            if self._path is None or place.recorded:
+            if self._path is None or sitting.is_recorded:
                 return
-            record, place.recorded = place.sitting.record(place.participant), True
+            record, sitting.is_recorded = sitting.record(), True
             if self.schedule:
                 self.schedule.note(record)
             elif not record.finished:

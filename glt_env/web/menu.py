@@ -7,10 +7,9 @@ from itertools import chain
 from typing import Any
 
 from ..agents.base import Agent
-from ..agents.factory import AgentLike, game_options, make_agent
+from ..agents.factory import AgentLike, agent_at, table_of_agents
 from ..agents.policies.policy import Policy
 from ..agents.spec import AGENT_NAMES
-from ..envs.batch import BatchEnv
 from ..games.registry import find_game, game_names
 from ..games.table import Table
 from ..networks.shipped import NoPolicyError
@@ -35,15 +34,15 @@ class Menu:
         self.against = list(dict.fromkeys(self._add(spec) for spec in against))
         self.partner = None if partner is None else self._add(partner)
         if against and not self.offered(table):
-            make_agent(against[0], BatchEnv(table, 1))  # to raise its reason
+            agent_at(table, against[0])  # to raise its reason
         self.against = self.against or list(dict.fromkeys([*_PREFERRED, *AGENT_NAMES]))
 
     def _add(self, spec: AgentLike) -> str:
         """Returns the agent's name, once it has been made at some table or turns out to need other rules."""
         errors: list[Exception] = []
-        for table in chain([self.table, Table(**game_options(spec))], map(Table, game_names())):
+        for table in chain([self.table, table_of_agents([spec], {})], map(Table, game_names())):
             try:
-                name = make_agent(spec, BatchEnv(table, 1)).name
+                name = agent_at(table, spec).name
                 break
             except (NoPolicyError, GameTooLargeError):
                 name = str(spec)
@@ -61,7 +60,7 @@ class Menu:
         if name.partition(":")[0] == "cfr" and not was_asked_for and size_of(table).endings > MOST_ENDINGS_TO_SOLVE:
             return None
         with suppress(Exception):  # a user's agent may refuse a table in any way
-            return make_agent(self._specs.get(name, name), BatchEnv(table, 1))
+            return agent_at(table, self._specs.get(name, name))
         return None
 
     def offered(self, table: Table) -> list[str]:
@@ -70,7 +69,7 @@ class Menu:
     def agent(self, name: str, table: Table, seed: int) -> Agent:
         """An agent for one seat of one game. It is made anew unless its copies may play at the same time."""
         made = self._agent(name, table)
-        return make_agent(made if made and made.thread_safe else self._specs.get(name, name), BatchEnv(table, 1), seed)
+        return agent_at(table, made if made and made.thread_safe else self._specs.get(name, name), seed)
 
     def adviser(self, table: Table) -> str:
         """Who gives hints: the first policy on offer, or else the table's default agent."""

@@ -17,10 +17,9 @@ from starlette.routing import Route
 from threadpoolctl import threadpool_limits
 
 from .._checks import is_list, whole_number
-from ..agents.factory import AgentLike, game_options
-from ..games.table import Table
+from ..agents.factory import AgentLike, table_of_agents
 from ..records.files import append_records, load_records
-from .lobby import IDLE_SECONDS, MAX_TABLES, Lobby, Place
+from .lobby import IDLE_SECONDS, MAX_TABLES, Lobby
 from .menu import Menu
 from .page import Json, page
 from .sitting import HUMAN, PLACES, Refusal, Sitting
@@ -67,7 +66,7 @@ def serve(
         **options: as for `env`. They are the start page's defaults, or the game of a study.
     """
     specs: list[Any] = list(against) if is_list(against) else [against]
-    table = Table(**game_options(*specs, **options))
+    table = table_of_agents(specs, options)
     if table.on_illegal != "raise":
         raise ValueError("the table refuses an illegal move and has no forfeits, so on_illegal must be 'raise'")
     names = [_host_name(name) for name in ([allow_hosts] if isinstance(allow_hosts, str) else allow_hosts)]
@@ -101,14 +100,14 @@ def application(lobby: Lobby, hosts: set[str], proxies: set[str], greeting: str)
         cookie = f"glt-table-{request.scope['server'][1]}"  # browsers share cookies among a host's ports
         try:
             _check_sender(request, hosts, proxies)
-            place = lobby.find(request.cookies.get(cookie, ""))
+            sitting = lobby.find(request.cookies.get(cookie, ""))
             if request.url.path == "/":
                 return HTMLResponse(html, headers=_HEADERS)
             if request.method != "POST":
-                if not (place and place.sitting.replay):
+                if not (sitting and sitting.replay):
                     raise Refusal(404, "There is no replay. Finish a game, and choose to review it.")
-                return HTMLResponse(place.sitting.replay, headers=_HEADERS)
-            question = (lobby, place, request.path_params["name"], await _json_of(request))
+                return HTMLResponse(sitting.replay, headers=_HEADERS)
+            question = (lobby, sitting, request.path_params["name"], await _json_of(request))
             reply, owned = await anyio.to_thread.run_sync(_answer, *question, limiter=threads, abandon_on_cancel=True)
         except Refusal as refusal:
             return JSONResponse({"error": str(refusal)}, refusal.status, _HEADERS)
@@ -136,31 +135,33 @@ def application(lobby: Lobby, hosts: set[str], proxies: set[str], greeting: str)
     return Starlette(routes=routes, lifespan=lifespan, max_body_size=LARGEST_REQUEST)
 
 
-def _answer(lobby: Lobby, place: Place | None, name: str, request: Mapping[str, object]) -> tuple[Json, Place | None]:
-    """The reply to a request, and the place that the browser now owns if that has changed."""
+def _answer(
+    lobby: Lobby, sitting: Sitting | None, name: str, request: Mapping[str, object]
+) -> tuple[Json, Sitting | None]:
+    """The reply to a request, and the game that the browser now owns if that has changed."""
     if name == "seats" and not lobby.schedule:
         table = lobby.menu.table_of(request)
         places = enumerate(PLACES[table.num_players], 1)
         names = ["Partner" if seat in table.teams[0] else name for seat, name in places]
         return {"names": names, "seats": lobby.menu.seats(table), "hands": table.num_hands}, None
     if name == "start":
-        place = lobby.start(request, place)
-        return place.sitting.state | lobby.progress(place), place
+        sitting = lobby.start(request, sitting)
+        return sitting.state | lobby.progress(sitting), sitting
     if name == "state":
-        return (place.sitting.state | lobby.progress(place) if place else {}), None
+        return (sitting.state | lobby.progress(sitting) if sitting else {}), None
     if name not in _AT_THE_TABLE:
         raise Refusal(404, "There is no such request.")
-    if place is None or request.get("id") != place.sitting.id:
+    if sitting is None or request.get("id") != sitting.id:
         raise Refusal(409, "That game is no longer open here. It was left idle, or another has taken its place.")
-    if not place.sitting.lock.acquire(blocking=False):
+    if not sitting.lock.acquire(blocking=False):
         raise Refusal(423, "The table is busy.")
     try:
-        reply = _AT_THE_TABLE[name](place.sitting, request)
-        if place.sitting.over:
-            lobby.record(place)
+        reply = _AT_THE_TABLE[name](sitting, request)
+        if sitting.over:
+            lobby.record(sitting)
     finally:
-        place.sitting.lock.release()
-    return reply | lobby.progress(place), None
+        sitting.lock.release()
+    return reply | lobby.progress(sitting), None
 
 
 def _check_sender(request: Request, hosts: set[str], proxies: set[str]) -> None:

@@ -12,16 +12,15 @@ from datetime import UTC, datetime
 import numpy as np
 
 from .._seeds import derive_seed
-from ..agents.base import Agent, ask_for_actions
-from ..agents.factory import make_agent
+from ..agents.base import Agent
+from ..agents.factory import agent_at
 from ..agents.policies.policy import Policy
 from ..agents.search.base import SearchAgent
-from ..agents.stateful import Seats, StatefulAgent
+from ..agents.stateful import Seats
 from ..display.names import seat_names
 from ..display.scene import scene_of
 from ..engine.appearance import points
 from ..engine.row import Rows
-from ..envs.batch import BatchEnv
 from ..envs.illegal import IllegalActionError, broken_rule
 from ..envs.simulator import OneGame
 from ..games.table import Table
@@ -62,6 +61,9 @@ class Sitting:
 
     def __init__(self, table: Table, seed: int, seat: int, agents: Sequence[Agent], adviser: Agent | None) -> None:
         self.id = secrets.token_hex(8)
+        self.token = secrets.token_urlsafe()  # the secret, kept in a cookie, by which one browser owns the game
+        self.participant: str | None = None
+        self.last_used, self.is_recorded = time.monotonic(), False
         self.lock, self.closed = threading.Lock(), threading.Event()
         self.failure = self.replay = ""
         self._table, self._seed, self._seat, self._adviser = table, seed, seat, adviser
@@ -75,11 +77,10 @@ class Sitting:
         self._scores: list[list[str]] = []  # [finished hands][seats]
         self._about = table_json(table) | {"you": seat, "names": self._names}
         self._about["agents"] = {other: agent.name for other, agent in self._agents.items() if adviser}
-        self._remembering = Seats()
+        self._seats = Seats()
         for other, agent in self._agents.items():
             agent.abandoned = self.closed
-            if isinstance(agent, StatefulAgent):
-                self._remembering.begin(0, other, agent, derive_seed(seed, "memory", other))
+            self._seats.begin(agent, [0], [other])
         self._show([self._frame(self._game.rows)])
 
     @property
@@ -135,24 +136,23 @@ class Sitting:
         if self._adviser is None or not self._game.over:
             raise Refusal(403, "A replay shows every hand, so there is one only after the game, and none in a study.")
         policy = self._adviser if isinstance(self._adviser, Policy) else None
-        env, players = BatchEnv(self._table, 1), range(self._table.num_players)
-        searcher = None
-        if self._table.description.can_redeal:
-            searcher = make_agent("expert", env, policy=policy, worlds=16) if policy else make_agent("pimc", env)
+        table, players, searcher = self._table, range(self._table.num_players), None
+        if table.description.can_redeal:
+            searcher = agent_at(table, "expert", policy=policy, worlds=16) if policy else agent_at(table, "pimc")
         searchers = [searcher if seat == self._seat and isinstance(searcher, SearchAgent) else None for seat in players]
         self.replay = self.replay or replay_page(self.record(), [policy for _ in players], searchers, threads=1)
         return {}
 
-    def record(self, participant: str | None = None) -> GameRecord:
+    def record(self) -> GameRecord:
         """The game so far. A participant's has the times of its moves."""
         moves, players = list(self._moves), range(self._table.num_players)
         names = [HUMAN if player == self._seat else self._agents[player].name for player in players]
         seed = derive_seed(self._seed, "deals")
         record = GameRecord.from_seed(self._table.options, seed, [action for action, _ in moves], names)
-        if participant is None:
+        if self.participant is None:
             return record
         started = self._started.isoformat(timespec="seconds")
-        return replace(record, participant=participant, started=started, seconds=[seconds for _, seconds in moves])
+        return replace(record, participant=self.participant, started=started, seconds=[taken for _, taken in moves])
 
     def _require_turn(self, at: object) -> None:
         if self.over or at != len(self._moves) or self._game.turn != self._seat:
@@ -170,14 +170,12 @@ class Sitting:
                 log.exception("%s failed, which ended a game of %s.", culprit, self._table)
 
     def _choice(self, agent: Agent, game: OneGame) -> int:
-        if isinstance(agent, StatefulAgent):
-            return int(self._remembering.act([0], [game.turn], *game.observe())[0])
-        return int(ask_for_actions(agent, *game.observe())[0])
+        return int(self._seats.act(agent, [0], [game.turn], *game.observe())[0])
 
     def _play(self, action: int) -> list[Json]:
         """Returns a frame of the new position, after one of the finished hand if the action ended it."""
         before, frames = self._game.copy(), []
-        self._remembering.before_step(self._game, [action])
+        self._seats.before_step(self._game, [action])
         hand_ended = self._game.play(action)
         now = time.monotonic()
         self._moves.append((int(action), round(now - self._last_move, 3)))

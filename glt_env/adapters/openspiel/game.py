@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from ..._checks import is_list
 from ...agents.base import Agent
-from ...agents.factory import AgentLike, make_agent
+from ...agents.factory import AgentLike, agent_at
 from ...envs.base import TableEnv
 from ...games.description import Variant
 from ...games.registry import BUILT_IN_NAMES, Game, RegisteredGame, find_game
@@ -86,7 +86,7 @@ class SpielGame(pyspiel.Game):  # type: ignore[misc]
 
     def as_policy(self, agent: AgentLike, seed: int | None = None) -> AgentAsPolicy:
         """Anything that `make_agent` takes, as an OpenSpiel `Policy` with the probabilities that the agent plays by."""
-        return AgentAsPolicy(self, make_agent(agent, TableEnv(self._table), seed))
+        return AgentAsPolicy(self, agent_at(self._table, agent, seed))
 
 
 def load(table: Table) -> SpielGame:

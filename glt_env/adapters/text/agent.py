@@ -3,13 +3,13 @@
 from collections.abc import Callable
 
 from ...agents.base import BatchAgent
+from ...agents.options import Option
 from ...agents.user_code import UserCode, name_of
 from ...engine.arrays import Integers
 from ...engine.bits import Bits
 from ...envs.base import EnvLike
 from ...envs.illegal import IllegalActionError
 from .prompts import ReplyCounts, Turn, checked_retries
-from .replies import ReplyReader
 
 
 class TextAgent(BatchAgent):
@@ -25,6 +25,8 @@ class TextAgent(BatchAgent):
     """
 
     needs_features = False
+    retries = Option(lambda agent, name, value: checked_retries(value))
+    """How many further tries the model gets on each turn."""
     counts: ReplyCounts
     """The totals so far of `replies`, `unreadable_replies`, `illegal_replies` and `forfeits`, in all its games."""
 
@@ -36,16 +38,6 @@ class TextAgent(BatchAgent):
         self.counts = ReplyCounts()
         self.retries = retries
         self._ask = ask
-        self._reader = ReplyReader(self.game_table)
-
-    @property
-    def retries(self) -> int:
-        """How many further tries the model gets on each turn."""
-        return self._retries
-
-    @retries.setter
-    def retries(self, retries: int) -> None:
-        self._retries = checked_retries(retries)
 
     def _choose_actions(self, observations: Bits, masks: Bits) -> Integers:
         return self._checked_actions([self._card(*row) for row in zip(observations, masks, strict=True)], masks)
@@ -58,7 +50,7 @@ class TextAgent(BatchAgent):
             prompt = turn.prompt()
             with UserCode(f"the agent {self.name}"):
                 reply = self._ask(prompt)
-            card = turn.answer(reply, self._reader, self.counts)
+            card = turn.answer(reply, self.counts)
             if card is not None:
                 return card
         if self.game_table.on_illegal == "raise":

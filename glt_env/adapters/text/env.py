@@ -15,7 +15,6 @@ from ...envs.illegal import IllegalActionError
 from ..gym_env import Info, SeatEnv
 from ..seating import Opponents
 from .prompts import ReplyCounts, Turn, checked_retries
-from .replies import ReplyReader
 
 _LONGEST_PROMPT = 8192
 _LONGEST_SAMPLED_REPLY = 64
@@ -85,7 +84,6 @@ class TextEnv(SeatEnv[str, str]):
         self.action_space = AnyText(_LONGEST_SAMPLED_REPLY, min_length=0, charset=_ASCII)
         self._retries = checked_retries(retries)
         self._repeat_rules = one_of("repeat_rules", repeat_rules, (True, False))
-        self._reader = ReplyReader(self._table)
         self._counts = ReplyCounts()
 
     @fixed
@@ -109,7 +107,7 @@ class TextEnv(SeatEnv[str, str]):
         """Take the model's whole reply. The reward is all that the model is paid until its next turn."""
         self._require_turn()
         turn, reward = self._turn, 0.0
-        card = turn.answer(action, self._reader, self._counts)
+        card = turn.answer(action, self._counts)
         problem = turn.problem if card is None else ""
         if card is None and not turn.tries_left:
             if self.on_illegal == "raise":

@@ -1,19 +1,21 @@
 """One turn in words: the prompt, and what becomes of each reply to it."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
 from ..._checks import whole_number
 from ...display import words
+from ...display.scene import PHASES
 from ...engine.bits import Bits
-from ...engine.row import BIDDING, PASSING, PLAYING
+from ...engine.row import BIDDING
 from ...envs.illegal import broken_rule
 from ...games.table import Table
 from .replies import BadReplyError, ReplyReader
 
 MAX_RETRIES = 1000
-_VERBS = {PASSING: "pass", BIDDING: "bid", PLAYING: "play"}
+_reader_for = lru_cache(maxsize=32)(ReplyReader)
 _QUESTION = (
     'Which {noun} do you {verb}? Reply with just one of the legal {noun}s, alone or after "I {verb}". '
     "If you say anything else, put the {noun} that you choose between <answer> and </answer>."
@@ -55,17 +57,17 @@ class Turn:
             parts.append(f"{self.problem} Tries left before you forfeit the game: {self.tries_left}.")
         if self.legal_actions:
             noun = "number" if self._phase == BIDDING else "card"
-            parts.append(_QUESTION.format(noun=noun, verb=_VERBS[self._phase]))
+            parts.append(_QUESTION.format(noun=noun, verb=PHASES[self._phase]))
         return "\n\n".join(parts)
 
-    def answer(self, reply: str | None, reader: ReplyReader, counts: ReplyCounts) -> int | None:
+    def answer(self, reply: str | None, counts: ReplyCounts) -> int | None:
         """The legal action that the reply chooses. Otherwise None, and the reply uses up a try."""
         if not isinstance(reply, str | None):  # a chat API gives None for a reply that was filtered or cut off
             raise ValueError(f'a reply must be a string, such as "I play R7", not {reply!r:.80}')
         counts.replies += 1
         position, names = self._position[0], self._table.action_names
         try:
-            choice = reader.choice_in(reply or "", bidding=self._phase == BIDDING)
+            choice = _reader_for(self._table).choice_in(reply or "", bidding=self._phase == BIDDING)
         except BadReplyError as error:
             self.problem = str(error)
             counts.unreadable_replies += 1
@@ -73,7 +75,7 @@ class Turn:
             action = choice + int(position["first_action"])
             if action in self.legal_actions:
                 return action
-            move = f"{_VERBS[self._phase]} {choice if self._phase == BIDDING else names[action]}"
+            move = f"{PHASES[self._phase]} {choice if self._phase == BIDDING else names[action]}"
             self.problem = f"You cannot {move}: {broken_rule(self._table, position, action, you=True)}."
             counts.illegal_replies += 1
         self.tries_left -= 1
@@ -89,5 +91,5 @@ class Turn:
         )
 
 
-def checked_retries(retries: int) -> int:
+def checked_retries(retries: object) -> int:
     return whole_number("retries", retries, 0, MAX_RETRIES)

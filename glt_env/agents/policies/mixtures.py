@@ -10,17 +10,14 @@ from ..._checks import as_real, is_list
 from ..._seeds import derive_seed
 from ...engine.arrays import Floats
 from ...engine.bits import Bits
-from ...envs.base import EnvLike
-from ...envs.batch import BatchEnv
-from ...games.table import Table
+from ...envs.base import EnvLike, TableEnv
 from ...games.views import Detail
 from ...networks.network import Logits
 from ...solvers.endgame import RandomisedAgentError
 from ...worlds.listing import Worlds
 from ...worlds.weighing import OpponentModel, weigh
-from .. import factory
 from ..base import Agent, Probabilities, checked_positions
-from ..factory import AgentLike
+from ..factory import AgentLike, make_agent, table_of_agents
 from ..options import Option
 from ..search.base import SearchAgent
 from ..stateful import StatefulAgent
@@ -51,8 +48,8 @@ def mixture(
     # A linear program's zero can lie just below zero.
     if len(shares) != len(agents) or not (shares.min() > -1e-9 and 0 < shares.sum() < np.inf):
         raise ValueError(f"weights must be {len(agents)} numbers, none negative and not all zero, not {weights!r}")
-    env = BatchEnv(Table(**factory.game_options(*agents, **game_options)), 1)
-    members = [factory.make_agent(agent, env) for agent in agents]
+    env = TableEnv(table_of_agents(agents, game_options))
+    members = [make_agent(agent, env) for agent in agents]
     for member in members:
         if isinstance(member, StatefulAgent):
             member._refuse("be a member of a mixture")

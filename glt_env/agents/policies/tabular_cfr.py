@@ -8,8 +8,7 @@ from typing import Any
 from ..._checks import checked_seed, whole_number
 from ..._jobs import progress_bar
 from ...engine.arrays import Floats
-from ...envs.base import EnvLike, table_of
-from ...envs.batch import BatchEnv
+from ...envs.base import EnvLike, TableEnv, table_of
 from ...games.table import Table
 from ...networks.file import PolicyFile
 from ...solvers.cfr import StrategyTable, discounted_cfr
@@ -62,18 +61,14 @@ def solve(
     table = Table(**game_options)
     require_margin(table)
     seed, iterations = checked_seed(seed), whole_number("iterations", iterations, 1, MAX_ITERATIONS)
-    return TabularPolicy(BatchEnv(table, 1), seed, _solved_file(table, iterations, progress))
+    return TabularPolicy(TableEnv(table), seed, _solved_file(table, iterations, progress))
 
 
 def cfr(env: EnvLike, seed: int | None, iterations: int = DEFAULT_ITERATIONS, sample: bool = True) -> TabularPolicy:
     """The agent `cfr`. A command may make one agent many times, so the latest solution is kept."""
     iterations = whole_number("iterations", iterations, 1, MAX_ITERATIONS)
-    return TabularPolicy(
-        env,
-        seed,
-        _kept_file(table_of(env).replace(num_hands=None, reward="margin", on_illegal="raise"), iterations),
-        sample,
-    )
+    table = table_of(env).replace(num_hands=None, reward="margin", on_illegal="raise")
+    return TabularPolicy(env, seed, _kept_file(table, iterations), sample)
 
 
 @lru_cache(maxsize=1)

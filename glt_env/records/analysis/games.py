@@ -10,15 +10,15 @@ from itertools import chain, islice
 import numpy as np
 
 from ..._checks import as_integer, checked_seed, whole_number
-from ..._jobs import map_in_threads, progress_bar, thread_count
+from ..._jobs import map_in_threads, progress_bar
 from ..._seeds import derive_seed
-from ...agents.base import users_code
-from ...agents.factory import AgentLike, make_agent
+from ...agents.base import threads_for, users_code
+from ...agents.factory import AgentLike, agent_at
 from ...agents.search.base import SearchAgent
 from ...display import words
+from ...display.scene import PHASES
 from ...engine.arrays import Floats, Integers
-from ...engine.row import BIDDING, PASSING, PLAYING
-from ...envs.batch import BatchEnv
+from ...engine.row import PLAYING
 from ...envs.simulator import Simulator
 from ...games.table import Table
 from ...networks.shipped import NoPolicyError, shipped_path
@@ -29,7 +29,6 @@ from .results import Analysis, Decision
 
 MAX_SEARCHES = 10_000
 DECISIONS_IN_A_TASK = 8
-_PHASES = {PASSING: "pass", BIDDING: "bid", PLAYING: "play"}
 
 
 def analyse(
@@ -66,9 +65,7 @@ def analyse(
     tables = [table_for(record.options, record.game_version) for record in games]
     agent = _default_search(set(tables)) if agent is None else agent
     searchers = {table: search_agent(agent, table) for table in dict.fromkeys(tables)}
-    workers = thread_count(threads)
-    if not all(searcher.thread_safe for searcher in searchers.values()):
-        workers = 1
+    workers = threads_for(searchers.values(), threads)
 
     hands: Counter[str] = Counter()
     total = 0
@@ -85,8 +82,8 @@ def analyse(
             positions = positions_of(record)
             moves = _decisions_of(positions, seats[game])
             for start in range(0, len(moves), DECISIONS_IN_A_TASK):
-                searcher = searchers[tables[game]]._with_seed(derive_seed(seed, f"analysis of game {game}", start))
-                searcher.abandoned = cancelled
+                own_seed = derive_seed(seed, f"analysis of game {game}", start)
+                searcher = searchers[tables[game]]._with_seed(own_seed, cancelled)
                 part = moves[start : start + DECISIONS_IN_A_TASK]
                 yield partial(_judge, game, record, part, positions.before.take(part), searcher, searches)
 
@@ -112,7 +109,7 @@ def _default_search(tables: Iterable[Table]) -> str:
 
 
 def search_agent(spec: AgentLike, table: Table) -> SearchAgent:
-    agent = make_agent(spec, BatchEnv(table, 1))
+    agent = agent_at(table, spec)
     if not isinstance(agent, SearchAgent):
         raise ValueError(f"{agent.name} does not search, so it cannot value cards. Use expert, pimc or ismcts.")
     return agent
@@ -146,7 +143,7 @@ def _judge(
             move=move,
             hand=int(row["hands_done"]) + 1,
             trick=int(row["tricks_done"]) + 1 if row["phase"] == PLAYING else 0,
-            phase=_PHASES[int(row["phase"])],
+            phase=PHASES[int(row["phase"])],
             player=int(row["turn"]),
             name=record.agents[row["turn"]],
             position=words.describe(table, view),

@@ -2,8 +2,7 @@
 
 import math
 import textwrap
-from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, TypeVar
 
@@ -115,13 +114,12 @@ class Analysis(Result):
 
     def by_player(self) -> dict[str, TotalLoss]:
         """The total loss of each name in the records, over all the seats that it held."""
-        groups = self._grouped(lambda decision: decision.name)
-        return {name: self._total(groups[name], hands) for name, hands in self.hands.items()}
+        return {name: self._total("name", name, hands) for name, hands in self.hands.items()}
 
     def by_trick(self) -> dict[int, TotalLoss]:
         """The total loss in each trick of a hand, by its number from 1. Passes and bids are under 0."""
-        groups = self._grouped(lambda decision: decision.trick)
-        return {trick: self._total(groups[trick], sum(self.hands.values())) for trick in sorted(groups)}
+        tricks = sorted({decision.trick for decision in self.decisions})
+        return {trick: self._total("trick", trick, sum(self.hands.values())) for trick in tricks}
 
     def to_rows(self) -> list[Row]:
         """A row for each decision, without its position and its cards' values."""
@@ -173,13 +171,9 @@ class Analysis(Result):
     def _total_tables(self) -> list[TextTable]:
         return [_total_table("Player", self.by_player()), _total_table("Trick", self.by_trick())]
 
-    def _grouped(self, key: Callable[[Decision], Key]) -> dict[Key, list[Decision]]:
-        groups = defaultdict(list)
-        for decision in self.decisions:
-            groups[key(decision)].append(decision)
-        return groups
-
-    def _total(self, decisions: Sequence[Decision], hands: int) -> TotalLoss:
+    def _total(self, field: str, value: object, hands: int) -> TotalLoss:
+        """Over the decisions in which the field has that value."""
+        decisions = [decision for decision in self.decisions if getattr(decision, field) == value]
         loss = math.fsum(decision.loss for decision in decisions)
         noise = [Variance(decision.standard_error**2, self.searches - 1) for decision in decisions]
         mistakes = sum(decision.is_mistake for decision in decisions)
