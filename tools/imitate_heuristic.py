@@ -12,8 +12,8 @@ import training
 
 GAMES = {"oh_hell": 512, "spades": 256}
 """With the hands in an update."""
-SMOOTHING = 0.15
-"""The share of each target that is spread over all legal actions, which leaves the next run something to explore."""
+SMOOTHING = 0.03
+"""The share of each target that is spread over all legal actions, to explore with. More would spoil most nils."""
 
 
 class Imitation(training.Algorithm):
