@@ -4,6 +4,7 @@ From scratch, self-play gives up a rare bid, such as nil, before it has learned 
 """
 
 import sys
+from typing import Any
 
 import torch
 
@@ -33,5 +34,11 @@ class Imitation(training.Algorithm):
 
 if __name__ == "__main__":
     for game in sys.argv[1:] or GAMES:
-        settings = {"games": GAMES[game], "steps": 1_500_000, "depth": 3, "eval_against": (), "threads": 1}
+        settings: dict[str, Any] = {
+            "games": GAMES[game],
+            "steps": 1_500_000,
+            "depth": 3,
+            "eval_against": (),
+            "threads": 1,
+        }
         training.train(training.Config(game=game, out=f"runs/{game}-imitation", **settings), algorithm=Imitation)
