@@ -17,16 +17,21 @@ _BOXED = re.compile(r"\\boxed\s*\{((?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*)\}")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<![:\s])[^\S\n]*\n\s*")
 _CHOICE = re.compile(
     r"""
-    (?: (?: ^ | [,;:]\ | \b(?:so|and|but|therefore|I\ think)\  )
-        (?: I (?:'ll | \ will | (?:'d|\ would) (?!.*\b(?:but|if)\b) | '?\ ?a?m (?:\ going\ to)?
-                | \ (?:must | (?:have|want|choose|decide)\ to) )?\  | let's\ )?
-        (?:play|lead|choose|pick|select|discard|pass|bid|go\ with|(?:play|lead|pass|bidd)ing|going\ with) :?[ ]
+    (?: (?: (?: ^ | [,;:]\ | \b(?:so|and|but|therefore|I\ think)\  )
+            (?: I (?:'ll | \ will | (?:'d|\ would|\ should) (?:\ like\ to)? (?!.*\b(?:but|if)\b)
+                    | '?\ ?a?m (?:\ going\ to)? | \ (?:must | (?:have|want|choose|decide)\ to) )?\  | let's\ )
+          | (?: ^ | \bso,?\ ) (?!\w+ing) )  # an order, as in "Play R7"
+        (?:play|lead|choose|pick|select|discard|pass|bid|(?:play|lead|pass|bidd)ing
+          | (?:go|going|lead|follow(?:\ suit)?)\ with) :?[ ]
       | (?: ^ | [,;]\ | \bso\ ) (?:my\ |the\ )? (?:final\ |best\ )?
         (?:answer|choice|card|move|play|bid) (?:\ is:?|:)[ ]
     )
-    (?:the\ |my\ )? (?:card\ )? § (?:\ (?:card|tricks?|now|here|this\ (?:turn|trick|time)))?
-    (?: [.!]*$ | [\ ,;:(\u2013\u2014-]+ (?:because|since|as|to|so|which|it|my|the|hoping|and(?!\ then)|in\ order)\b )
-    | (?: ^ | \bso,?\ ) (?:the\ )? § (?: [.!]*$ | [\ ,(]+ (?:because|since|as|to)\b )
+    (?:the\ |my\ )? (?:card\ )? § (?:\ (?:card|tricks?|now|here|(?:in\ )?this\ (?:turn|trick|time)))?
+    (?: [.!]*$
+      | [\ ,;:(\u2013\u2014-]+ (?:because|since|as|to|for|so|which|it|my|the|[a-z]+ing|and(?!\ then)|in\ order)\b )
+    # With no "I", the card may be the subject of a verdict, as in "R7 to start would be a mistake".
+    | (?: ^ | \b(?:so|ok|okay),?\ ) (?:(?:play|lead|pass|bidd)ing\ | going\ with\ )? (?:the\ )? §
+      (?: [.!]*$ | [\ ,(]+ (?:because|since|as\ (?:it|I))\b )
     | (?: ^ | ,\ ) (?:the\ )? § \ (?: it\ is | is\ my\ (?:answer|choice|move|play|bid) ) \b
     """,
     re.IGNORECASE | re.VERBOSE,
