@@ -8,6 +8,7 @@ import pytest
 
 import glt_env
 from glt_env import Deck, TrickGame, count_cards
+from glt_env.games import registry
 from tests.solvers.obvious import Quirky, expected_margin, table
 
 SIX, SEVEN = Deck(["Clubs", "Hearts"], "234"), Deck(["Clubs", "Hearts"], "2345", without=["5H"])
@@ -144,3 +145,15 @@ def test_the_endgame_gain_works_on_a_full_deck_whose_worlds_can_be_counted(optio
     late = glt_env.endgame_gain("heuristic", samples=10, **options)
     assert late.tricks == 3
     assert 0 <= late.gain < late.gain_ci[1]
+
+
+def test_cfr_solves_every_hand_of_a_long_game_whose_rules_read_the_hands_number(monkeypatch):
+    def turnabout():
+        def score(hand, seat):
+            return 3 - hand.tricks_won[seat] if hand.number % 2 else hand.tricks_won[seat]
+
+        deck = glt_env.Deck(suits=["Cups", "Swords"], ranks="123")
+        return glt_env.TrickGame(deck=deck, players=2, hand_size=3, score=score, score_range=(0, 3))
+
+    monkeypatch.setitem(registry.GAMES, "turnabout", registry.RegisteredGame(turnabout))
+    assert glt_env.evaluate("cfr:iterations=20", "random", 50, game="turnabout", num_hands=5).margin_ci[0] > 0

@@ -40,7 +40,10 @@ class TabularNetwork(Network):
         keys, choices = views(positions)
         probabilities, found = self._strategy.look_up(keys, masks != 0)
         if not found[choices > 1].all():
-            raise ValueError("this tabular policy has no row for an observation. Make it again with glt_env.solve.")
+            raise ValueError(
+                "this tabular policy has no row for an observation. Make it again with glt_env.solve, and with this "
+                "game's options, num_hands included."
+            )
         return logits_of(np.where(found[:, None], probabilities, masks))
 
 

@@ -47,7 +47,8 @@ def solve(
     """Solve one hand of a small deck with discounted CFR (Brown and Sandholm, 2019), for the margin.
 
     With two players the result converges to a Nash equilibrium. With more there is no such guarantee, so check it with
-    `nash_conv`. The policy plays every hand of a longer game in the same way, whatever the totals.
+    `nash_conv`. The policy plays every hand of a longer game in the same way, whatever the totals. Where the
+    rules read the hand's number, it has a solution for each of `num_hands` hands.
 
     Args:
         iterations: each one updates every player over the whole tree.
@@ -67,7 +68,9 @@ def solve(
 def cfr(env: EnvLike, seed: int | None, iterations: int = DEFAULT_ITERATIONS, sample: bool = True) -> TabularPolicy:
     """The agent `cfr`. A command may make one agent many times, so the latest solution is kept."""
     iterations = whole_number("iterations", iterations, 1, MAX_ITERATIONS)
-    table = table_of(env).replace(num_hands=None, reward="margin", on_illegal="raise")
+    table = table_of(env)
+    hands = table.num_hands if table.description.reads_hand_number else None  # otherwise one solution serves any length
+    table = table.replace(num_hands=hands, reward="margin", on_illegal="raise")
     return TabularPolicy(env, seed, _kept_file(table, iterations), sample)
 
 
