@@ -10,7 +10,7 @@ from gymnasium.utils.env_checker import check_env, data_equivalence
 
 import glt_env
 from glt_env.adapters.registration import IDS
-from glt_env.games.registry import game_names
+from glt_env.games.registry import BUILT_IN_NAMES
 from tests.adapters.players import Cheat, highest_card, lowest_card
 from tests.tables import every_table
 
@@ -28,7 +28,7 @@ def episode(env, **reset):
 
 
 def test_every_game_has_ids():
-    assert list(IDS) == game_names()
+    assert list(IDS) == list(BUILT_IN_NAMES)
     assert gymnasium.make("GoodLittleTricks-v0").unwrapped.game == "glt"
     assert gymnasium.make("Greem-v0").unwrapped.game == "greem"
 
