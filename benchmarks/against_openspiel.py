@@ -11,9 +11,6 @@ import pyspiel
 import tyro
 
 import glt_env
-from glt_env.arena.statistics import surprising_margin
-from glt_env.envs.base import table_of
-from glt_env.results.intervals import Moments, mean_interval
 
 PLAYERS, CARDS, RANKS = 4, 52, 13
 # For each game: our options, OpenSpiel's, its chance moves before the deal, and the cards in a hand.
@@ -26,24 +23,22 @@ TABLES: dict[str, tuple[dict[str, Any], dict[str, int], list[int], int]] = {
 def main(
     game: Literal["hearts", "oh_hell"], agent: str = "ppo", deals: int = 200, simulations: int = 1000, seed: int = 1
 ) -> None:
-    """Print the agent's margin in points a hand. With the defaults, it takes about ten minutes on one core.
+    """Print the agent's margin with its 95% interval. With the defaults, it takes some minutes.
 
     Args:
-        deals: each is played from every seat.
+        deals: each is played from every seat. The interval is the normal one, which needs 50 or so.
         simulations: for each of a bot's moves, with random rollouts.
     """
     env = glt_env.env(game, num_hands=1, **TABLES[game][0])
-    player, random, margins = glt_env.make_agent(agent, env, seed), np.random.default_rng(seed), Moments()
+    player, random, margins = glt_env.make_agent(agent, env, seed), np.random.default_rng(seed), []
     evaluator = pyspiel.RandomRolloutEvaluator(1, seed)  # the bot does not keep it alive
     most_visited = pyspiel.ISMCTSFinalPolicyType.MAX_VISIT_COUNT
     bot = pyspiel.ISMCTSBot(seed, evaluator, 10.0, simulations, -1, most_visited, False, False)
     for _ in range(deals):
         deal = random.permutation(CARDS).tolist()
-        margins.add(np.mean([[margin(game, env, deal, seat, player, bot)] for seat in range(PLAYERS)], axis=0))
-    low, high = mean_interval(margins, surprising_margin(table_of(env)))
-    print(
-        f"{agent} v ISMCTS in {game}: {margins.mean:+.2f} points a hand (95%: {low:+.2f} to {high:+.2f}), {deals} deals"
-    )
+        margins.append(np.mean([margin(game, env, deal, seat, player, bot) for seat in range(PLAYERS)]))
+    mean, half_width = np.mean(margins), 1.96 * np.std(margins, ddof=1) / np.sqrt(deals)
+    print(f"{agent} v ISMCTS in {game}: {mean:+.2f} ±{half_width:.2f} points a hand, over {deals} deals")
 
 
 def margin(game: str, env: glt_env.Env, deal: list[int], seat: int, player: glt_env.Agent, bot: Any) -> float:
