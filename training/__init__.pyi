@@ -4,8 +4,8 @@ from .algorithms.dmc import DMC as DMC
 from .algorithms.mmd import MMD as MMD
 from .algorithms.ppo import PPO as PPO
 from .algorithms.trajectories import Trajectories as Trajectories
-from .attacks import Exploitability as Exploitability
-from .attacks import exploit as exploit
+from .attacks.measures import exploit as exploit
+from .attacks.report import Exploitability as Exploitability
 from .config.files import load_config as load_config
 from .config.settings import Config as Config
 from .networks.files import load_policy as load_policy

@@ -61,9 +61,6 @@ class Collector:
     ) -> None:
         self._env, self._pool, self._objective = env, pool, objective
         self._reward_scale, self._hand_cycle = np.float32(reward_scale), hand_cycle
-        self._team_of = np.empty(env.num_players, np.int64)
-        for team, seats in enumerate(env.teams):
-            self._team_of[list(seats)] = team
         self.moves = 0
         """The players' moves in the last rollout, forced ones included."""
 
@@ -71,7 +68,8 @@ class Collector:
     def collect(self, model: Model, progress: float, seed: int, cancelled: Event) -> Rollout | None:
         """All that happens follows from the seed and the weights. Returns None if the learner never had a choice."""
         env, random = self._env, np.random.default_rng(glt_env.derive_seed(seed, "choices"))
-        teams = self._team_of[(np.arange(len(env)) + random.integers(env.num_players)) % env.num_players]
+        teams = len(env.teams)  # partners sit that many seats apart
+        own_team = (np.arange(len(env)) + random.integers(env.num_players)) % teams
         lineup, start = self._pool.draw(len(env), seed), self._start(seed, random)
         shaping = WinShaping(env) if reads_totals(env.options) else None
         step, steps, choices, self.moves = env.reset(*start), [], [], 0
@@ -80,7 +78,7 @@ class Collector:
                 raise CancelledError
             movers, actions = step.player.copy(), step.action_mask.argmax(axis=1).astype(np.int64)
             has_choice = np.count_nonzero(step.action_mask, axis=1) > 1
-            learners = has_choice & (lineup[SELF] | (self._team_of[movers] == teams))
+            learners = has_choice & (lineup[SELF] | (movers % teams == own_team))
             opponents = has_choice & ~learners
             for name, agent in self._pool.agents.items():
                 if (games := opponents & lineup[name]).any():

@@ -34,7 +34,7 @@ class Trajectories:
     """[turns, games]: an action's probability without `Config.exploration`, over that with it. Otherwise 1."""
 
     def __init__(self, decisions: Decisions, fields: dict[str, Tensor]) -> None:
-        self._decisions = decisions
+        self._decisions, self._by_turn = decisions, decisions.by_turn
         vars(self).update(fields)
 
     @cached_property
@@ -80,6 +80,3 @@ class Trajectories:
         values = torch.empty_like(output.values).scatter_(1, decisions.seats, output.values)
         extras = tuple(self._by_turn(part) if isinstance(part, Tensor) else part for part in output.extras)
         return Output(self._by_turn(output.log_policy), self._by_turn(values), extras, self._by_turn(output.logits))
-
-    def _by_turn(self, rows: Tensor, among: Tensor | slice = slice(None)) -> Tensor:
-        return self._decisions.by_turn(rows, among)

@@ -11,6 +11,8 @@ from typing import Any, TypeVar
 
 import glt_env
 
+from ..outputs import write
+
 NAME, FORMAT, VERSION = "exploit.json", "glt-env exploit", 2
 TRIAL_GAMES = 4
 
@@ -50,8 +52,7 @@ class Journal:
         if self._path is not None:
             self._path.parent.mkdir(parents=True, exist_ok=True)
             contents = {"settings": self._settings, "identity": self._identity, "results": self._results}
-            with glt_env.atomic_write(self._path) as file:
-                file.write(json.dumps({"format": FORMAT, "version": VERSION, **contents}, indent=2).encode() + b"\n")
+            write(self._path, json.dumps({"format": FORMAT, "version": VERSION, **contents}, indent=2).encode() + b"\n")
 
     def _read(self, path: Path) -> None:
         try:

@@ -3,19 +3,19 @@
 import copy
 import os
 import sys
-import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
-from itertools import count
 from pathlib import Path
 from typing import Any
 
 import glt_env
 
 from ..config.agents import with_absolute_paths, with_named_objects
+from ..config.games import with_game
 from ..config.settings import Config
+from ..outputs import new_folders
 from ..run.launch import resume, train
 from ..run.reading import Run
 from ..terminal import printable
@@ -100,7 +100,7 @@ def exploit(
 
     folder = None if out is None else Path(out).expanduser()
     if folder is None and "best-response" in measures:
-        folder = _new_folder()
+        folder = next(new_folders("exploit"))
     settings = {"agent": target.name, "agent_sha256": target.sha256, "measures": measures, "seed": seed}
     settings |= {**game, **budget, "game_version": env.game_version}
     journal = Journal(folder, settings, identity_of(agent, target, game) if folder else {})
@@ -121,7 +121,7 @@ def exploit(
         # Training comes first, because a run must start in an empty folder.
         if folder is not None and "best-response" in measures:
             config = Config(against=agent, steps=budget["steps"], seed=seed, init=budget["init"], threads=threads)
-            run = _train_best_response(_for_game(config, game), folder, journal, progress)
+            run = _train_best_response(with_game(config, game), folder, journal, progress)
             attackers[BEST_RESPONSE] = glt_env.make_agent(run.path, env)
         if "search" in measures:
             search = {"policy": budget["init"] if run is None else run.path, "worlds": budget["worlds"]}
@@ -160,19 +160,6 @@ def exploit(
         run=None if run is None else run.path,
         notes=tuple(dict.fromkeys(notes)),
     )
-
-
-def _new_folder() -> Path:
-    name = f"exploit-{time.strftime('%Y%m%d-%H%M%S')}"
-    folders = (Path("runs", f"{name}-{copy}" if copy > 1 else name) for copy in count(1))
-    return next(folder for folder in folders if not folder.exists())
-
-
-def _for_game(config: Config, game: dict[str, Any]) -> Config:
-    """The options that have no field of their own are the config's `rules`."""
-    fields = {name: value for name, value in game.items() if name == "reward" or hasattr(glt_env.GameOptions, name)}
-    rules = {name: value for name, value in game.items() if name not in {"on_illegal", *fields}}
-    return replace(config, **fields, rules=rules or None)
 
 
 def _train_best_response(config: Config, folder: Path, journal: Journal, progress: bool) -> Run:

@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 
 import glt_env
 
+from ..terminal import figure
+
 NASH_CONV, ENDGAME, BEST_RESPONSE, SEARCH = "NashConv", "endgame", "best response", "search"
 LIKELIEST, SAMPLED, AS_IT_PLAYS = "likeliest card", "sampled", ""
 
@@ -82,8 +84,6 @@ class Exploitability(glt_env.Result):
         return [{"agent": self.agent, **found._asdict()} for found in self.findings]
 
     def __repr__(self) -> str:
-        strongest = self.strongest
-        amount = "exactly" if strongest.measure == NASH_CONV else "at least"
-        return (
-            f"<Exploitability of {self.agent}: {amount} {self.lower_bound:.3f} points a hand, by {strongest.measure}>"
-        )
+        measure, gain = self.strongest.measure, figure(self.lower_bound, 3)
+        amount = "exactly" if measure == NASH_CONV else "at least"
+        return f"<Exploitability of {self.agent}: {amount} {gain} points a hand, by {measure}>"

@@ -33,11 +33,10 @@ class MeasuringOptions:
     """Print JSON in place of the table."""
 
 
-@dataclass(kw_only=True, frozen=True)
-class MatchOptions(MeasuringOptions, glt_env.GameOptions):
-    def arguments(self) -> dict[str, Any]:
-        """These flags as keyword arguments for the function that does the command's work."""
-        return {"seed": self.seed, "threads": self.threads, **self.given_game_options()}
+def keywords(options: glt_env.GameOptions, but: Collection[str] = ()) -> dict[str, Any]:
+    """A command's flags as the keyword arguments of the function that does its work, which has the same names."""
+    left_out = {*vars(glt_env.GameOptions()), "json", *but}
+    return {name: value for name, value in vars(options).items() if name not in left_out} | options.given_game_options()
 
 
 def to_json(report: Mapping[str, object]) -> str:

@@ -5,12 +5,12 @@ from typing import Annotated, Literal
 
 import glt_env
 
-from .common import MatchOptions, named_groups, to_json
+from .common import MeasuringOptions, keywords, named_groups, to_json
 from .flags import Placeholder, parse
 
 
 @dataclass(kw_only=True, frozen=True)
-class Options(MatchOptions):
+class Options(MeasuringOptions, glt_env.GameOptions):
     """Compare groups of runs, with one run for each seed. Every run plays the same opponent on the same deals, and the
     intervals count both the seeds and the deals. The game options default to those of the first run."""
 
@@ -34,15 +34,8 @@ def main(argv: list[str]) -> None:
         raise ValueError("name the runs to compare, as in: glt compare --group ppo runs/ppo-* --group mine runs/mine-*")
     if options.json and options.format not in (None, "json"):
         raise ValueError(f"--json and --format {options.format} ask for different things. Keep one of them.")
-    comparison = glt_env.compare(
-        named_groups(options.group),
-        options.against,
-        options.games,
-        sample=options.sample,
-        nash_conv=options.nash_conv,
-        progress=True,
-        **options.arguments(),
-    )
+    groups = named_groups(options.group)
+    comparison = glt_env.compare(groups, progress=True, **keywords(options, but=("group", "format")))
     match "json" if options.json else options.format:
         case "json":
             print(to_json(comparison.to_dict()))

@@ -7,22 +7,22 @@ from typing import Annotated
 
 import glt_env
 
-from ..outputs import check_replaceable
+from ..outputs import check_replaceable, write
 from ..terminal import printable
-from .common import MatchOptions, to_json
+from .common import MeasuringOptions, keywords, to_json
 from .flags import Placeholder, Positional, parse
 
 CSV_START = rb'(\xef\xbb\xbf)?"?agent"?[,;]"?checkpoint\b'
 
 
 @dataclass(kw_only=True, frozen=True)
-class Options(MatchOptions):
+class Options(MeasuringOptions, glt_env.GameOptions):
     """Measure each agent in one seat or team, with each opponent in all the other seats. Every game is played once
     from every seat, and all the agents get the same deals. The game options default to the first stored policy's."""
 
     agents: Positional[tuple[str, ...]]
     """One or more of: a built-in agent such as heuristic or ppo, a run folder, a policy file, or py:module:name."""
-    against: Annotated[tuple[str, ...], Placeholder("AGENT")] = ()
+    against: Annotated[tuple[str, ...] | None, Placeholder("AGENT")] = None
     """The opponents. By default random, and heuristic if the game has one."""
     partner: Annotated[str | None, Placeholder("AGENT")] = None
     """In a team game, the agent that sits beside each agent. By default, an agent fills its whole team."""
@@ -44,23 +44,12 @@ def main(argv: list[str]) -> None:
         check_replaceable(options.csv, "a CSV file from glt evaluate", CSV_START)
     if options.csv and options.record and options.csv.resolve() == options.record.resolve():
         raise ValueError(f"--csv and --record both name {options.csv}. Give each a file of its own.")
-    results = glt_env.evaluate_many(
-        options.agents,
-        options.against or None,
-        options.games,
-        partner=options.partner,
-        checkpoints=options.checkpoints,
-        record=options.record,
-        progress=True,
-        on_illegal=options.on_illegal,
-        **options.arguments(),
-    )
+    results = glt_env.evaluate_many(progress=True, **keywords(options, but=["csv"]))
     print(to_json(results.to_dict()) if options.json else results)
 
     messages = sys.stderr if options.json else sys.stdout
     if options.csv:
-        with glt_env.atomic_write(options.csv) as file:
-            file.write(results.to_csv().encode())
+        write(options.csv, results.to_csv().encode())
         print(printable(f"Wrote {options.csv}."), file=messages)
     if options.record:
         added = len(results.results) * options.games * results.options["num_players"]

@@ -33,11 +33,6 @@ def shipped_policy(env: glt_env.Env) -> str | None:
         return None
 
 
-def default_search(*envs: glt_env.Env) -> str:
-    """`expert` if each of the tables has the shipped policy that it needs, and otherwise `pimc`."""
-    return "expert" if all(map(shipped_policy, envs)) else "pimc"
-
-
 def make_search(spec: str, env: glt_env.Env, seed: int) -> glt_env.SearchAgent:
     agent = glt_env.make_agent(spec, env, glt_env.derive_seed(seed, "search"))
     if not isinstance(agent, glt_env.SearchAgent):
@@ -56,28 +51,45 @@ def seat_agents(specs: Sequence[str], seats: int, env: glt_env.Env, seed: int, f
     ]
 
 
-def begin(env: glt_env.Env, seed: int, seated: Mapping[str, glt_env.Agent]) -> None:
-    """Start a game, and tell the agents that remember."""
-    env.reset(seed=seed)
-    for agent in seated.values():
-        if isinstance(agent, glt_env.StatefulAgent):
+class SeatedGame:
+    """One game from its seed, with agents in some or all of the seats. Those that remember are kept informed."""
+
+    def __init__(self, env: glt_env.Env, seed: int, agents: Mapping[str, glt_env.Agent]) -> None:
+        self.env, self.seed, self.agents = env, glt_env.derive_seed(seed, "deals"), agents
+        self._stateful = {player: agent for player, agent in agents.items() if isinstance(agent, glt_env.StatefulAgent)}
+        self.moves: list[int] = []
+        self.go_back(0)
+
+    def go_back(self, moves: int) -> None:
+        """Start again, and make that many of the moves once more."""
+        kept, self.moves = self.moves[:moves], []
+        self.env.reset(seed=self.seed)
+        for agent in self._stateful.values():
             with _code_of(agent):
                 agent.begin_game()
+        for action in kept:
+            if self.env.agent_selection in self._stateful:
+                self.choice()  # so that it remembers this turn again
+            self.play(action)
 
+    def choice(self, adviser: glt_env.Agent | None = None) -> int:
+        """What the agent on turn would do, or an adviser in its place."""
+        agent = self.agents[self.env.agent_selection] if adviser is None else adviser
+        with _code_of(agent):
+            return agent.act(self.env.observe(self.env.agent_selection))
 
-def choice_of(agent: glt_env.Agent, env: glt_env.Env) -> int:
-    """The agent's action for the player on turn."""
-    with _code_of(agent):
-        return agent.act(env.observe(env.agent_selection))
-
-
-def step(env: glt_env.Env, seated: Mapping[str, glt_env.Agent], action: int) -> None:
-    """Make a move, and show a hand that it finishes to the agents that remember."""
-    for player, agent in seated.items():
-        if isinstance(agent, glt_env.StatefulAgent):
+    def play(self, action: int) -> None:
+        for player, agent in self._stateful.items():
             with _code_of(agent):
-                agent.before_step(env, player, action)
-    env.step(action)
+                agent.before_step(self.env, player, action)
+        self.env.step(action)
+        self.moves.append(action)
+
+    def names(self, person: str = "human") -> list[str]:
+        return [self.agents[player].name if player in self.agents else person for player in self.env.possible_agents]
+
+    def record(self) -> glt_env.GameRecord:
+        return glt_env.GameRecord.from_seed(self.env.options, self.seed, self.moves, self.names())
 
 
 def _code_of(agent: glt_env.Agent) -> glt_env.UserCode:

@@ -17,7 +17,7 @@ import glt_env
 from ..interrupts import COMMAND
 from ..terminal import console, printable
 from .flags import Placeholder, parse
-from .lineup import begin, can_play, choice_of, default_player, default_search, make_search, seat_agents, step
+from .lineup import SeatedGame, can_play, default_player, make_search, seat_agents, shipped_policy
 
 WIDTH = 79
 SEARCHES_IN_A_HINT = 8
@@ -93,14 +93,13 @@ class TerminalGame:
         if options.partner is not None and len(team) == 1:
             raise ValueError(f"{env.game} has no teams, so leave --partner out")
         default = cache(lambda: default_player(env))
-        self._env, self._seed, self._seat = env, glt_env.derive_seed(seed, "deals"), options.seat
-        self._you = players[self._seat]
+        self._env, self._seat, self._you = env, options.seat, players[options.seat]
         opposing = [player for player in players[self._seat :] + players[: self._seat] if player not in team]
         opponents = seat_agents(options.against or [default()], len(opposing), env, seed, "--against")
-        self._others = dict(zip(opposing, opponents, strict=True))
+        others = dict(zip(opposing, opponents, strict=True))
         for player in set(team) - {self._you}:
             partner = default() if options.partner is None else options.partner
-            self._others[player] = glt_env.make_agent(partner, env, glt_env.derive_seed(seed, "partner"))
+            others[player] = glt_env.make_agent(partner, env, glt_env.derive_seed(seed, "partner"))
 
         hint = default() if options.hint is None else options.hint
         self._adviser = glt_env.make_agent(hint, env, glt_env.derive_seed(seed, "hint"))
@@ -110,32 +109,28 @@ class TerminalGame:
         if options.search is None and isinstance(self._adviser, glt_env.SearchAgent):
             self._searcher = self._adviser
         elif options.search is not None or options.review or can_play("pimc", env):
-            self._searcher = make_search(default_search(env) if options.search is None else options.search, env, seed)
-        self._names = [self._others[agent].name if agent != self._you else "You" for agent in env.possible_agents]
-        self._moves: list[int] = []
-        self._your_moves: list[int] = []  # where your cards are in `_moves`
+            usual = "expert" if shipped_policy(env) else "pimc"
+            self._searcher = make_search(usual if options.search is None else options.search, env, seed)
+        self._game = SeatedGame(env, seed, others)
+        self._names = self._game.names("You")
+        self._your_moves: list[int] = []  # their places among the game's moves
         self._console = console()
         self._console.width = min(self._console.width, WIDTH)
 
     def run(self) -> None:
         """Play until the game ends or the player quits."""
         env = self._env
-        begin(env, self._seed, self._others)
         self._help()
         self.say("")
         while not env.terminations[self._you]:
             if env.agent_selection != self._you:
-                self._play(choice_of(self._others[env.agent_selection], env))
+                self._play(self._game.choice())
             elif not self._your_turn():
                 return
         self._show_table()
 
-    def record(self) -> glt_env.GameRecord:
-        names = ["human" if agent == self._you else self._others[agent].name for agent in self._env.possible_agents]
-        return glt_env.GameRecord.from_seed(self._env.options, self._seed, self._moves, names)
-
     def leave(self, path: Path | None) -> None:
-        record = self.record()
+        record = self._game.record()
         if not record.finished:
             self.say("\nYou left the game.")
         if path and record.moves:
@@ -147,7 +142,7 @@ class TerminalGame:
         if self._searcher is None:
             self.say("No search can play this game, so there is no review.")
             return
-        analysis = glt_env.analyse(self.record(), self._searcher, players=[self._seat], seed=self._seed)
+        analysis = glt_env.analyse(self._game.record(), self._searcher, players=[self._seat], seed=self._game.seed)
         if not analysis.decisions:
             self.say("\nYou have made no decision to review yet.")
             return
@@ -200,7 +195,7 @@ class TerminalGame:
 
     def _try(self, typed: str, task: str) -> bool:
         """Make the typed move, or say why it cannot be made and return False."""
-        env, place = self._env, len(self._moves)
+        env, place = self._env, len(self._game.moves)
         try:
             action = env.parse_card(typed) if task == "card" else self._parse_bid(typed)
         except ValueError as error:
@@ -224,22 +219,16 @@ class TerminalGame:
 
     def _play(self, action: int) -> None:
         events = self._env.narrate(action, self._names)
-        step(self._env, self._others, action)
-        self._moves.append(action)
+        self._game.play(action)
         self.say(events)
 
     def _undo(self) -> bool:
         if not self._your_moves:
             self.say("You have played no card yet.")
             return False
-        env, place = self._env, self._your_moves.pop()
-        self.say(f"You took back {env.action_names[self._moves[place]]}.")
-        del self._moves[place:]
-        begin(env, self._seed, self._others)
-        for action in self._moves:
-            if isinstance(agent := self._others.get(env.agent_selection), glt_env.StatefulAgent):
-                choice_of(agent, env)  # so that it remembers this turn again
-            step(env, self._others, action)
+        place = self._your_moves.pop()
+        self.say(f"You took back {self._env.action_names[self._game.moves[place]]}.")
+        self._game.go_back(place)
         return True
 
     def _hint(self) -> None:
@@ -249,7 +238,7 @@ class TerminalGame:
         if len(legal) == 1:
             self.say(f"{names[legal[0]]} is your only legal move.")
             return
-        advice = choice_of(self._adviser, self._env)
+        advice = self._game.choice(self._adviser)
         self.say(f"{self._adviser.name} would {'play ' * (advice < len(self._env.card_names))}{names[advice]}.")
         if self._searcher is None:
             return

@@ -7,10 +7,10 @@ from typing import Annotated
 
 import glt_env
 
-from ..outputs import check_replaceable
+from ..outputs import check_replaceable, write
 from ..terminal import console, printable
 from .flags import Placeholder, Positional, parse
-from .lineup import begin, choice_of, default_player, make_search, seat_agents, shipped_policy, step
+from .lineup import SeatedGame, default_player, make_search, seat_agents, shipped_policy
 
 REPLAY_PAGE = rb"(?s)<!doctype html>.*<title>Replay</title>"
 
@@ -50,18 +50,19 @@ def main(argv: list[str]) -> None:
     else:
         env, agents = _fresh_table(options, seed)
         policies = _policies(options.policy, env, agents)
-        record = _played(env, agents, glt_env.derive_seed(seed, "deals"))
+        game = SeatedGame(env, seed, dict(zip(env.possible_agents, agents, strict=True)))
+        while not env.terminations[env.agent_selection]:
+            game.play(game.choice())
+        record = game.record()
     search = None if options.search is None else make_search(options.search, env, seed)
-    page = glt_env.replay_html(record, policies, search=search)
-    with glt_env.atomic_write(options.out) as file:
-        file.write(page.encode())
+    write(options.out, glt_env.replay_html(record, policies, search=search).encode())
     note = "" if any(policies) else " It shows no probabilities. To see some, give a --policy for this table."
     console().print(printable(f"Wrote {options.out}.{note}"))
 
 
 def _recorded(options: Options, path: Path) -> glt_env.GameRecord:
-    fresh_only = {"agents": options.agents or None, "seed": options.seed} | options.given_game_options()
-    if given := [name for name, value in fresh_only.items() if value is not None and name != "game"]:
+    fresh_only = [name for name in ("agents", "seed", *vars(glt_env.GameOptions())) if name != "game"]
+    if given := [name for name in fresh_only if getattr(options, name) not in (None, ())]:
         raise ValueError(f"--{given[0].replace('_', '-')} is for a fresh game. Leave it out when you replay a record.")
     record = glt_env.load_record(path, options.index or 0)
     if options.game not in (None, record.options["game"]):
@@ -75,16 +76,6 @@ def _fresh_table(options: Options, seed: int) -> tuple[glt_env.Env, list[glt_env
     named = [spec for spec in (*options.agents, options.policy, options.search) if spec is not None]
     env = glt_env.env(**glt_env.game_options(*named, **options.given_game_options()))
     return env, seat_agents(options.agents or [default_player(env)], env.num_players, env, seed, "--agents")
-
-
-def _played(env: glt_env.Env, agents: list[glt_env.Agent], seed: int) -> glt_env.GameRecord:
-    seated = dict(zip(env.possible_agents, agents, strict=True))
-    moves = []
-    begin(env, seed, seated)
-    while not env.terminations[env.agent_selection]:
-        moves.append(choice_of(seated[env.agent_selection], env))
-        step(env, seated, moves[-1])
-    return glt_env.GameRecord.from_seed(env.options, seed, moves, [agent.name for agent in agents])
 
 
 def _policies(spec: str | None, env: glt_env.Env, agents: Sequence[glt_env.Agent | None]) -> list[glt_env.Agent | None]:

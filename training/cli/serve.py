@@ -6,6 +6,7 @@ from typing import Annotated
 
 import glt_env
 
+from .common import keywords
 from .flags import Placeholder, parse
 
 
@@ -33,14 +34,4 @@ class Options(glt_env.GameOptions):
 
 def main(argv: list[str]) -> None:
     options = parse(Options, argv, "glt serve")
-    glt_env.serve(
-        options.against,
-        partner=options.partner,
-        record=options.record,
-        study=options.study,
-        games=options.games,
-        port=options.port,
-        host=options.host,
-        allow_hosts=options.allow_host,
-        **options.given_game_options(),
-    )
+    glt_env.serve(allow_hosts=options.allow_host, **keywords(options, but=["allow_host"]))

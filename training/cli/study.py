@@ -24,4 +24,4 @@ def main(argv: list[str]) -> None:
     records = glt_env.load_records(options.records)
     options.check_game([record.options["game"] for record in records])
     result = glt_env.study(records)
-    print(to_json({"version": glt_env.__version__, "agents": result.to_rows()}) if options.json else result)
+    print(to_json({"agents": result.to_rows()}) if options.json else result)

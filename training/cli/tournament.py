@@ -7,12 +7,12 @@ import glt_env
 
 from ..plots.heatmap import plot_tournament
 from ..plots.pictures import check_picture
-from .common import MatchOptions, to_json
+from .common import MeasuringOptions, keywords, to_json
 from .flags import Positional, parse
 
 
 @dataclass(kw_only=True, frozen=True)
-class Options(MatchOptions):
+class Options(MeasuringOptions, glt_env.GameOptions):
     """Measure every agent in one seat or team, with every other agent in the remaining seats, and show the matrix of
     margins. The game options default to those of the first stored policy."""
 
@@ -28,7 +28,7 @@ def main(argv: list[str]) -> None:
     options = parse(Options, argv, "glt tournament")
     if options.heatmap:
         check_picture(options.heatmap)
-    played = glt_env.tournament(options.agents, options.games, progress=True, **options.arguments())
+    played = glt_env.tournament(progress=True, **keywords(options, but=["heatmap"]))
     print(to_json(played.to_dict()) if options.json else played)
     if options.heatmap:
         plot_tournament(played, options.heatmap)

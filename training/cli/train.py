@@ -3,13 +3,14 @@
 import math
 import os
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
 import glt_env
 
 from ..config.agents import with_absolute_paths
-from ..config.checks import checked
+from ..config.checks import checked, checked_setting
 from ..config.files import ConfigFile, read_config_file
 from ..config.settings import OWN_NETWORK, Config
 from ..parallel.ranks import own_rank
@@ -22,21 +23,15 @@ FINAL_HANDS = 6000
 NO_BUDGET = {"steps": None, "minutes": None}
 
 
-def _steps_between_saves(word: str) -> int:
-    if word.strip().endswith("m"):
-        raise ValueError(f"it counts steps, and {word!r} could be minutes. Write millions of steps as {word.upper()}.")
-    return glt_env.parse_count(word)
-
-
 @dataclass(kw_only=True, frozen=True)
 class Options(Config):
     """Train a policy by self-play. The defaults shown are those of ppo; mmd and dmc have some of their own."""
 
     minutes: Annotated[float | None, duration("m")] = None
     rank_timeout: Annotated[float, duration("s")] = Config.rank_timeout
-    save_every: Annotated[int | None, Placeholder("N", _steps_between_saves)] = None
-    network: Annotated[str | None, Placeholder("py:MODULE:NAME")] = None
-    """A network of your own, in place of the standard one. Give it again to resume."""
+    save_every: Annotated[int | None, Placeholder("N", partial(checked_setting, "save_every"))] = None
+    network: Annotated[str | None, Placeholder("KIND|py:MODULE:NAME")] = None
+    """history-network, suit-network, or a network of your own, which must be given again to resume."""
     config: Path | None = None
     """A TOML file with any of the settings above. Flags override it."""
     resume: Path | None = None

@@ -1,6 +1,7 @@
 """The games that a run trains on."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import glt_env
@@ -12,6 +13,13 @@ FIRST_GAMES = ("glt", "greem")
 BUILT_IN_GAMES = (*FIRST_GAMES, "hearts", "oh_hell", "spades")
 GAME_SPECS: dict[str, str] = {}
 """The py:module:name from which a command loaded each game."""
+
+
+def with_game(config: Config, options: Mapping[str, Any]) -> Config:
+    """The config for all of a table's options. Those that have no field of their own are its `rules`."""
+    fields = {name: options.get(name) for name in (*vars(glt_env.GameOptions()), "reward")}
+    rules = {name: value for name, value in options.items() if name not in (*fields, "on_illegal")}
+    return replace(config, **fields | {"rules": rules or None})
 
 
 def reads_totals(options: Mapping[str, object]) -> bool:

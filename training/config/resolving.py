@@ -1,6 +1,5 @@
 """From the settings that a user gave to those of a run, with every default filled in."""
 
-import dataclasses
 from contextlib import suppress
 from dataclasses import replace
 from importlib.util import find_spec
@@ -26,7 +25,7 @@ from .defaults import (
     DefaultFloat,
     DefaultInt,
 )
-from .games import FIRST_GAMES, reads_totals, steps_per_update
+from .games import FIRST_GAMES, reads_totals, steps_per_update, with_game
 from .settings import OWN_NETWORK, Config
 
 MAX_STEPS_PER_UPDATE = 2**23
@@ -56,9 +55,7 @@ def resolved(
                 " many games at once. It can be in eval_against, but cannot be an opponent."
             )
 
-    values: dict[str, Any] = {field.name: options.get(field.name) for field in dataclasses.fields(glt_env.GameOptions)}
-    rules = {name: value for name, value in options.items() if name not in (*values, "reward", "on_illegal")}
-    values |= {"rules": rules or None, "game_version": config.game_version or env.game_version}
+    values: dict[str, Any] = {"game_version": config.game_version or env.game_version}
     if config.steps is None and config.minutes is None:
         values["steps"] = DEFAULT_STEPS
     if options["game"] not in FIRST_GAMES:
@@ -67,7 +64,7 @@ def resolved(
         values |= {name: value for name, value in adapted.items() if name in untouched}
     if config.eval_against is None:
         values["eval_against"] = _usual_yardsticks(env)
-    config = replace(config, **values)
+    config = replace(with_game(config, options), **values)
     config = replace(config, **_network(config, env, own_network))
     config = replace(config, **_hardware(config))
     require_runnable(config)

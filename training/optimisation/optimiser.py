@@ -48,9 +48,6 @@ class Optimiser:
             for name, view in zip(self._names, self._views(flat), strict=True)
         }
 
-    def zero_gradient(self) -> Tensor:
-        return torch.zeros_like(self._weights)
-
     @torch.no_grad()
     def step(
         self,

@@ -4,19 +4,19 @@ A caller's default group is left alone: it may be NCCL, which takes no CPU tenso
 since torch's own way of sending objects would unpickle them.
 """
 
-import json
 import secrets
 import time
 from contextlib import suppress
 from datetime import timedelta
 from functools import cache
 from importlib import import_module
+from itertools import accumulate, pairwise
 from typing import Any
 
 import torch
 from torch import Tensor
 
-from .ranks import AnotherRankStopped, Ranks, T, own_rank, world_size
+from .ranks import AnotherRankStopped, Ranks, own_rank, world_size
 
 distributed: Any = import_module("torch.distributed")  # its type hints lack the stores and the groups' methods
 
@@ -48,20 +48,13 @@ class GlooRanks(Ranks):
             raise ConnectionError(cause) from error
         return shared.to(tensor.device)
 
-    def broadcast(self, data: bytes, source: int = 0) -> bytes:
-        """The other ranks add zeros to it."""
-        own = data if self.rank == source else b""
-        size = int(self.sum(torch.tensor([len(own)])))
-        return self.sum(_as_tensor(own, size + 1))[:-1].numpy().tobytes()  # torch takes no empty buffer
-
-    def gather(self, value: T) -> list[T]:
-        """Each rank fills its own row of a matrix of zeros, so two sums do for any number of ranks."""
-        data, lengths = json.dumps(value).encode(), torch.zeros(self.size, dtype=torch.int64)
-        lengths[self.rank] = len(data)
-        sizes = self.sum(lengths).tolist()
-        rows = torch.zeros(self.size, max(sizes) + 1, dtype=torch.uint8)
-        rows[self.rank] = _as_tensor(data, rows.shape[1])
-        return [json.loads(row[:size].numpy().tobytes()) for row, size in zip(self.sum(rows), sizes, strict=True)]
+    def exchange(self, data: bytes) -> list[bytes]:
+        """Each rank fills its own stretch of a row of zeros, so two sums do for any number of ranks."""
+        lengths = self.sum(torch.tensor([len(data) * (rank == self.rank) for rank in range(self.size)]))
+        starts = [0, *accumulate(lengths.tolist())]
+        row = bytearray((bytes(starts[self.rank]) + data).ljust(starts[-1] + 1, b"\0"))  # torch takes no empty buffer
+        joined = self.sum(torch.frombuffer(row, dtype=torch.uint8)).numpy().tobytes()
+        return [joined[start:end] for start, end in pairwise(starts)]
 
     def set_timeout(self, seconds: float) -> None:
         self._timeout = timedelta(seconds=seconds)
@@ -80,10 +73,6 @@ class GlooRanks(Ranks):
             if self._store.check(["reason"]):
                 return bytes(self._store.get("reason"))
         return b""
-
-
-def _as_tensor(data: bytes, length: int) -> Tensor:
-    return torch.frombuffer(bytearray(data.ljust(length, b"\0")), dtype=torch.uint8)
 
 
 @cache

@@ -1,5 +1,6 @@
 """The processes that share a run. Without torchrun there is one, and this module needs no torch."""
 
+import json
 import os
 from typing import TYPE_CHECKING, TypeVar
 
@@ -36,13 +37,13 @@ class Ranks:
     def sum(self, tensor: "Tensor") -> "Tensor":
         return tensor
 
-    def broadcast(self, data: bytes, source: int = 0) -> bytes:
-        """One rank's bytes, on every rank."""
-        return data
+    def exchange(self, data: bytes) -> list[bytes]:
+        """Every rank's bytes, on every rank. So none goes on until all have come this far."""
+        return [data]
 
     def gather(self, value: T) -> list[T]:
-        """Every rank's plain data, on every rank. So none goes on until all have come this far."""
-        return [value]
+        """The same for plain data."""
+        return list(map(json.loads, self.exchange(json.dumps(value).encode())))
 
     def share(self, value: T) -> T:
         """The main rank's plain data, on every rank."""

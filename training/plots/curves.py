@@ -57,13 +57,10 @@ def plot_runs(
         band: "ci" for the 95% confidence interval of the mean over the runs, "range" for the lowest to the highest
             run, or "none".
     """
-    _check_choices(x, band)
     path = None if out is None else check_picture(out)
-    groups = read_groups(runs)
+    groups = _checked_groups(runs, x, band)
     named = [metric] if isinstance(metric, str) else list(dict.fromkeys(() if metric is None else metric))
     metrics = named or _measures_of_strength(groups)
-    for doubt in doubts(groups):
-        warnings.warn(doubt, stacklevel=2)
     figure = _curves_figure(groups, X_KEYS[x], metrics, band)
     if path is not None:
         save_picture(figure, path)
@@ -76,18 +73,18 @@ def draw_curves(axes: Axes, runs: Runs, metric: str, x: str = "steps", band: str
     The arguments are those of `plot_runs`. A group's colour depends only on its position, so several panels match.
     No legend is drawn: call `figure.legend(handles=lines)` where you want one.
     """
-    _check_choices(x, band)
-    groups = read_groups(runs)
-    for doubt in doubts(groups):
-        warnings.warn(doubt, stacklevel=2)
-    return _draw_panel(axes, groups, X_KEYS[x], metric, band)
+    return _draw_panel(axes, _checked_groups(runs, x, band), X_KEYS[x], metric, band)
 
 
-def _check_choices(x: str, band: str) -> None:
+def _checked_groups(runs: Runs, x: str, band: str) -> list[Group]:
     if x not in X_KEYS:
         raise ValueError(f"x must be steps, decisions or time, not {x!r}")
     if band not in BAND_NOTES:
         raise ValueError(f"band must be ci, range or none, not {band!r}")
+    groups = read_groups(runs)
+    for doubt in doubts(groups):
+        warnings.warn(doubt, stacklevel=3)
+    return groups
 
 
 def _measures_of_strength(groups: Sequence[Group]) -> list[str]:

@@ -9,6 +9,7 @@ import numpy as np
 
 import glt_env
 
+from .. import terminal
 from .pictures import check_picture, literal, new_figure, save_picture
 
 if TYPE_CHECKING:
@@ -33,8 +34,8 @@ def plot_tournament(tournament: "glt_env.Tournament", out: str | os.PathLike[str
     image = axes.imshow(cells, cmap="RdBu", vmin=-largest, vmax=largest, aspect="auto")
     for (row, column), cell in tournament.results.items():
         half_width = cell.margin_ci[1] - cell.margin
-        text = _figure(cell.margin, "+").replace("-", "\N{MINUS SIGN}")
-        text += f"\n\N{PLUS-MINUS SIGN}{_figure(half_width)}" if math.isfinite(half_width) else ""
+        text = terminal.figure(cell.margin, 2, "+").replace("-", "\N{MINUS SIGN}")
+        text += f"\n\N{PLUS-MINUS SIGN}{terminal.figure(half_width, 2)}" if math.isfinite(half_width) else ""
         colour = "white" if abs(cell.margin) > 0.6 * largest else "black"
         axes.text(column, row, text, ha="center", va="center", color=colour, fontsize=9)
     axes.set_xticks(range(size), names, rotation=30, ha="right")
@@ -48,11 +49,6 @@ def plot_tournament(tournament: "glt_env.Tournament", out: str | os.PathLike[str
     if path is not None:
         save_picture(figure, path)
     return figure
-
-
-def _figure(value: float, sign: str = "") -> str:
-    """A small one keeps two significant digits."""
-    return f"{value:{sign}#.2g}" if 1e-9 < abs(value) < 0.1 else f"{value:{sign}z.2f}"
 
 
 def _shortened(name: str) -> str:

@@ -9,7 +9,6 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from itertools import count
 from pathlib import Path
 from typing import BinaryIO, Self
 
@@ -18,6 +17,7 @@ import glt_env
 from ..config.files import ConfigFile, Labels, to_toml
 from ..config.games import steps_per_update
 from ..config.settings import OWN_NETWORK, Config
+from ..outputs import new_folders, write
 from ..terminal import warn
 from . import saves
 from .method import Row
@@ -46,9 +46,8 @@ class RunFolder(Run):
                     f"{folder.path} holds a run already; continue it with --resume, or choose a new folder"
                 )
             raise ValueError(f"{folder.path} is not a new or empty folder; choose one that is")
-        name = f"{config.game}-{config.num_players}p-{time.strftime('%Y%m%d-%H%M%S')}"
-        folders = (cls(Path("runs", f"{name}-{copy}" if copy > 1 else name)) for copy in count(1))
-        return next(folder for folder in folders if not folder.path.exists() and folder._claim(text))
+        folders = map(cls, new_folders(f"{config.game}-{config.num_players}p"))
+        return next(folder for folder in folders if folder._claim(text))
 
     @property
     def config_text(self) -> bytes:
@@ -106,7 +105,7 @@ class RunFolder(Run):
 
     def rewind(self, counters: Counters) -> None:
         """Drop what was written after the last save, since it will be written again."""
-        _write(self.path / METRICS, b"".join(map(_line, self._rows(most=counters.update))))
+        write(self.path / METRICS, b"".join(map(_line, self._rows(most=counters.update))))
         for leftover in self.path.glob(f"**/{_PARTIAL}"):
             leftover.unlink()
 
@@ -125,10 +124,10 @@ class RunFolder(Run):
         """
         with self._appending() as file:
             os.fsync(file.fileno())
-        _write(self.path / STATE, saves.to_bytes(replace(counters, finished=False), arrays, config_text))
+        write(self.path / STATE, saves.to_bytes(replace(counters, finished=False), arrays, config_text))
         policy.save(self.path / POLICY)
         if counters.finished:
-            _write(self.path / STATE, saves.to_bytes(counters, arrays, config_text))
+            write(self.path / STATE, saves.to_bytes(counters, arrays, config_text))
 
     @contextmanager
     def _appending(self) -> Iterator[BinaryIO]:
@@ -155,12 +154,12 @@ class RunFolder(Run):
             with self.locked():
                 if not self._is_empty():  # another trainer was quicker
                     return False
-                _write(self.path / CONFIG, config_text)
+                write(self.path / CONFIG, config_text)
                 return True
         draft = self.path.with_name(f".{self.path.name[:100]}.{secrets.token_hex(4)}.partial")
         try:
             draft.mkdir(parents=True)
-            _write(draft / CONFIG, config_text)
+            write(draft / CONFIG, config_text)
             draft.rename(self.path)
         except OSError as error:
             if self.exists:  # another trainer was quicker
@@ -197,8 +196,3 @@ def _remove_old_drafts(parent: Path) -> None:
 
 def _line(row: Row) -> bytes:
     return json.dumps(row).encode() + b"\n"
-
-
-def _write(path: Path, data: bytes) -> None:
-    with glt_env.atomic_write(path) as file:
-        file.write(data)

@@ -7,7 +7,7 @@ from pathlib import Path
 from rich import progress as bars
 
 from ..config.settings import Config
-from ..terminal import console, printable, say
+from ..terminal import console, figure, printable, say
 from .method import Row
 
 SECONDS_A_LINE = 10
@@ -32,9 +32,9 @@ class Reporter:
     def update(self, row: Row, progress: float) -> None:
         for name, value in row.items():
             if value is not None and name.startswith("margin_vs_"):
-                self._readings[name] = f"{value:+.2f} vs {name.removeprefix('margin_vs_')}"
+                self._readings[name] = f"{figure(value, 2, '+')} vs {name.removeprefix('margin_vs_')}"
             elif value is not None and name == "nash_conv":
-                self._readings[name] = f"NashConv {value:.3f}"
+                self._readings[name] = f"NashConv {figure(value, 3)}"
         seconds = max(row["seconds"], 0.001)
         minutes_left, seconds_left = divmod(round(seconds * (1 - progress) / progress), 60)
         line = (

@@ -152,7 +152,7 @@ class Trainer:
         """Give every rank the main rank's state. This also shows, before any training, what cannot be saved."""
         state, ranks = self.state(), self._workers.ranks
         if ranks.size > 1:
-            state = _from_rank(ranks, state)
+            state = _pooled(ranks, state if ranks.is_main else {})
             if not ranks.is_main:
                 self.load_state(state)
 
@@ -213,22 +213,21 @@ class Trainer:
         """An algorithm that keeps anything of its own games has another state on each rank."""
         ranks = self._workers.ranks
         if ranks.size > 1 and self.method.algorithm is not None:
-            state, self._of_other_ranks = self.algorithm_state(), {}
+            state = self.algorithm_state()
             digests = ranks.gather(fingerprint(state))
-            for rank in (rank for rank, digest in enumerate(digests) if digest != digests[0]):
-                self._of_other_ranks |= {
-                    f"{rank}.{name}": array for name, array in _from_rank(ranks, state, rank).items()
-                }
+            differs = digests[ranks.rank] != digests[0]
+            own = {f"{ranks.rank}.{name}": array for name, array in state.items() if differs}
+            self._of_other_ranks = _pooled(ranks, own)
 
     def _share_buffers(self) -> None:
         """Buffers such as BatchNorm's drift apart between ranks, and a save keeps only the main rank's."""
-        if self._workers.ranks.size > 1:
+        if (ranks := self._workers.ranks).size > 1:
             buffers, trained = self._buffers(), set(map(id, self._parts.values()))
             modules = [part for part in held_by(own_attributes(self.algorithm)) if isinstance(part, nn.Module)]
             for place, part in enumerate(modules):
                 if trained & set(map(id, part.parameters())):
                     buffers |= dict(part.named_buffers(prefix=f"{PARTS}{place}"))
-            for name, tensor in to_tensors(_from_rank(self._workers.ranks, to_arrays(buffers))).items():
+            for name, tensor in to_tensors(_pooled(ranks, to_arrays(buffers) if ranks.is_main else {})).items():
                 buffers[name].copy_(tensor)
 
     def _buffers(self) -> dict[str, Tensor]:
@@ -241,8 +240,10 @@ class Trainer:
         return self.learner.optimiser.state() | buffers
 
 
-def _from_rank(ranks: Ranks, arrays: Arrays, source: int = 0) -> Arrays:
-    return safetensors.numpy.load(ranks.broadcast(safetensors.numpy.save(arrays), source))
+def _pooled(ranks: Ranks, own: Arrays) -> Arrays:
+    """The arrays that any rank gave, on every rank."""
+    of_each = map(safetensors.numpy.load, ranks.exchange(safetensors.numpy.save(own)))
+    return {name: array for arrays in of_each for name, array in arrays.items()}
 
 
 def _with_prefix(state: Arrays, prefix: str) -> Arrays:
