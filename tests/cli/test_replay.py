@@ -41,6 +41,7 @@ def test_the_command_shows_a_records_names_and_never_loads_them(tmp_path):
         ([str(FIXTURE), "--policy", "random"], "random has no probabilities"),
         ([str(FIXTURE), "--no-sweeps"], "--sweeps is for a fresh game"),
         ([str(FIXTURE), "--search", "random"], "random does not search"),
+        ([str(FIXTURE), "--rules", "sweeps=false"], "--rules is for a fresh game"),
         (["--agents", "random", "random"], "one agent or 3"),
         (["--out", "games.jsonl"], "must end in .html"),
         (["--out", "nowhere/game.html"], "there is no folder"),

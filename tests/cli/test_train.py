@@ -5,8 +5,8 @@ import json
 import pytest
 
 import glt_env
-from tests.trainer.helpers import Plain, contents, glt, outcome, rows, small_flags, small_train, stop_at
-from training import Config, Run
+from tests.trainer.helpers import Plain, contents, glt, outcome, rows, small_config, small_flags, small_train, stop_at
+from training import Config, Run, train
 from training.cli import train as command
 
 NETWORK = "py:tests.trainer.helpers:Plain"
@@ -119,3 +119,16 @@ def test_a_network_of_ones_own_resumes_and_plays_from_the_command_line(capsys, t
     report = json.loads(glt(capsys, "evaluate", spec, "--against", "random", "--games", 4, "--json")[1])
     assert report["results"][0]["margin"] == glt_env.evaluate(spec, "random", games=4).margin
     assert len(rows(small_train(tmp_path / "rival", against=spec))) == 6
+
+
+def test_a_run_with_no_yardstick_ends_well_without_a_curve(capsys, tmp_path):
+    (tmp_path / "a.toml").write_text("eval_against = []")
+    status, out, _ = glt(
+        capsys, "train", "--config", tmp_path / "a.toml", "--out", tmp_path / "a", *small_flags(steps=1)
+    )
+    assert (status, "Policy:" in out) == (0, True)
+
+
+def test_a_config_that_was_made_in_python_may_name_a_network(tmp_path):
+    run = train(small_config(network=NETWORK, width=None, steps=1, eval_against=(), out=tmp_path), progress=False)
+    assert Run(run).labels["network"] == NETWORK.removeprefix("py:")

@@ -160,6 +160,26 @@ def test_a_part_may_be_frozen_later_and_one_that_is_replaced_is_pointed_out(caps
     assert "'replaced' was replaced" in warning
 
 
+def test_parts_resume_exactly_beside_an_own_state_dict_and_stay_frozen(tmp_path):
+    class Terse(training.PPO):
+        def start(self):
+            self.head, self.early = nn.Sequential(nn.BatchNorm1d(27), nn.Linear(27, 1)), nn.Parameter(torch.ones(()))
+
+        def loss(self, batch, output):
+            error = (self.head(batch.masks.float()) - self.early).square().mean()
+            return super().loss(batch, output)[0] + error, {"error": error, "mean": self.head[0].running_mean.sum()}
+
+        def after_update(self, metrics, progress):
+            self.early.requires_grad_(False)
+
+        def state_dict(self):
+            return {}
+
+    straight = small_train(tmp_path / "a", algorithm=Terse, **SHORT)
+    stopped = small_train(tmp_path / "b", algorithm=Terse, callback=stop_at(1), **SHORT)
+    assert outcome(resume(stopped, algorithm=Terse, progress=False)) == outcome(straight)
+
+
 class Schedule:
     weight = 1.0
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 import torch
 
-from tests.trainer.helpers import outcome, rows, small_config, small_flags, start, wait_for
+from tests.trainer.helpers import outcome, rows, small_config, small_flags, small_train, start, wait_for
 from training import Run, train
 from training.parallel.hardware import own_device
 
@@ -114,3 +114,12 @@ def test_two_ranks_resume_exactly_after_a_signal_and_after_losing_a_rank(tmp_pat
 def test_two_ranks_agree_on_a_time_budget(tmp_path):
     finish(torchrun("-m", "training.selfplay", "--out", "run", *small_flags(steps=None, minutes=0.03), cwd=tmp_path))
     assert rows(tmp_path / "run")[-1]["seconds"] >= 1.8
+
+
+@pytest.mark.slow
+def test_two_ranks_learn_a_game_with_teams_and_bids_as_two_threads_do(tmp_path):
+    settings = {"game": "spades", "against": "heuristic", "steps": 32 * 56 * 2}
+    script = f"from tests.trainer.helpers import small_train; small_train('ranks', threads=1, **{settings})"
+    (tmp_path / "script.py").write_text(script)
+    finish(torchrun("script.py", cwd=tmp_path))
+    assert outcome(tmp_path / "ranks") == outcome(small_train(tmp_path / "threads", **settings))

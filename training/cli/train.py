@@ -97,7 +97,8 @@ def _require_same_settings(run: Run, settings: dict[str, Any]) -> None:
 
 
 def _conclude(run: Run, network: str | None) -> None:
-    if not (run.path / "curve.png").exists():
+    was_measured = run.config.eval_against or any("nash_conv" in row for row in run.metrics())
+    if was_measured and not (run.path / "curve.png").exists():
         from ..plots.curves import plot_runs  # Matplotlib would slow the start
 
         plot_runs([run.path], run.path / "curve.png")

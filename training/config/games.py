@@ -17,9 +17,10 @@ GAME_SPECS: dict[str, str] = {}
 
 def with_game(config: Config, options: Mapping[str, Any]) -> Config:
     """The config for all of a table's options. Those that have no field of their own are its `rules`."""
-    fields = {name: options.get(name) for name in (*vars(glt_env.GameOptions()), "reward")}
+    fields: dict[str, Any] = {name: options.get(name) for name in (*vars(glt_env.GameOptions()), "reward")}
     rules = {name: value for name, value in options.items() if name not in (*fields, "on_illegal")}
-    return replace(config, **fields | {"rules": rules or None})
+    fields["rules"] = rules or None
+    return replace(config, **fields)
 
 
 def reads_totals(options: Mapping[str, object]) -> bool:

@@ -65,7 +65,7 @@ class Config(glt_env.GameOptions):
     """Which standard network: history-network, or suit-network, which does not read the order of the tricks.
 
     By default it is the init policy's; or suit-network in GREEM and on Good Little Tricks' full deck; or else
-    history-network. A run that was given a network of your own has custom.
+    history-network. Outside a file it may be py:module:name. A run with a network of your own stores custom.
     """
     width: int | None = _within(8, 4096, default=None)
     """Units in a layer of the standard network's trunk. By default 128, or the init policy's."""

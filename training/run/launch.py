@@ -55,6 +55,8 @@ def train(
     """
     with _joined() as (ranks, interrupts):
         config, agents = with_named_objects(config)
+        if network is None and str(config.network).startswith("py:"):
+            network = config.network
         method = Method.of(network, loss, algorithm, callback, agents)
         if not ranks.is_main:
             return _follow(method, ranks)

@@ -42,7 +42,8 @@ from ..terminal import warn
 from .method import Method
 
 ALGORITHMS: dict[str, type[Algorithm]] = {"ppo": PPO, "mmd": MMD, "dmc": DMC}
-ALGORITHM, RANK, PARTS, PAST_POLICIES, BUFFER = "algorithm.", "rank.", "parts.", "past.", "buffer."
+ALGORITHM, RANK, PAST_POLICIES, BUFFER = "algorithm.", "rank.", "past.", "buffer."
+PARTS, PART_WEIGHTS = "parts.", "part_weights."
 """The prefixes of the arrays in a save, beside the optimiser's."""
 
 
@@ -66,6 +67,7 @@ class Trainer:
             with naming_errors(self._algorithm_name):
                 chosen = method.algorithm or ALGORITHMS[config.algorithm]
                 self.algorithm: Algorithm = chosen() if inspect.isclass(chosen) else chosen
+            self._saves_every_attribute = type(self.algorithm).state_dict is Algorithm.state_dict
             self.given_attributes = own_attributes(self.algorithm)
             self.objective = Objective(self.algorithm, self._algorithm_name, method.loss)
             self.learner = Learner(config, self.model, self.objective, workers)
@@ -117,10 +119,11 @@ class Trainer:
         groups = {
             ALGORITHM: self.algorithm_state(),
             RANK: self._of_other_ranks,
-            PARTS: to_arrays(to_state({"adam": self.learner.parts} if self.learner.parts else {})),
+            PARTS: to_arrays(to_state(self._state_of_parts())),
+            PART_WEIGHTS: to_arrays(self._unlisted_parts()),
             PAST_POLICIES: self._past.weights,
         }
-        if type(self.algorithm).state_dict is Algorithm.state_dict:
+        if self._saves_every_attribute:
             for name in sorted(own_attributes(self.algorithm).keys() - saved_names(groups[ALGORITHM])):
                 advice = "Keep its state in tensors or plain data, or define state_dict and load_state_dict."
                 self._warn(name, f"cannot be saved, so a resume would lose any change to it. {advice}")
@@ -135,18 +138,23 @@ class Trainer:
         return to_arrays(state)
 
     def load_state(self, state: Arrays) -> None:
-        tensors, groups = self._tensors(), (ALGORITHM, RANK, PARTS, PAST_POLICIES)
+        tensors, groups = self._tensors(), (ALGORITHM, RANK, PARTS, PART_WEIGHTS, PAST_POLICIES)
         saved = {name: array for name, array in state.items() if not name.startswith(groups)}
         if {name: array.shape for name, array in saved.items()} != {name: own.shape for name, own in tensors.items()}:
             raise ValueError("the saved weights do not fit this network; resume with the one that the run began with")
         for name, tensor in to_tensors(saved).items():
             tensors[name].copy_(tensor)
         self.learner.optimiser.publish()
-        from_state(to_tensors(_with_prefix(state, PARTS)), {"adam": self.learner.parts})
+        for name, tensor in self._unlisted_parts().items():
+            if PART_WEIGHTS + name in state:
+                tensor.detach().copy_(torch.tensor(state[PART_WEIGHTS + name]))
+        parts: dict[str, Any] = from_state(to_tensors(_with_prefix(state, PARTS)), self._state_of_parts())
         self._past.weights, self._of_other_ranks = _with_prefix(state, PAST_POLICIES), _with_prefix(state, RANK)
         own = _with_prefix(self._of_other_ranks, f"{self._workers.ranks.rank}.") or _with_prefix(state, ALGORITHM)
         with naming_errors(self._algorithm_name):
             self.algorithm.load_state_dict(to_tensors(own))
+        for name in parts.get("frozen", ()):
+            self._parts[name].requires_grad_(False)
 
     def share_state(self) -> None:
         """Give every rank the main rank's state. This also shows, before any training, what cannot be saved."""
@@ -209,6 +217,16 @@ class Trainer:
             self._warned.add(attribute)
             warn(f"{self._algorithm_name}: its attribute {attribute!r} {problem}")
 
+    def _state_of_parts(self) -> dict[str, object]:
+        frozen = [name for name, weight in self._parts.items() if not weight.requires_grad]
+        return {"adam": self.learner.parts, "frozen": frozen} if self._parts else {}
+
+    def _part_buffers(self) -> dict[str, Tensor]:
+        trained = set(map(id, self._parts.values()))
+        modules = [part for part in held_by(own_attributes(self.algorithm)) if isinstance(part, nn.Module)]
+        learning = nn.ModuleList(part for part in modules if trained & set(map(id, part.parameters())))
+        return dict(learning.named_buffers(prefix="parts"))
+
     def _gather_algorithms(self) -> None:
         """An algorithm that keeps anything of its own games has another state on each rank."""
         ranks = self._workers.ranks
@@ -222,11 +240,7 @@ class Trainer:
     def _share_buffers(self) -> None:
         """Buffers such as BatchNorm's drift apart between ranks, and a save keeps only the main rank's."""
         if (ranks := self._workers.ranks).size > 1:
-            buffers, trained = self._buffers(), set(map(id, self._parts.values()))
-            modules = [part for part in held_by(own_attributes(self.algorithm)) if isinstance(part, nn.Module)]
-            for place, part in enumerate(modules):
-                if trained & set(map(id, part.parameters())):
-                    buffers |= dict(part.named_buffers(prefix=f"{PARTS}{place}"))
+            buffers = self._buffers() | self._part_buffers()
             for name, tensor in to_tensors(_pooled(ranks, to_arrays(buffers) if ranks.is_main else {})).items():
                 buffers[name].copy_(tensor)
 
@@ -238,6 +252,10 @@ class Trainer:
     def _tensors(self) -> dict[str, Tensor]:
         buffers = {BUFFER + name: tensor for name, tensor in self._buffers().items()}
         return self.learner.optimiser.state() | buffers
+
+    def _unlisted_parts(self) -> dict[str, Tensor]:
+        """The parts' tensors, if the algorithm has a `state_dict` of its own, which may leave them out."""
+        return {} if self._saves_every_attribute else self._parts | self._part_buffers()
 
 
 def _pooled(ranks: Ranks, own: Arrays) -> Arrays:
