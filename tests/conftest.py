@@ -14,6 +14,12 @@ if signal.getsignal(signal.SIGINT) == signal.SIG_IGN and threading.current_threa
     signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
+@pytest.fixture(autouse=True)
+def no_watch_on_ctrl_c(monkeypatch):
+    """A command that a test runs in this process must not end the process when a later test presses Ctrl-C."""
+    monkeypatch.setattr("training.interrupts.COMMAND.watch", lambda: None)
+
+
 @pytest.fixture(scope="session")
 def small_run(tmp_path_factory):
     """A finished three-player run. Copy it before changing it."""

@@ -25,6 +25,7 @@ def assert_known_answers(report, tie_error):
             assert variant["suits_tie"]["mean"] == pytest.approx(exact, abs=tie_error)
 
 
+@pytest.mark.slow
 def test_the_playtest_runs_and_gets_the_known_answers(tmp_path):
     playtest.main(playtest.Options(out=tmp_path, threads=1, quick=True))
     assert_known_answers(json.loads((tmp_path / "playtest.json").read_text()), tie_error=0.08)
@@ -56,6 +57,7 @@ def test_the_recurrent_policy_reads_the_plays_in_their_order():
     assert torch.equal(tokens[:, :14], (27 * places + torch.stack(cards)).T)
 
 
+@pytest.mark.slow
 def test_the_recurrent_policy_trains_with_its_hidden_card_loss(capsys):
     recurrent_policy.main(steps=20_000, games=2)
     assert figures(r"loss: (\S+) at the start", capsys) == pytest.approx([0.69], abs=0.02)

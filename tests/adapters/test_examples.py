@@ -19,6 +19,7 @@ def margin_interval(example, *flags, python=sys.executable):
     return float(found[1]), float(found[2])
 
 
+@pytest.mark.slow
 def test_the_search_bot_beats_the_heuristic():
     assert margin_interval("search_bot.py", "--games", "60")[0] > 0
 
@@ -27,7 +28,7 @@ def test_the_search_bot_beats_the_heuristic():
     ("library", "command"),
     [
         ("pyspiel", ["openspiel_ismcts.py", "--simulations", "2", "--games", "3"]),
-        ("sb3_contrib", ["maskable_ppo.py", "--steps", "1", "--games", "10"]),
+        pytest.param("sb3_contrib", ["maskable_ppo.py", "--steps", "1", "--games", "10"], marks=pytest.mark.slow),
         ("glt_env", ["language_model.py", "--games", "3"]),
     ],
     ids=["openspiel", "maskable_ppo", "language_model"],

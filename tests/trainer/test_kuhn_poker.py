@@ -85,8 +85,9 @@ class Network(torch.nn.Module):
 SETTINGS = {"ppo": {}, "mmd": {"minibatch_size": 600, "learning_rate": 0.002, "adam_rate": 0.001}}
 
 
-@pytest.mark.parametrize("name", ["ppo", pytest.param("mmd", marks=pytest.mark.slow)])
-@pytest.mark.parametrize("seed", [0, pytest.param(1, marks=pytest.mark.slow), pytest.param(2, marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["ppo", "mmd"])
+@pytest.mark.parametrize("seed", [0, 1, 2])
 def test_self_play_nears_equilibrium(name, seed):
     torch.manual_seed(seed)
     table, env, network, updates = TabularPolicy(GAME), KuhnBatch(512), Network(), 2500

@@ -49,6 +49,7 @@ def stopped(stopped_run, tmp_path):
     return shutil.copytree(stopped_run, tmp_path / "run")
 
 
+@pytest.mark.slow
 def test_a_run_stopped_in_every_way_ends_as_one_that_never_stopped(tmp_path):
     settings = {"steps": 32 * 27 * 60, "save_every": 32 * 27 * 12}
     straight, folder = train(small_config(**settings, out=tmp_path / "straight"), progress=False), tmp_path / "é run"
