@@ -35,7 +35,7 @@ bench: .venv-bench/installed
 baselines: $(INSTALLED)
 	$(PYTHON) -m benchmarks.baselines $(ARGS)
 
-# The README's animation and learning curve. `make bench` draws its speed figure.
+# The docs' animation and learning curve. `make bench` draws the speed figure.
 figures: $(INSTALLED)
 	$(PYTHON) docs/figures/make_animation.py --seed 3
 	.venv/bin/glt train --minutes 1 --resume runs/one-minute
