@@ -86,4 +86,5 @@ def test_the_baselines_run_and_resume(capsys, tmp_path):
     first = (tmp_path / "baselines.md").read_text(encoding="utf-8")
     baselines.main(options)
     assert (tmp_path / "baselines.md").read_text(encoding="utf-8") == first
-    assert "`ppo-pool` minus `ppo`" in first
+    assert "`ppo-pool`" in first
+    assert "Nine cards, 3 players: NashConv" in first

@@ -1,6 +1,7 @@
 """Whole games for an algorithm, and exploration."""
 
 import copy
+from types import SimpleNamespace
 
 import pytest
 import torch
@@ -144,3 +145,37 @@ def test_exploration_plays_other_moves_and_leaves_the_expected_returns_as_they_w
     wanted, (corrected, played) = float(plain.first[0].mean()), (float(part.mean()) for part in exploring.first)
     assert exploring.lowest < plain.lowest - 0.15
     assert abs(corrected - wanted) < abs(played - wanted) / 2
+
+
+def loss_and_gradient(logits, old_logits, **settings):
+    """Of PPO, for one decision in which the second action was played, and was no better than expected."""
+    logits, masks = torch.tensor([logits], requires_grad=True), torch.tensor([[True, True, False]])
+
+    class OneDecision(training.Batch):
+        old_log_policy = torch.tensor([old_logits]).log_softmax(dim=1)
+        actions, advantages, returns, progress = torch.tensor([1]), torch.zeros(1), torch.zeros(1, 3), 0.5
+
+        def __init__(self):
+            self.masks = masks
+
+        def __len__(self):
+            return 1
+
+    algorithm = training.PPO()
+    algorithm.config = training.Config(**settings)
+    output = SimpleNamespace(log_policy=logits.log_softmax(dim=1), values=torch.zeros(1, 3))
+    loss, metrics = algorithm.loss(OneDecision(), output)
+    return metrics, torch.autograd.grad(loss, logits)[0][0].tolist()
+
+
+def test_the_log_barrier_pulls_on_an_action_that_entropy_has_lost():
+    given_up = [0.0, -40.0, -1e9]
+    assert loss_and_gradient(given_up, given_up, entropy=1)[1] == pytest.approx([0, 0, 0], abs=1e-9)
+    _, gradient = loss_and_gradient(given_up, given_up, log_barrier=0.3, final_log_barrier=0.1)
+    assert gradient == pytest.approx([0.1, -0.1, 0], abs=1e-6)
+
+
+def test_exploring_an_action_that_is_all_but_ruled_out_does_not_overflow():
+    metrics, gradient = loss_and_gradient([0.0, -50.0, -1e9], [0.0, -200.0, -1e9])
+    assert metrics["approx_kl"].isfinite()
+    assert torch.tensor(gradient).isfinite().all()

@@ -3,6 +3,7 @@
 from torch import Tensor
 from torch.nn import functional
 
+from ..config.settings import scheduled
 from ..networks.model import Output
 from .algorithm import Algorithm, Metrics
 from .batch import Batch
@@ -15,7 +16,7 @@ class DMC(Algorithm):
 
     def behaviour(self, output: Output, masks: Tensor, progress: float) -> Tensor:
         """Epsilon-greedy: the best card, or with probability epsilon any legal one."""
-        epsilon = self.config.epsilon + (self.config.final_epsilon - self.config.epsilon) * progress
+        epsilon = scheduled(self.config.epsilon, self.config.final_epsilon, progress)
         best = functional.one_hot(output.logits.argmax(dim=1), masks.shape[1])
         uniform = masks / masks.sum(dim=1, keepdim=True)
         return ((1 - epsilon) * best + epsilon * uniform).log()

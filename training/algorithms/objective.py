@@ -9,6 +9,7 @@ from functools import cache
 import numpy as np
 from torch import Tensor
 
+from ..config.settings import scheduled
 from ..hooks import label_of, naming_errors, short_name
 from ..networks.model import ILLEGAL, Output
 from ..terminal import warn
@@ -75,8 +76,7 @@ class Objective:
         return advantages, returns, {name: rows(repr(name), extra, shape[:2], True) for name, extra in extras.items()}
 
     def exploration(self, progress: float) -> float:
-        first, last = self._algorithm.config.exploration, self._algorithm.config.final_exploration
-        return first if last is None else first + (last - first) * progress
+        return scheduled(self._algorithm.config.exploration, self._algorithm.config.final_exploration, progress)
 
     def behaviour(self, output: Output, masks: Tensor, progress: float) -> Tensor:
         with naming_errors(self._algorithm_name):

@@ -19,6 +19,11 @@ AgentObject: TypeAlias = object
 """Anything that `glt_env.make_agent` takes. Naming its type here would import Numba."""
 
 
+def scheduled(first: float, last: float | None, progress: float) -> float:
+    """A setting that moves in a straight line to its `final_` one, if that is given."""
+    return first if last is None else first + (last - first) * progress
+
+
 def _within(least: float, most: float, default: float | None) -> Any:
     return field(default=default, metadata={"limits": (least, most)})
 
@@ -96,6 +101,13 @@ class Config(glt_env.GameOptions):
     """ppo and mmd: the entropy bonus at the start."""
     final_entropy: float = _within(0, 1000, default=tuned("ppo", "final_entropy"))
     """ppo and mmd: the entropy bonus at the end."""
+    log_barrier: float = _within(0, 1000, default=0.0)
+    """ppo and mmd: the bonus for the mean log-probability of the legal actions, at the start.
+
+    Unlike entropy, it still pulls on an action that the policy has all but given up, so the policy can return to it.
+    """
+    final_log_barrier: float | None = _within(0, 1000, default=None)
+    """ppo and mmd: that bonus at the end. By default it stays the same."""
     clip: float = _within(1e-6, 1000, default=0.2)
     """ppo and mmd: the limit on the change of a probability ratio."""
     exploration: float = _within(0, 1, default=0.0)
