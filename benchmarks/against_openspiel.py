@@ -1,7 +1,8 @@
 """An agent alone at a table of OpenSpiel's ISMCTS: `python -m benchmarks.against_openspiel --game hearts`.
 
 The bots search in OpenSpiel's own game, which follows ours move by move. Its Hearts cannot resample a hand with a pass,
-so nobody passes, and its Spades cannot resample at all.
+so nobody passes, and its Spades cannot resample at all. Its Oh Hell resamples only the cards that were dealt, so there
+the bots know the stock.
 """
 
 from typing import Any, Literal

@@ -79,6 +79,18 @@ def test_ppo_v2_keeps_its_weights_and_beats_ppo(players, checksum):
     assert glt_env.evaluate("ppo-v2", "ppo", games=3000, num_hands=1, num_players=players).margin_ci[0] > 0
 
 
+@pytest.mark.parametrize(
+    ("game", "checksum", "floor"),
+    [("hearts", "bbdcf4a0b3f4", 3), ("oh_hell", "0253d9894549", 1), ("spades", "cebe96fd992a", 25)],
+)
+def test_the_well_known_games_policies_keep_their_weights_and_their_strength(game, checksum, floor):
+    file = glt_env.PolicyFile.shipped(game=game)
+    assert file.sha256.startswith(checksum)
+    assert file.path.stat().st_size <= 3_000_000
+    assert file.path.with_suffix(".toml").is_file()
+    assert glt_env.evaluate("ppo", "heuristic", games=150, game=game).margin_ci[0] > floor
+
+
 def test_a_table_without_ppo_v2_says_so_and_keeps_ppo():
     env = glt_env.env(num_players=4)
     assert glt_env.newest_policy(env) == "ppo"
