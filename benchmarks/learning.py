@@ -20,7 +20,7 @@ UNTIMED_UPDATES = 5
 UPDATES_A_SECOND = 12  # turns an effort into the length of a run
 MATRIX_SIZE = 2048
 LIKE_FOR_LIKE = Config(threads=CORES, sample_share=1, minibatch_size=4096)
-"""By default the trainer learns from only some of its decisions. The peer learns from all, so here ours does too."""
+"""By default the trainer learns from only some of its decisions. The peer learns from all, so ours is timed both ways."""
 
 
 def training(effort: Effort) -> Result:
@@ -37,8 +37,9 @@ def training(effort: Effort) -> Result:
     """
     config = resolved(LIKE_FOR_LIKE)
     peers = {f"MaskablePPO, threads={threads}": partial(_maskable_ppo, threads) for threads in (1, CORES)}
-    runs = partial(_ours, round(UPDATES_A_SECOND * effort.seconds))
-    ours, product, *tries = race({"glt-env trainer": runs, "Matrix product": _matrix_product, **peers}, effort, CORES)
+    configs = {"glt-env trainer": LIKE_FOR_LIKE, "glt-env trainer, defaults": Config(threads=CORES)}
+    runs = {label: partial(_ours, timed, round(UPDATES_A_SECOND * effort.seconds)) for label, timed in configs.items()}
+    ours, default, product, *tries = race({**runs, "Matrix product": _matrix_product, **peers}, effort, CORES)
     peer = max(tries, key=lambda reading: reading.median)
     operations = _operations_a_step(config)
     useful = Reading("glt-env trainer, arithmetic", [rate * operations / 1e9 for rate in ours.values], "GFLOP/s")
@@ -50,20 +51,20 @@ def training(effort: Effort) -> Result:
         "Counting only the moves that MaskablePPO makes and learns from, as sb3 does, "
         f"the ratio is {(config.num_players or 0) * ours.median / peer.median:.1f}x."
     )
-    return Result([Comparison(ours, peer), Comparison(useful, yardstick)], [note, own_moves])
+    return Result([Comparison(ours, peer), Comparison(default, peer), Comparison(useful, yardstick)], [note, own_moves])
 
 
-def _short_run(updates: int) -> list[dict[str, Any]]:
-    steps = updates * steps_per_update(resolved(LIKE_FOR_LIKE))
+def _short_run(config: Config, updates: int) -> list[dict[str, Any]]:
+    steps = updates * steps_per_update(resolved(config))
     with tempfile.TemporaryDirectory() as folder:
-        config = replace(LIKE_FOR_LIKE, steps=steps, save_every=steps, out=folder)
+        config = replace(config, steps=steps, save_every=steps, out=folder)
         return Run(train(config, progress=False)).metrics()
 
 
-def _ours(timed_updates: int) -> Work:
-    yield _short_run(1)[0]["steps"]
+def _ours(config: Config, timed_updates: int) -> Work:
+    yield _short_run(config, 1)[0]["steps"]
     while True:
-        first, *_, last = _short_run(UNTIMED_UPDATES + timed_updates)[UNTIMED_UPDATES - 1 :]
+        first, *_, last = _short_run(config, UNTIMED_UPDATES + timed_updates)[UNTIMED_UPDATES - 1 :]
         yield Timed(last["steps"] - first["steps"], last["seconds"] - first["seconds"])
 
 
