@@ -61,7 +61,7 @@ METHODS: dict[str, dict[str, Any]] = {
 
 @dataclass(frozen=True)
 class Options:
-    """Tune each algorithm, train every method on every task, and write baselines.md, baselines.json and baselines.png."""
+    """Tune, train every method on every task, and write baselines.md, baselines.json and baselines.png."""
 
     out: Path = Path(f"runs/baselines-{PROTOCOL}")
     """The folder for the runs and the results."""

@@ -20,7 +20,7 @@ UNTIMED_UPDATES = 5
 UPDATES_A_SECOND = 12  # turns an effort into the length of a run
 MATRIX_SIZE = 2048
 LIKE_FOR_LIKE = Config(threads=CORES, sample_share=1, minibatch_size=4096)
-"""By default the trainer learns from only some of its decisions. The peer learns from all, so ours is timed both ways."""
+"""By default the trainer learns from only some of its decisions. The peer learns from all, so both are timed."""
 
 
 def training(effort: Effort) -> Result:
