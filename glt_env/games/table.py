@@ -145,7 +145,7 @@ class Table:
 
     def rows(self, number: int) -> Rows:
         """Rows for games at this table, not yet dealt."""
-        return np.repeat(self._blank, number)
+        return np.frombuffer(bytearray(self._blank.tobytes()) * number, self.row_type)  # `repeat` goes field by field
 
     def checked_observations(self, observations: ArrayLike, read: Detail = Detail.FULL) -> Bits:
         """A user's rows as int8, with or without their derived features.

@@ -30,6 +30,8 @@ class _KeptPass(threading.local):
 
 
 _kept = _KeptPass()
+_packing = threading.Lock()
+"""A trainer's threads all meet new weights at once. One lays them out, and the others share the result."""
 
 
 class SuitNetwork(Network):
@@ -120,15 +122,16 @@ class CompiledNetwork:
 
     def _packed(self, weights: Weights) -> PackedNetwork:
         """Comparing the weights with the last call's takes far less time than laying them out again."""
-        arrays, latest = {name: plain_array(name, array) for name, array in weights.items()}, self._latest
+        arrays = {name: plain_array(name, array) for name, array in weights.items()}
         contents = {name: (array.dtype, array.shape, array.tobytes()) for name, array in arrays.items()}
-        if latest is None or latest[0] != contents:
-            copies = {name: array.copy() for name, array in arrays.items()}
-            try:
-                self._latest = latest = contents, PackedNetwork(copies, self._sizes, self._table, self._hidden)
-            except ValueError as error:
-                raise ValueError(f"the weights do not fit this network: {error}") from None
-        return latest[1]
+        with _packing:
+            if self._latest is None or self._latest[0] != contents:
+                copies = {name: array.copy() for name, array in arrays.items()}
+                try:
+                    self._latest = contents, PackedNetwork(copies, self._sizes, self._table, self._hidden)
+                except ValueError as error:
+                    raise ValueError(f"the weights do not fit this network: {error}") from None
+            return self._latest[1]
 
 
 def _forward(
