@@ -26,11 +26,19 @@ MOST_STEPS_AN_UPDATE = 2**15
 TUNED_FOR_TRICK_GAMES = {"entropy": 0.4, "gae_lambda": 0.9}
 """For `ppo` and `mmd`."""
 
-_OF_POLICIES = ("entropy", "log_barrier", "exploration")
 UNUSED = {
     "ppo": ("kl_weight", "epsilon", "final_epsilon"),
     "mmd": ("epsilon", "final_epsilon"),
-    "dmc": ("kl_weight", "clip", *_OF_POLICIES, *(f"final_{name}" for name in _OF_POLICIES)),
+    "dmc": (
+        "kl_weight",
+        "clip",
+        "entropy",
+        "final_entropy",
+        "log_barrier",
+        "final_log_barrier",
+        "exploration",
+        "final_exploration",
+    ),
 }
 """The settings that each algorithm has no use for."""
 
