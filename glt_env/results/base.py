@@ -36,7 +36,7 @@ class Result(ABC):
         return "\n\n".join(table.markdown() for table in self._text_tables())
 
     def to_latex(self) -> str:
-        """The tables for pdfLaTeX, in a document that uses the booktabs package. One too large for a page is split."""
+        """The tables for pdfLaTeX, in a document that uses booktabs. With graphicx too, a wide one shrinks to fit."""
         return "\n\n".join(table.latex() for table in self._text_tables())
 
     def to_csv(self) -> str:

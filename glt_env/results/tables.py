@@ -47,14 +47,12 @@ class TextTable:
         return _paragraphs(caption, self._laid_out("pipe", _markdown), notes)
 
     def latex(self) -> str:
-        """Floating tables that fit a page: one, or several that each repeat the first columns."""
-        caption = " ".join([*self.caption, *self.notes])
-        floats: list[str] = []
-        columns = [[heading, *(cells or [""])] for heading, cells in (self.columns or {"": []}).items()]
-        for page in latex.pages([list(map(one_line, column)) for column in columns], self.words, len(caption)):
-            part = TextTable({heading: cells for heading, *cells in page.columns}, words=page.words)
-            title = latex.escaped("The table, continued." if floats else one_line(caption))
-            floats.append(latex.floating(part._laid_out("latex_raw", str), title, page.small))
+        """A floating table, or one for each page of a long table."""
+        caption, floats = _latex(" ".join([*self.caption, *self.notes])), []
+        for start in range(0, max([1, *map(len, self.columns.values())]), latex.ROWS_ON_A_PAGE):
+            page = {head: cells[start : start + latex.ROWS_ON_A_PAGE] or [""] for head, cells in self.columns.items()}
+            tabular = TextTable(page or {"": [""]}, words=self.words)._laid_out("latex_raw", _latex)
+            floats.append(latex.floating(tabular, "The table, continued." if start else caption))
         # LaTeX runs out of room if many floats are waiting for a page.
         return ("\n\\clearpage\n" if len(floats) > 4 else "\n\n").join(floats)
 
@@ -123,6 +121,10 @@ def one_line(text: str) -> str:
 
 def _paragraphs(*texts: str) -> str:
     return "\n\n".join(text for text in texts if text)
+
+
+def _latex(text: str) -> str:
+    return latex.escaped(one_line(text))
 
 
 def _markdown(text: str) -> str:

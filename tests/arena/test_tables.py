@@ -82,25 +82,27 @@ def test_latex_spells_out_what_is_not_ascii():
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdfLaTeX")
-def test_latex_compiles_and_fits_the_page_whatever_the_names(tmp_path):
+@pytest.mark.parametrize("packages", ["booktabs", "booktabs,graphicx"])
+def test_latex_compiles_whatever_the_names_and_fits_the_page_with_graphicx(packages, tmp_path):
     letters = "".join(map(chr, [*range(32, 0x250), *range(0x370, 0x400), 0x2212, 0x672D, 0x1F600]))
     names = [*AWKWARD, "W" * 90, "runs/" + "lr=0.001,seed=1/" * 9, *(letters[at : at + 20] for at in range(0, 740, 20))]
     figures = ["-10.50 (-12.00, +11.00)"] * len(names)
     tables = [
-        *map(table_with, names),
+        *(TextTable({"Name": [name], "Margin": figures[:1]}, notes=["A note."]) for name in names),
         TextTable({"First": names, "Second": names, "Gap": figures, "Verdict": names}, words=(0, 1, 3)),
         TextTable({"Agent": names} | {f"vs {number}": figures for number in range(12)}),
         TextTable({"Agent": []}),
     ]
     body = "\n\\clearpage\n".join(table.latex() for table in tables)
     (tmp_path / "paper.tex").write_text(
-        rf"\documentclass{{article}}\usepackage{{booktabs}}\begin{{document}}{body}\end{{document}}"
+        rf"\documentclass{{article}}\usepackage{{{packages}}}\begin{{document}}{body}\end{{document}}"
     )
     done = subprocess.run(
         ["pdflatex", "-halt-on-error", "paper.tex"], cwd=tmp_path, capture_output=True, text=True, input=""
     )
     assert done.returncode == 0, done.stdout[-1000:]
-    assert re.findall(r"Overfull.*|Float too large.*|Missing character.*", (tmp_path / "paper.log").read_text()) == []
+    flaws = "Float too large.*|Missing character.*" + ("|Overfull.*" if "graphicx" in packages else "")
+    assert re.findall(flaws, (tmp_path / "paper.log").read_text()) == []
 
 
 def test_small_exact_figures_keep_their_significant_digits():
