@@ -22,12 +22,6 @@ FORMAT, FORMAT_VERSION = "glt-env policy", 1
 NAME_IN_A_RUN = "policy.safetensors"
 MAX_BYTES = 2**30
 MAX_HEADER_BYTES = 2**20
-_TYPES = {"BOOL": "?"} | {
-    f"{kind.upper()}{8 * size}": f"<{kind}{size}"
-    for kind, sizes in (("f", (2, 4, 8)), ("i", (1, 2, 4, 8)), ("u", (1, 2, 4, 8)))
-    for size in sizes
-}
-"""NumPy's name for each safetensors type that a policy may hold."""
 
 
 @dataclass(repr=False)
@@ -123,13 +117,11 @@ class PolicyFile:
 
 def _storable(name: str, values: ArrayLike) -> NDArray[Any]:
     array = np.asarray(values)
-    little_endian = array.dtype.newbyteorder("<")
-    if little_endian not in map(np.dtype, _TYPES.values()):
-        raise ValueError(
-            f"the weights {name!r} have the type {array.dtype}; a policy holds only booleans, integers and floats of "
-            "up to 64 bits"
-        )
-    return np.array(array, little_endian, order="C")
+    if array.dtype.kind not in "biuf" or array.itemsize > 8:
+        raise ValueError(f"the weights {name!r} have the type {array.dtype}, not real numbers of up to 64 bits")
+    if not np.isfinite(array).all():
+        raise ValueError(f"the weights {name!r} are not finite: they hold NaN or infinity")
+    return np.asarray(array, array.dtype.newbyteorder("<"), order="C")
 
 
 def _require_labels(labels: object) -> None:
@@ -166,15 +158,11 @@ def _parse(data: bytes) -> PolicyFile:
     game_version = _number({"game_version": "1"} | metadata, "game_version")
     Table(game_version=game_version, **_checked_options(options))
     try:
-        tensors = safetensors.deserialize(data)
+        weights = {name: _storable(name, array) for name, array in safetensors.numpy.load(data).items()}
     except safetensors.SafetensorError as error:
         raise ValueError(f"it is truncated or damaged ({error})") from None
-    weights = {}
-    for name, tensor in tensors:
-        if tensor["dtype"] not in _TYPES:
-            raise ValueError(f"{name!r} has the type {tensor['dtype']}, which is not one of {', '.join(_TYPES)}")
-        weights[name] = np.frombuffer(tensor["data"], _TYPES[tensor["dtype"]]).reshape(tensor["shape"])
-    _require_finite(weights)
+    except KeyError as error:
+        raise ValueError(f"it has weights of the type {error}, which NumPy lacks") from None
     return PolicyFile(
         weights, options, architecture, _number(metadata, "steps"), labels=labels, game_version=game_version
     )
@@ -203,9 +191,3 @@ def _json_object(name: str, text: Any) -> dict[str, Any]:
     if not isinstance(value, dict):
         raise ValueError(f"its {name} is missing or damaged")
     return value
-
-
-def _require_finite(weights: dict[str, NDArray[Any]]) -> None:
-    for name, array in weights.items():
-        if not np.isfinite(array).all():
-            raise ValueError(f"the weights {name!r} are not finite: they hold NaN or infinity")
