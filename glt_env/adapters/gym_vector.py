@@ -217,7 +217,7 @@ class VectorOpponents:
         for lineup, games in self._games_of.items():
             for place, agent in lineup.by_place.items():
                 # An agent with a memory must hear of each hand's end, which compiled code would pass over.
-                if type(agent) is HeuristicAgent and place in lineup.plain_places and not lineup.remembers:
+                if type(agent) is HeuristicAgent and not lineup.remembers:
                     self._heuristic_places[games] |= 1 << place
                 else:
                     self._others.append((lineup, place))

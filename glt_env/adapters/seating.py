@@ -58,8 +58,6 @@ class Lineup:
         agents = {key: make_agent(spec, env, checked_seed(None)) for key, spec in distinct.items()}
         self._agents = list(agents.values())
         self.by_place = {place: agents[id(spec)] for place, spec in enumerate(specs, start=1)}
-        # Agents whose public methods no user has replaced. They need not check the arrays that we write ourselves.
-        self.plain_places = {place for place, agent in self.by_place.items() if plays_as_built(agent)}
         self.remembers = any(isinstance(agent, StatefulAgent) for agent in self._agents)
 
     def __str__(self) -> str:
@@ -81,7 +79,7 @@ class Lineup:
         """What the opponent in this place chooses, in a single game."""
         agent = self.by_place[place]
         observations, masks = observation["observation"][np.newaxis], observation["action_mask"][np.newaxis]
-        if place in self.plain_places:
+        if plays_as_built(agent):  # it need not check the arrays that we write ourselves
             return int(agent._act_on_turns(agent._in_own_layout(observations), masks)[0])
         if isinstance(agent, StatefulAgent):
             return int(copies.act(agent, [0], [seat], observations, masks)[0])

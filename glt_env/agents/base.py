@@ -4,7 +4,6 @@ import copy
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from types import MethodType
 from typing import Any, Self
 
 import numpy as np
@@ -54,7 +53,7 @@ class Agent:
     _least_detail = Detail.HISTORY
 
     def __init__(self, env: EnvLike, seed: int | None = None) -> None:
-        if runs(self.act, Agent.act, self) and runs(self.act_batch, Agent.act_batch, self):
+        if type(self).act is Agent.act and type(self).act_batch is Agent.act_batch:
             raise TypeError(f"{type(self).__name__} must define act(observation) or act_batch(observations, masks)")
         self.game_table: Table = table_of(env)
         self.name = type(self).__name__
@@ -103,8 +102,8 @@ class Agent:
 
     @property
     def _detail(self) -> Detail:
-        """How much of an observation it reads. An `act` that a user assigned to it may read anything."""
-        return Detail.FULL if self.needs_features or "act" in vars(self) else self._least_detail
+        """How much of an observation it reads."""
+        return Detail.FULL if self.needs_features else self._least_detail
 
     def _act_on_turns(self, observations: Bits, masks: Bits) -> Integers:
         return self._checked_actions(act_on_each(self, self.act, observations, masks), masks)
@@ -169,7 +168,7 @@ class Agent:
 class BatchAgent(Agent, ABC):
     """One of our own agents, which choose for a whole batch at once in `_choose_actions`.
 
-    That would pass over a user's `act`. So where only `act` has been replaced, a batch is played through it instead.
+    That would pass over a subclass's `act`. So where only `act` is overridden, a batch is played through it instead.
     """
 
     @abstractmethod
@@ -177,24 +176,19 @@ class BatchAgent(Agent, ABC):
         """An action for each of one or more turns."""
 
     def act(self, observation: Observation) -> int:
-        if not runs(self.act_batch, Agent.act_batch, self):
+        if type(self).act_batch is not Agent.act_batch:
             return super().act(observation)
         return int(self._choose_actions(*self._checked_turns(*_as_batch(observation)))[0])
 
     def _act_on_turns(self, observations: Bits, masks: Bits) -> Integers:
-        if runs(self.act, BatchAgent.act, self) or not runs(self.act_batch, Agent.act_batch, self):
+        if type(self).act is BatchAgent.act or type(self).act_batch is not Agent.act_batch:
             return self._choose_actions(observations, masks)
         return super()._act_on_turns(observations, masks)
 
 
-def runs(method: object, function: Callable[..., object], agent: Agent) -> bool:
-    """Whether an agent's method is still our function, which neither a subclass nor an assignment has replaced."""
-    return method == MethodType(function, agent)
-
-
 def plays_as_built(agent: Agent) -> bool:
     """Whether all its moves come straight from `_choose_actions`."""
-    return runs(agent.act, BatchAgent.act, agent) and runs(agent.act_batch, Agent.act_batch, agent)
+    return type(agent).act is BatchAgent.act and type(agent).act_batch is Agent.act_batch
 
 
 def users_code(agent: Agent) -> UserCode:

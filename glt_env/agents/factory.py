@@ -105,6 +105,8 @@ def _own_options(agent: AgentLike | None) -> dict[str, Any]:
 
 def _existing(agent: Agent, env: EnvLike, seed: int | None, options: Mapping[str, object]) -> Agent:
     own, table = _table_of_agent(agent), table_of(env)
+    if assigned := sorted(vars(agent).keys() & {"act", "act_batch", "logits", "probabilities"}):
+        raise ValueError(f"{agent.name} has had {assigned[0]} assigned to it. Override it in a subclass instead.")
     if isinstance(agent, StoredPolicy) and options == {"transfer": True}:
         return agent.transferred(env, seed)
     if options:

@@ -97,19 +97,12 @@ def test_your_own_agent_is_what_plays_in_any_form(spec, place):
     assert (played.moves == wanted.moves).all()
 
 
-@pytest.mark.parametrize(
-    ("method", "replacement"),
-    [
-        ("act", first_legal),
-        ("act_batch", lambda observations, masks: masks.argmax(axis=1)),
-        ("logits", lambda observations, masks: np.zeros(masks.shape)),
-        ("probabilities", lambda observations, masks: masks / masks.sum(axis=1, keepdims=True)),
-    ],
-)
-def test_a_method_assigned_to_a_built_in_agent_is_what_plays(method, replacement):
+@pytest.mark.parametrize("method", ["act", "act_batch", "logits", "probabilities"])
+def test_a_method_assigned_to_an_agent_is_refused_and_not_passed_over(method):
     agent = glt_env.make_agent("ppo", glt_env.env())
-    setattr(agent, method, replacement)
-    assert glt_env.evaluate(agent, games=5).margin == glt_env.evaluate(first_legal, games=5).margin
+    setattr(agent, method, first_legal)
+    with pytest.raises(ValueError, match=f"ppo has had {method} assigned to it. Override it in a subclass"):
+        glt_env.evaluate(agent, games=5)
 
 
 def test_a_function_that_returns_an_agent_is_told_how_to_be_a_factory():
@@ -249,10 +242,3 @@ def test_a_subclass_may_compute_whether_it_needs_features():
 
     env, seen = first_observation()
     assert seen["action_mask"][Computed(env).act(seen)]
-
-
-def test_the_random_agent_with_another_act_gives_the_probabilities_that_it_plays_by():
-    env, seen = first_observation()
-    agent = glt_env.make_agent("random", env)
-    agent.act = lambda observation: observation["action_mask"].argmax()
-    assert agent.action_probabilities(seen["observation"][None], seen["action_mask"][None])[0, agent.act(seen)] == 1

@@ -15,7 +15,7 @@ from ...networks.network import Logits, Network
 from ...networks.shipped import same_layout
 from ...networks.standard import SuitNetwork
 from ...solvers.size import random_play
-from ..base import Probabilities, runs
+from ..base import Probabilities
 from ..options import Option
 from .policy import Policy
 from .tabular import TabularNetwork
@@ -72,15 +72,15 @@ class StoredPolicy(Policy):
     def logits(self, observations: Bits, masks: Bits) -> Logits:
         return self._network.logits(*self._checked_arrays(observations, masks))
 
-    # Search calls a network thousands of times a move, so these two skip the checks that only a user's method needs.
+    # Search calls a network thousands of times a move, so these two skip the checks that only a subclass needs.
 
     def _logits_of_choices(self, observations: Bits, masks: Bits) -> Logits:
-        if runs(self.logits, StoredPolicy.logits, self):
+        if type(self).logits is StoredPolicy.logits:
             return self._network.logits_of_choices(observations, masks)
         return super()._logits_of_choices(observations, masks)
 
     def _checked_probabilities(self, observations: Bits, masks: Bits) -> Probabilities:
-        if runs(self.probabilities, Policy.probabilities, self):
+        if type(self).probabilities is Policy.probabilities:
             return self._softmax(self._in_own_layout(observations), masks)
         return super()._checked_probabilities(observations, masks)
 
