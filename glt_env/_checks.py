@@ -71,9 +71,17 @@ def one_of(name: str, value: object, allowed: Sequence[T]) -> T:
     raise ValueError(f"{name} must be one of {', '.join(map(repr, allowed))}, not {value!r}")
 
 
+def closest_name(word: str, known: Iterable[str]) -> str | None:
+    """The known name that `word` abbreviates or misspells: "lr" gives "learning_rate"."""
+    word, names = word.lower().replace("-", "_"), {name.lower().replace("-", "_"): name for name in known}
+    by_initials = [name for name in names if "_" in name and word == "".join(part[:1] for part in name.split("_"))]
+    by_part = [name for name in names if word in name.split("_") or (len(word) > 2 and name.startswith(word))]
+    near_misses, far_misses = (difflib.get_close_matches(word, names, n=1, cutoff=cutoff) for cutoff in (0.8, 0.6))
+    return next((names[name] for name in by_initials + near_misses + by_part + far_misses), None)
+
+
 def did_you_mean(word: str, known: Iterable[str]) -> str:
-    near = difflib.get_close_matches(word, list(known), n=1)
-    return f" Did you mean {near[0]!r}?" if near else ""
+    return f" Did you mean {meant!r}?" if (meant := closest_name(word, known)) else ""
 
 
 def integer_array(name: str, values: object, length: int | None = None) -> NDArray[np.int64]:

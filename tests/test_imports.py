@@ -118,6 +118,11 @@ def test_only_the_games_folder_imports_a_particular_game():
     assert [(path, name) for path, name in found if f"{name}.".startswith(particular)] == []
 
 
+def is_shared(path, name):
+    """The trainer may use these helpers, of which it would otherwise need copies."""
+    return ROOT / "training" in path.parents and name.startswith(("_checks.", "_digest.", "_files.", "results.tables"))
+
+
 def test_the_trainer_and_the_examples_use_only_public_names():
     used = set()
     for path in sources("training", "examples", "benchmarks"):
@@ -126,7 +131,8 @@ def test_the_trainer_and_the_examples_use_only_public_names():
             if isinstance(node, ast.Attribute) and ast.unparse(node.value) == "glt_env":
                 used.add((path, node.attr))
     assert used
-    assert [(path, name) for path, name in used if name not in glt_env.__all__] == []
+    private = [(path, name) for path, name in used if name not in glt_env.__all__]
+    assert [(path, name) for path, name in private if not is_shared(path, name)] == []
 
 
 def test_the_examples_use_only_the_trainers_public_names():

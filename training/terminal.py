@@ -1,4 +1,4 @@
-"""Output that leaves users' text as it is, and small numbers their digits."""
+"""Output that leaves users' text as it is."""
 
 import sys
 from contextlib import suppress
@@ -28,9 +28,3 @@ def warn(message: str) -> None:
 def printable(text: str) -> str:
     """The text with control characters spelled out, so that a name cannot steer the terminal."""
     return "".join(letter if letter.isprintable() or letter == "\n" else ascii(letter)[1:-1] for letter in text)
-
-
-def figure(value: float, decimals: int, sign: str = "", size: float | None = None) -> str:
-    """That many decimals, unless they leave a number of this size with fewer than two significant digits."""
-    is_small = 1e-9 < abs(value if size is None else size) < 10 ** (1 - decimals)
-    return f"{value:{sign}#.2g}" if is_small else f"{value:{sign}z.{decimals}f}"

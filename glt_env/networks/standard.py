@@ -34,7 +34,7 @@ _packing = threading.Lock()
 """A trainer's threads all meet new weights at once. One lays them out, and the others share the result."""
 
 
-class SuitNetwork(Network):
+class StandardNetwork(Network):
     def __init__(self, file: PolicyFile, table: Table) -> None:
         self._packed = PackedNetwork(file.weights, Sizes.of(file.architecture), table)
 

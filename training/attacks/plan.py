@@ -3,10 +3,10 @@
 import os
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from numbers import Integral
 from typing import Any, Literal, NamedTuple, get_args
 
 import glt_env
+from glt_env._checks import whole_number
 
 from ..config.agents import names_a_shipped_policy
 from ..config.games import reads_totals
@@ -82,9 +82,7 @@ def filled_in(
         if value is None and set(used_by) & set(measures):
             budget[name] = starting_policy(agent, game) if name == "init" else default
         elif value is not None and limit:
-            if isinstance(value, bool) or not isinstance(value, Integral) or not 1 <= int(value) <= limit:
-                raise ValueError(f"{name} must be a whole number from 1 to {limit:,}, not {value!r}")
-            budget[name] = int(value)
+            budget[name] = whole_number(name, value, 1, limit)
     if "search" in measures and budget["init"] is None and "best-response" not in measures:
         raise ValueError("search needs a policy, and none is shipped for this game. Give init, or add best-response.")
     return budget

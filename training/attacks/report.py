@@ -6,8 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import glt_env
-
-from ..terminal import figure
+from glt_env.results.tables import figure
 
 NASH_CONV, ENDGAME, BEST_RESPONSE, SEARCH = "NashConv", "endgame", "best response", "search"
 LIKELIEST, SAMPLED, AS_IT_PLAYS = "likeliest card", "sampled", ""

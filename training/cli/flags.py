@@ -16,9 +16,9 @@ from types import NoneType, UnionType
 from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple, TypeVar
 
 import glt_env
+from glt_env._checks import closest_name
 
 from ..config.games import GAME_SPECS
-from ..suggestions import closest_name
 
 if TYPE_CHECKING:
     from _typeshed import DataclassInstance

@@ -7,9 +7,9 @@ import traceback
 from importlib import import_module
 
 import glt_env
+from glt_env._checks import closest_name
 
 from ..interrupts import COMMAND, INTERRUPTED
-from ..suggestions import closest_name
 from ..terminal import printable
 from .streams import protect_streams
 

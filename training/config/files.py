@@ -11,7 +11,8 @@ from typing import Any, NamedTuple
 
 import tomli_w
 
-from ..suggestions import closest_name
+from glt_env._checks import closest_name
+
 from .checks import checked, checked_setting
 from .defaults import SUIT_NETWORK, UNUSED, VERSION_1
 from .settings import OWN_NETWORK, Config

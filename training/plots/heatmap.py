@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 import glt_env
+from glt_env.results import tables
 
-from .. import terminal
 from .pictures import check_picture, literal, new_figure, save_picture
 
 if TYPE_CHECKING:
@@ -34,8 +34,8 @@ def plot_tournament(tournament: "glt_env.Tournament", out: str | os.PathLike[str
     image = axes.imshow(cells, cmap="RdBu", vmin=-largest, vmax=largest, aspect="auto")
     for (row, column), cell in tournament.results.items():
         half_width = cell.margin_ci[1] - cell.margin
-        text = terminal.figure(cell.margin, 2, "+").replace("-", "\N{MINUS SIGN}")
-        text += f"\n\N{PLUS-MINUS SIGN}{terminal.figure(half_width, 2)}" if math.isfinite(half_width) else ""
+        text = tables.figure(cell.margin, 2, "+").replace("-", "\N{MINUS SIGN}")
+        text += f"\n\N{PLUS-MINUS SIGN}{tables.figure(half_width, 2)}" if math.isfinite(half_width) else ""
         colour = "white" if abs(cell.margin) > 0.6 * largest else "black"
         axes.text(column, row, text, ha="center", va="center", color=colour, fontsize=9)
     axes.set_xticks(range(size), names, rotation=30, ha="right")

@@ -17,9 +17,10 @@ import numpy as np
 import safetensors
 from numpy.typing import NDArray
 
+from glt_env._checks import closest_name
+
 from ..config.files import decoded
 from ..run.reading import CONFIG, POLICY, Run
-from ..suggestions import closest_name
 
 Values = NDArray[np.float64]
 Row = dict[str, float | None]

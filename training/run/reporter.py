@@ -6,8 +6,10 @@ from pathlib import Path
 
 from rich import progress as bars
 
+from glt_env.results.tables import figure
+
 from ..config.settings import Config
-from ..terminal import console, figure, printable, say
+from ..terminal import console, printable, say
 from .method import Row
 
 SECONDS_A_LINE = 10

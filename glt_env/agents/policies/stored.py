@@ -13,7 +13,7 @@ from ...games.table import Table
 from ...networks.file import PolicyFile
 from ...networks.network import Logits, Network
 from ...networks.shipped import same_layout
-from ...networks.standard import SuitNetwork
+from ...networks.standard import StandardNetwork
 from ...solvers.size import random_play
 from ..base import Probabilities
 from ..options import Option
@@ -22,8 +22,8 @@ from .tabular import TabularNetwork
 from .torch_network import NetworkFactory, TorchNetwork
 
 NETWORKS: dict[str, Callable[[PolicyFile, Table], Network]] = {
-    "suit-network": SuitNetwork,
-    "history-network": SuitNetwork,
+    "suit-network": StandardNetwork,
+    "history-network": StandardNetwork,
     "tabular": TabularNetwork,
 }
 """The networks that play without torch, by the `kind` in a file's architecture."""
