@@ -43,7 +43,7 @@ def test_a_rule_is_read_as_its_defaults_type(words, rules):
     [
         ([*GAME, "--rules", "hand_size=many"], "--rules hand_size: 'many' is not a whole number"),
         ([*GAME, "--rules", "hand_sise=2"], "Did you mean 'hand_size'"),
-        ([*GAME, "--rules", "hand_size"], "NAME=TEXT"),
+        ([*GAME, "--rules", "hand_size"], "NAME=VALUE"),
         ([*GAME, "--rules", "hand_size=2", "hand-size=3"], "given twice"),
         (["--game", "glt", "--rules", "suits=2"], "its own flag"),
         (["--game", f"{GAME[1]}:hand_size=2"], "--rules NAME=VALUE"),

@@ -1,4 +1,4 @@
-"""One parser for every command. A command's flags are the fields of a dataclass, and its help is their docstrings."""
+"""A command's flags, for `argparse`: they are the fields of a dataclass, and its help is their docstrings."""
 
 import argparse
 import ast
@@ -9,11 +9,11 @@ import re
 import textwrap
 import typing
 from collections.abc import Callable, Mapping, Sequence
-from enum import Enum, auto
-from itertools import pairwise, takewhile
+from functools import partial
+from itertools import chain, pairwise
 from pathlib import Path
 from types import NoneType, UnionType
-from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple, NoReturn, TypeVar
 
 import glt_env
 from glt_env._checks import closest_name
@@ -30,6 +30,10 @@ Positional = Annotated[T, "Positional"]
 """Marks the field that takes the words which follow no flag."""
 
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
+_EPILOG = "A count can be written as 100000, 100,000, 1e5 or 100k. A flag that takes a list can be repeated."
+
+_Uses = list[list[str]]
+"""The words that followed each use of a flag."""
 
 
 class Placeholder(NamedTuple):
@@ -40,32 +44,23 @@ class Placeholder(NamedTuple):
     """Reads a word, where the field's type does not say enough: a time has other suffixes than a count."""
 
 
-class Shape(Enum):
-    SWITCH = auto()
-    """bool"""
-    SINGLE = auto()
-    LIST = auto()
-    """tuple[T, ...], where a repeated flag adds to the list."""
-    LISTS = auto()
-    """tuple[tuple[T, ...], ...], where each use of the flag makes one inner list."""
-    MAPPING = auto()
-    """Mapping[str, T], written as NAME=VALUE pairs."""
-
-
 class _Flag(NamedTuple):
-    shape: Shape
-    read: Callable[[str], object]
-    """Reads one word, or raises ValueError."""
+    nargs: int | str
     placeholder: str
-    """What stands for a word in the help."""
-    optional: bool
-    """Whether the word None unsets it."""
-    spelling: str = ""
-    default: object = None
+    value: Callable[[_Uses], object]
 
-    @property
-    def positional(self) -> bool:
-        return not self.spelling.startswith("--")
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise ValueError(f"{message.removeprefix('argument ')}. Run `{self.prog} --help` to see the flags.")
+
+
+class _Use(argparse.Action):
+    """Keeps the words of every use, so that none is dropped for a later one. A switch's word is true or false."""
+
+    def __call__(self, parser: argparse.ArgumentParser, given: object, words: Any, flag: str | None = None) -> None:
+        words = [str(flag == self.option_strings[0])] if self.nargs == 0 else words
+        vars(given).setdefault(self.dest, []).append([words] if isinstance(words, str) else words)
 
 
 def parse(options: type[OptionsT], argv: Sequence[str], prog: str) -> OptionsT:
@@ -75,41 +70,114 @@ def parse(options: type[OptionsT], argv: Sequence[str], prog: str) -> OptionsT:
 
 def given_flags(options: "type[DataclassInstance]", argv: Sequence[str], prog: str) -> dict[str, Any]:
     """The values that the words give, by field name, without any default."""
-    flags = _flags_of(options)
-    end = argv.index("--") if "--" in argv else len(argv)
-    if {"-h", "--help"} & set(argv[:end]):
-        print(_help(options, flags, prog), end="")
-        raise SystemExit(0)
-
-    uses: dict[str, list[list[str]]] = {}
-    loose, waiting = [], list(argv[:end])
-    while waiting:
-        if _is_value(waiting[0]):
-            loose.append(waiting.pop(0))
-        else:
-            name, words = _take_flag(waiting, flags, prog)
-            uses.setdefault(name, []).append(words)
-    loose += argv[end + 1 :]
-    for name, flag in flags.items():
-        if flag.positional and loose:
-            count = len(loose) if flag.shape is Shape.LIST else 1
-            uses[name], loose = [loose[:count]], loose[count:]
-        elif flag.positional and flag.default is dataclasses.MISSING:
-            raise _misuse(prog, f"{prog} needs {flag.spelling}, written before the flags")
-    if loose:
-        raise _misuse(prog, f"{loose[0]!r} belongs to no flag")
+    parser, arguments = _parser(options, prog)
+    spellings = [spelling for argument in arguments.values() for spelling in argument.option_strings]
+    given, left_over = parser.parse_known_intermixed_args(_respelled(argv, spellings))
+    for flag in (word.partition("=")[0] for word in left_over if word.startswith("-")):
+        if meant := closest_name(flag.lstrip("-"), [spelling[2:].replace("-", "_") for spelling in spellings]):
+            raise ValueError(f"{prog} has no flag {flag}. Did you mean --{meant.replace('_', '-')}?")
+        parser.error(f"{prog} has no flag {flag}")
+    if left_over:
+        parser.error(f"{left_over[0]!r} belongs to no flag")
 
     values: dict[str, Any] = {}
-    for name, given in uses.items():
+    for name, uses in vars(given).items():
         try:
-            values[name] = _value(flags[name], given)
+            values[name] = arguments[name].const(uses)
         except ValueError as error:
-            raise ValueError(f"{flags[name].spelling}: {error}") from None
+            raise ValueError(f"{(*arguments[name].option_strings, name.upper())[0]}: {error}") from None
     if str(values.get("game")).startswith("py:"):
         values["game"] = _registered(values["game"])
     if values.get("rules"):
         values["rules"] = _typed_rules(values["rules"], values.get("game"))
     return values
+
+
+def _parser(options: "type[DataclassInstance]", prog: str) -> tuple[_Parser, dict[str, argparse.Action]]:
+    """A parser, and its argument for each field. An argument's `const` makes the field's value from its uses."""
+    parser = _Parser(prog, f"{prog} [flags]", inspect.getdoc(options), _EPILOG, allow_abbrev=False)
+    game_options = parser.add_argument_group("game options")
+    hints, docstrings = typing.get_type_hints(options, include_extras=True), _field_docstrings(options)
+    arguments = {}
+    for field in dataclasses.fields(options):
+        name, hint = field.name, hints[field.name]
+        hint, *marks = typing.get_args(hint) if typing.get_origin(hint) is Annotated else (hint,)
+        nargs, metavar, value = _flag_for(hint, next((mark for mark in marks if isinstance(mark, Placeholder)), None))
+        default = field.default if field.default_factory is dataclasses.MISSING else field.default_factory()
+        text = (docstrings.get(name, "") + _default_text(default)).replace("%", "%%")
+        spellings = [prefix + name.replace("_", "-") for prefix in (("--",) if nargs else ("--", "--no-"))]
+        if "Positional" in marks:
+            spellings, metavar, parser.usage = [name], name.upper(), f"{prog} {name.upper()} [flags]"
+            nargs = nargs if default is dataclasses.MISSING else "?" if nargs == 1 else "*"
+        section = game_options if name in glt_env.GameOptions.__dataclass_fields__ else parser
+        arguments[name] = section.add_argument(
+            *spellings, action=_Use, nargs=nargs, const=value, default=argparse.SUPPRESS, metavar=metavar, help=text
+        )
+    return parser, arguments
+
+
+def _respelled(argv: Sequence[str], spellings: Sequence[str]) -> list[str]:
+    """The words with --num_players as --num-players, and --sweeps false as --no-sweeps."""
+    words: list[str] = []
+    for word in argv:
+        if words and word.lower() in ("true", "false") and (negation := f"--no-{words[-1][2:]}") in spellings:
+            words[-1] = words[-1] if _switch(word) else negation
+        else:
+            words.append(re.sub(r"^--\w[\w-]*", lambda flag: flag[0].replace("_", "-"), word))
+    return words
+
+
+def _flag_for(hint: object, mark: Placeholder | None) -> _Flag:
+    """A tuple takes several words, a tuple of tuples a list at each use, and a mapping NAME=VALUE pairs."""
+    members = typing.get_args(hint) if typing.get_origin(hint) in (typing.Union, UnionType) else (hint,)
+    kind, gather = members[0], _single
+    if typing.get_origin(kind) is Mapping:
+        kind, gather = typing.get_args(kind)[1], _mapping
+    while typing.get_origin(kind) in (tuple, Sequence):
+        kind, gather = typing.get_args(kind)[0], _list if gather is _single else _lists
+    read, text = _SCALARS.get(kind, _SCALARS[str])
+    if typing.get_origin(kind) is Literal:
+        read, text = partial(_one_of, typing.get_args(kind)), "|".join(typing.get_args(kind))
+    elif kind is str and Path in members:
+        read, text = _path_text, "PATH"
+    if mark:
+        read, text = mark.read or read, mark.text
+
+    def value(uses: _Uses) -> object:
+        return None if NoneType in members and set(chain(*uses)) == {"None"} else gather(read, uses)
+
+    nargs = 0 if kind is bool else 1 if gather is _single else "+"
+    return _Flag(nargs, f"NAME={text}" if gather is _mapping else text, value)
+
+
+def _single(read: Callable[[str], object], uses: _Uses) -> object:
+    first, *others = chain(*uses)
+    for word in others:
+        if read(word) != read(first):
+            raise ValueError(f"it is given twice, as {first!r} and as {word!r}. Keep one of them.")
+    return read(first)
+
+
+def _list(read: Callable[[str], object], uses: _Uses) -> object:
+    try:
+        return tuple(map(read, chain(*uses)))
+    except ValueError as error:
+        raise ValueError(f"{error} Write the values with spaces between them.") from None
+
+
+def _lists(read: Callable[[str], object], uses: _Uses) -> object:
+    return tuple(tuple(map(read, words)) for words in uses)
+
+
+def _mapping(read: Callable[[str], object], uses: _Uses) -> object:
+    pairs: dict[str, object] = {}
+    for word in chain(*uses):
+        name, equals, text = word.partition("=") if read is str else word.rpartition("=")  # a spec may hold =
+        if not (name and equals):
+            raise ValueError(f"each entry is written as NAME=VALUE, but {word!r} is not.")
+        if pairs.setdefault(name, read(text)) != read(text):
+            raise ValueError(f"{name!r} is given twice, with different values. Keep one of them.")
+    return pairs
 
 
 def _registered(spec: str) -> str:
@@ -142,121 +210,9 @@ def _typed_rules(rules: Mapping[str, str], game: str | None) -> dict[str, object
     return typed
 
 
-def _is_value(word: str) -> bool:
-    return not re.match(r"--|-[a-zA-Z]", word)
-
-
-def _take_flag(waiting: list[str], flags: Mapping[str, _Flag], prog: str) -> tuple[str, list[str]]:
-    """Remove a flag and its words from the front of `waiting`, and return the field's name with those words."""
-    named = [name for name, flag in flags.items() if not flag.positional]
-    negations = {f"no_{name}": name for name in sorted(named) if flags[name].shape is Shape.SWITCH}
-    written, equals, attached = waiting.pop(0).partition("=")
-    name = written.removeprefix("--").replace("-", "_")
-    if name in negations:
-        if equals:
-            raise _misuse(prog, f"{written} takes no value")
-        return negations[name], ["false"]
-    if name not in named:
-        if meant := closest_name(name.lstrip("_"), [*named, *negations]):
-            raise ValueError(f"{prog} has no flag {written}. Did you mean --{meant.replace('_', '-')}?")
-        raise _misuse(prog, f"{prog} has no flag {written}")
-    if equals:
-        return name, [attached]
-    shape = flags[name].shape
-    words = list(takewhile(_is_value, waiting[:1] if shape in (Shape.SWITCH, Shape.SINGLE) else waiting))
-    if shape is Shape.SWITCH and not (words and re.fullmatch("(?i:true|false)|None", words[0])):
-        return name, ["true"]
-    if not words:
-        raise _misuse(prog, f"{flags[name].spelling} needs a value")
-    del waiting[: len(words)]
-    return name, words
-
-
-def _misuse(prog: str, problem: str) -> ValueError:
-    return ValueError(f"{problem}. Run `{prog} --help` to see the flags.")
-
-
-def _flags_of(options: "type[DataclassInstance]") -> dict[str, _Flag]:
-    hints, flags = typing.get_type_hints(options, include_extras=True), {}
-    for field in dataclasses.fields(options):
-        hint = hints[field.name]
-        hint, *marks = typing.get_args(hint) if typing.get_origin(hint) is Annotated else (hint,)
-        flag = _flag_for(hint)
-        for mark in marks:
-            if isinstance(mark, Placeholder):
-                flag = flag._replace(placeholder=mark.text, read=mark.read or flag.read)
-        flags[field.name] = flag._replace(
-            spelling=field.name.upper() if "Positional" in marks else "--" + field.name.replace("_", "-"),
-            default=field.default if field.default_factory is dataclasses.MISSING else field.default_factory(),
-        )
-    return flags
-
-
-def _flag_for(hint: object) -> _Flag:
-    """The first member of a union that a command line can express decides how its words are read."""
-    members = typing.get_args(hint) if typing.get_origin(hint) in (typing.Union, UnionType) else (hint,)
-    optional = NoneType in members
-    if str in members and Path in members:
-        return _Flag(Shape.SINGLE, _path_text, "PATH", optional)
-    for member in members:
-        origin, arguments = typing.get_origin(member), typing.get_args(member)
-        if member in _SCALARS:
-            read, placeholder = _SCALARS[member]
-            return _Flag(Shape.SWITCH if member is bool else Shape.SINGLE, read, placeholder, optional)
-        if origin is Literal:
-            return _Flag(Shape.SINGLE, _one_of(arguments), "|".join(map(str, arguments)), optional)
-        if origin in (tuple, list, Sequence):
-            entry = _flag_for(arguments[0])
-            shape = Shape.LISTS if entry.shape is Shape.LIST else Shape.LIST
-            return _Flag(shape, entry.read, entry.placeholder, optional)
-        if origin in (dict, Mapping):
-            entry = _flag_for(str if arguments[1] is Any else arguments[1])  # rules, which `_typed_rules` reads
-            return _Flag(Shape.MAPPING, entry.read, f"NAME={entry.placeholder}", optional)
-    raise TypeError(f"a flag cannot have the type {hint}")
-
-
-def _value(flag: _Flag, uses: Sequence[Sequence[str]]) -> object:
-    """The value of a flag, from the words that followed each use of it."""
-    words = [word for use in uses for word in use]
-    if flag.optional and set(words) == {"None"}:
-        return None
-    if flag.shape is Shape.LISTS:
-        return tuple(tuple(map(flag.read, use)) for use in uses)
-    if flag.shape is Shape.LIST:
-        return tuple(_list_entry(flag, word) for word in words)
-    if flag.shape is Shape.MAPPING:
-        return _mapping(flag, words)
-    value = flag.read(words[0])
-    for word in words[1:]:
-        if flag.read(word) != value:
-            raise ValueError(f"it is given twice, as {words[0]!r} and as {word!r}. Keep one of them.")
-    return value
-
-
-def _list_entry(flag: _Flag, word: str) -> object:
-    try:
-        return flag.read(word)
-    except ValueError:
-        if "," not in word:
-            raise
-        raise ValueError(f"write the values with spaces between them, not as {word!r}.") from None
-
-
-def _mapping(flag: _Flag, words: Sequence[str]) -> dict[str, object]:
-    pairs: dict[str, object] = {}
-    for word in words:
-        name, equals, text = word.partition("=") if flag.read is str else word.rpartition("=")  # a spec may hold =
-        if not (name and equals):
-            raise ValueError(f"each entry is written as {flag.placeholder}, but {word!r} is not.")
-        value = flag.read(text)
-        if pairs.setdefault(name, value) != value:
-            raise ValueError(f"{name!r} is given twice, with different values. Keep one of them.")
-    return pairs
-
-
 def _switch(word: str) -> bool:
     if word.lower() not in ("true", "false"):
-        raise ValueError(f"it takes true, false or no value, not {word!r}.")
+        raise ValueError(f"it must be true or false, not {word!r}.")
     return word.lower() == "true"
 
 
@@ -288,15 +244,10 @@ def _path_text(word: str) -> str:
     return os.path.expanduser(word)
 
 
-def _one_of(choices: Sequence[object]) -> Callable[[str], object]:
-    by_word = {str(choice): choice for choice in choices}
-
-    def read(word: str) -> object:
-        if word not in by_word:
-            raise ValueError(f"it must be one of {', '.join(by_word)}, not {word!r}.")
-        return by_word[word]
-
-    return read
+def _one_of(choices: Sequence[str], word: str) -> str:
+    if word not in choices:
+        raise ValueError(f"it must be one of {', '.join(choices)}, not {word!r}.")
+    return word
 
 
 _SCALARS: dict[object, tuple[Callable[[str], object], str]] = {
@@ -308,31 +259,7 @@ _SCALARS: dict[object, tuple[Callable[[str], object], str]] = {
 }
 
 
-def _help(options: type, flags: Mapping[str, _Flag], prog: str) -> str:
-    positionals = [flag.spelling for flag in flags.values() if flag.positional]
-    parser = argparse.ArgumentParser(
-        prog,
-        usage=" ".join([prog, *positionals, "[flags]"]),
-        description=inspect.getdoc(options),
-        epilog="A count can be written as 100000, 100,000, 1e5 or 100k. A flag that takes a list can be repeated.",
-    )
-    docstrings = _field_docstrings(options)
-    game_options = parser.add_argument_group("game options")
-    for name, flag in flags.items():
-        section = game_options if name in glt_env.GameOptions.__dataclass_fields__ else parser
-        text = (docstrings.get(name, "") + _default_text(flag)).replace("%", "%%")
-        if flag.positional:
-            parser.add_argument(flag.spelling, help=text)
-        elif flag.shape is Shape.SWITCH:
-            section.add_argument(flag.spelling, action=argparse.BooleanOptionalAction, help=text)
-        else:
-            more = "" if flag.shape is Shape.SINGLE else " ..."
-            section.add_argument(flag.spelling, metavar=flag.placeholder + more, help=text)
-    return parser.format_help()
-
-
-def _default_text(flag: _Flag) -> str:
-    default = flag.default
+def _default_text(default: object) -> str:
     if default is dataclasses.MISSING or default is False or default in (None, (), {}):
         return ""
     if isinstance(default, tuple):
