@@ -18,8 +18,11 @@ import glt_env
 import training
 
 COMMANDS = ("train", "evaluate", "tournament", "exploit", "play", "replay", "plot", "compare", "analyse")
+COMMANDS += ("serve", "study")
 TABLES = [{"game": "glt", "num_players": players} for players in (2, 3, 4, 5)]
 TABLES += [{"game": "greem", "num_players": players} for players in (3, 4)]
+TABLES += [{"game": "oh_hell", "num_players": players} for players in (3, 4, 5)]
+TABLES += [{"game": game, "num_players": 4} for game in ("hearts", "spades")]
 
 
 def current():

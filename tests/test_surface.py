@@ -53,5 +53,6 @@ def test_nothing_released_is_gone(part):
 
 
 def test_the_observation_and_the_state_keep_their_layout():
+    current = surface.layouts()
     for release in RELEASES:
-        assert surface.layouts() == release["layouts"]
+        assert {table: current[table] for table in release["layouts"]} == release["layouts"]
