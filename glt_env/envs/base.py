@@ -116,6 +116,11 @@ class TableEnv:
         return self._table.version
 
     @fixed
+    def rules_digest(self) -> str | None:
+        """A checksum of your game's rules and constants, which files store. None for a built-in game."""
+        return self._table.rules_digest
+
+    @fixed
     def score_range(self) -> tuple[int, int]:
         """Bounds on a player's score for one hand, in the game's own points."""
         return self._table.setup.lowest_score, self._table.setup.highest_score

@@ -47,6 +47,8 @@ class Description(ABC):
     sweep_score: int | None = None
     """What every other seat scores when a hand is swept. None if there are no sweeps."""
     version = 1
+    rules_digest: str | None = None
+    """Of a user's rules. We raise a built-in game's version ourselves."""
     row_type = SPECIALISED_ROW
     has_heuristic = True
     can_redeal = True

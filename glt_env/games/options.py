@@ -19,7 +19,7 @@ RESERVED = frozenset(
     reset retries reveal_trump reward rewards rules rules_text sample samples searches seat seed self set_opponent
     set_wrapper_attr single_action_space single_observation_space spec state state_fields state_groups state_space step
     steps steps_per_hand study suits sweeps terminations threads tie_rule to_batch tricks truncations unwrapped weights
-    worlds
+    worlds rules_digest
     """.split()  # noqa: SIM905
 )
 _OWN_OPTIONS = {"suits", "sweeps", "lead_trump", "reveal_trump", "tie_rule"}

@@ -17,7 +17,7 @@ from .description import Description, Option, Variant, choice
 from .glt.description import GoodLittleTricks
 from .greem.description import Greem
 from .options import RESERVED
-from .trick_game.definition import TrickGame
+from .trick_game.definition import TrickGame, rules_digest
 
 BUILT_IN_NAMES = ("glt", "greem", "hearts", "oh_hell", "spades")
 
@@ -42,7 +42,9 @@ class RegisteredGame:
 
         switches = [value for value in variant.values() if isinstance(value, bool)]
         game = self._make(num_players, variant)
-        return TrickGameDescription(self.name, self.title, inspect.getdoc(self.function) or "", game, switches)
+        description = TrickGameDescription(self.name, self.title, inspect.getdoc(self.function) or "", game, switches)
+        description.rules_digest = None if self.name in BUILT_IN_NAMES else rules_digest(game)
+        return description
 
     def __reduce__(self) -> tuple[object, ...]:
         """A user's function travels with the pickle, since a fresh process may not have registered it."""

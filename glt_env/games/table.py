@@ -48,6 +48,7 @@ class Table:
         self.description = description = source(num_players, self.variant)
         self.setup = setup = description.setup
         self.num_players, self.version, self.row_type = setup.players, description.version, description.row_type
+        self.rules_digest = description.rules_digest
         if game_version not in (None, self.version):
             raise ValueError(
                 f"this is for version {game_version} of the game {self.game}, but version {self.version} is registered."
@@ -98,7 +99,7 @@ class Table:
 
     @property
     def _key(self) -> tuple[object, ...]:
-        return *self.options.items(), self.version, self.setup, self.description.compiled
+        return *self.options.items(), self.version, self.rules_digest, self.setup, self.description.compiled
 
     def replace(self, **options: Any) -> "Table":
         return Table(**self._arguments | options)

@@ -2,15 +2,17 @@
 
 import inspect
 from collections.abc import Callable, Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, fields
 from typing import Any, NamedTuple
 
 from ..._checks import as_integer, is_list, one_of, whole_number
+from ...engine.digest import digest
 from ...engine.row import MAX_BIDS, MAX_PASS_CYCLE, MAX_SEATS, MAX_TRICKS
 from .deck import Deck, card_names, suit_names
 
 MAX_SCORE = 100_000
 TURN_UP = "turn_up"
+_NOT_RULES = ("score_range", "version")
 RULE_ARGUMENTS = {"score": "hand, seat", "legal_cards": "hand, held", "may_bid": "hand, bid", "trump": "hand"}
 
 
@@ -167,3 +169,10 @@ def written_rules(game: TrickGame) -> dict[str, Callable[..., Any]]:
         {"trump"} if isinstance(game.trump, str) else set()
     )
     return {name: rule for name, rule in rules.items() if name == "score" or name not in as_data}
+
+
+def rules_digest(game: TrickGame) -> str:
+    """A keyword at its default is left out, so that one which a later release adds changes no digest."""
+    given = {field.name: getattr(game, field.name) for field in fields(game) if field.name not in _NOT_RULES}
+    given["deck"] = card_names(game.deck)
+    return digest({name: given[name] for name in sorted(given) if given[name] != getattr(TrickGame, name, None)})
