@@ -32,6 +32,8 @@ def current():
 def names():
     """Each public name and member, with its parameters if it takes any."""
     found = {}
+    for game in ("glt", "greem"):  # a game's options become attributes once it has an environment
+        glt_env.env(game=game)
     for package in (glt_env, training):
         for name in package.__all__:
             value, path = getattr(package, name), f"{package.__name__}.{name}"

@@ -1,4 +1,4 @@
-"""How a game tells the display what its table shows. Nothing in a `look.py` is compiled."""
+"""How a game tells the display what its table shows. None of it is compiled."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass

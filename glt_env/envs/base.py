@@ -13,8 +13,6 @@ from ..display import words
 from ..display.names import CardParser
 from ..engine.bits import Bits
 from ..engine.layout import Field
-from ..games.options import RESERVED
-from ..games.registry import find_game
 from ..games.table import Table
 from ..games.views import OBSERVATION_VERSION, Detail
 from .fixed import fixed
@@ -205,7 +203,7 @@ class _OptionAttribute(fixed):
         return values[self._name]
 
     def __set__(self, env: TableEnv, value: object) -> None:
-        if self._name in RESERVED or ("_table" in vars(env) and self._name in table_of(env).variant):
+        if "_table" in vars(env) and self._name in table_of(env).variant:
             super().__set__(env, value)
         vars(env)[self._name] = value
 
@@ -214,10 +212,6 @@ def _add_option_attribute(name: str) -> None:
     """An option that shares its name with an attribute, as `teams` may, is only in `options`."""
     if not hasattr(TableEnv, name):
         setattr(TableEnv, name, _OptionAttribute(name))
-
-
-for _name in (*find_game("glt").options, *find_game("greem").options):
-    _add_option_attribute(_name)
 
 
 class Wrapper(Protocol):

@@ -9,7 +9,7 @@ from PIL import Image
 import glt_env
 from tests.oracle.lockstep import play_on, started
 
-OPTIONS = ["game", "num_players", "num_hands", "reward", "features", "suits", "sweeps", "lead_trump", "tie_rule"]
+OPTIONS = ["game", "num_players", "num_hands", "reward", "features", "suits", "sweeps", "lead_trump"]
 DERIVED = ["options", "low_score_wins", "steps_per_hand", "card_names", "observation_fields", "state_fields"]
 
 
