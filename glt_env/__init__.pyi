@@ -72,6 +72,7 @@ from .records.files import load_records as load_records
 from .records.files import save_records as save_records
 from .records.record import GameRecord as GameRecord
 from .results.base import Result as Result
+from .sitting.terminal import play as play
 from .solvers.endgame import RandomisedAgentError as RandomisedAgentError
 from .solvers.size import GameSize as GameSize
 from .solvers.size import GameTooLargeError as GameTooLargeError

@@ -28,6 +28,7 @@ LAYERS = {
         "records",
         "arena",
         "adapters",
+        "sitting",
         "web",
     ],
     "training": ["parallel", "config", "networks", "algorithms", "optimisation", "run", "attacks", "plots", "cli"],

@@ -10,16 +10,16 @@ import numpy as np
 RESERVED = frozenset(
     """
     action_masks action_names action_space action_spaces add_features against agent agent_iter agent_selection agents
-    allow_hosts autoreset card_names card_suits checkpoints close close_extras closed copy current describe env features
-    game game_options game_version games get_wrapper_attr groups hand_cycle has_wrapper_attr host infos init iterations
-    last lead_trump lineup mask_in_info max_episode_steps max_num_agents metadata model name narrate nash_conv noise
-    np_random np_random_seed num_agents num_envs num_games num_hands num_worlds observation observation_fields
-    observation_groups observation_space observation_spaces observation_version observe on_illegal only opponent options
-    out pad_masks parse_card partner port possible_agents progress prune record records render render_mode repeat_rules
-    reset retries reveal_trump reward rewards rules rules_text sample samples searches seat seed self set_opponent
-    set_wrapper_attr single_action_space single_observation_space spec state state_fields state_groups state_space step
-    steps steps_per_hand study suits sweeps terminations threads tie_rule to_batch tricks truncations unwrapped weights
-    worlds rules_digest
+    allow_hosts autoreset card_names card_suits checkpoints close close_extras closed code_parameter copy current
+    describe env features finish_url game game_options game_version games get_wrapper_attr groups hand_cycle
+    has_wrapper_attr hint host infos init iterations last lead_trump lineup mask_in_info max_episode_steps
+    max_num_agents metadata model name narrate nash_conv noise np_random np_random_seed num_agents num_envs num_games
+    num_hands num_worlds observation observation_fields observation_groups observation_space observation_spaces
+    observation_version observe on_illegal only opponent options out pad_masks parse_card partner port possible_agents
+    progress prune record records render render_mode repeat_rules reset retries reveal_trump review reward rewards rules
+    rules_digest rules_text sample samples search searches seat seed self set_opponent set_wrapper_attr
+    single_action_space single_observation_space spec state state_fields state_groups state_space step steps
+    steps_per_hand study suits sweeps terminations threads tie_rule to_batch tricks truncations unwrapped weights worlds
     """.split()  # noqa: SIM905
 )
 _OWN_OPTIONS = {"suits", "sweeps", "lead_trump", "reveal_trump", "tie_rule"}

@@ -15,8 +15,8 @@ from ..records.record import GameRecord
 from ..records.schema import to_json
 from .menu import Menu
 from .page import Json
-from .sitting import Refusal, Sitting, log
 from .study import Schedule
+from .visit import Refusal, Visit, log
 
 MAX_TABLES = 100
 IDLE_SECONDS = 30 * 60
@@ -26,18 +26,18 @@ LONGEST_CODE = 64
 class Lobby:
     def __init__(self, menu: Menu, path: str | os.PathLike[str] | None, schedule: Schedule | None) -> None:
         self.menu, self.schedule, self._path = menu, schedule, path
-        self._sittings: list[Sitting] = []
+        self._visits: list[Visit] = []
         self._unsaved: list[GameRecord] = []
         self._lock = threading.RLock()  # never held while an agent thinks
 
-    def find(self, token: str) -> Sitting | None:
-        for sitting in list(self._sittings):
-            if secrets.compare_digest(sitting.token.encode(), token.encode()):
-                sitting.last_used = time.monotonic()
-                return sitting
+    def find(self, token: str) -> Visit | None:
+        for visit in list(self._visits):
+            if secrets.compare_digest(visit.token.encode(), token.encode()):
+                visit.last_used = time.monotonic()
+                return visit
         return None
 
-    def start(self, request: Mapping[str, object], old: Sitting | None) -> Sitting:
+    def start(self, request: Mapping[str, object], old: Visit | None) -> Visit:
         """A new game, in place of this browser's last."""
         if self.schedule:
             return self._enrol(self.schedule, request.get("code"))
@@ -50,74 +50,74 @@ class Lobby:
         typed = str(request.get("seed", "")).strip() or str(secrets.randbelow(10**9))
         if not typed.isdecimal() or int(typed) > MAX_SEED:
             raise Refusal(400, f"A seed is a whole number from 0 to {MAX_SEED}. Leave it empty for a random one.")
-        sitting = self.sit(table, int(typed), 0, names)
+        visit = self.sit(table, int(typed), 0, names)
         if old:
             self._close(old)
-        return self._admit(sitting)
+        return self._admit(visit)
 
-    def sit(self, table: Table, seed: int, seat: int, names: list[str]) -> Sitting:
+    def sit(self, table: Table, seed: int, seat: int, names: list[str]) -> Visit:
         agents = [self.menu.agent(name, table, derive_seed(seed, "agent", step)) for step, name in enumerate(names)]
         adviser = None if self.schedule else self.menu.agent(self.menu.adviser(table), table, derive_seed(seed, "hint"))
-        return Sitting(table, seed, seat, agents, adviser)
+        return Visit(table, seed, seat, agents, adviser)
 
-    def _enrol(self, schedule: Schedule, typed: object) -> Sitting:
+    def _enrol(self, schedule: Schedule, typed: object) -> Visit:
         """The participant's game in progress, which moves to this browser, or else their next one."""
         code = unicodedata.normalize("NFC", typed).strip() if isinstance(typed, str) else ""
         if not (0 < len(code) <= LONGEST_CODE and code.isprintable()):
             raise Refusal(400, f"Enter the code that you were given. It has from 1 to {LONGEST_CODE} characters.")
         with self._lock:
-            for sitting in [sitting for sitting in self._sittings if sitting.participant == code]:
-                if not sitting.over:
-                    sitting.token, sitting.last_used = secrets.token_urlsafe(), time.monotonic()
-                    return sitting
-                self._close(sitting)
+            for visit in [visit for visit in self._visits if visit.participant == code]:
+                if not visit.over:
+                    visit.token, visit.last_used = secrets.token_urlsafe(), time.monotonic()
+                    return visit
+                self._close(visit)
             if schedule.done(code) >= schedule.length:
                 raise Refusal(403, "You have played all of your games. Thank you!")
             table, (agent, seat) = self.menu.table, schedule.next_game(code)
             partner = self.menu.partner or agent
             names = [partner if step in table.teams[0] else agent for step in range(1, table.num_players)]
-            sitting = self.sit(table, secrets.randbits(63), seat, names)
-            sitting.participant = code
-            return self._admit(sitting)
+            visit = self.sit(table, secrets.randbits(63), seat, names)
+            visit.participant = code
+            return self._admit(visit)
 
-    def _admit(self, sitting: Sitting) -> Sitting:
+    def _admit(self, visit: Visit) -> Visit:
         with self._lock:
-            if len(self._sittings) >= MAX_TABLES:
-                finished = [other for other in self._sittings if other.over]
+            if len(self._visits) >= MAX_TABLES:
+                finished = [other for other in self._visits if other.over]
                 if not finished:
                     raise Refusal(503, f"All {MAX_TABLES} tables are in use. Try again in a few minutes.")
                 self._close(min(finished, key=lambda other: other.last_used))
-            self._sittings.append(sitting)
-        return sitting
+            self._visits.append(visit)
+        return visit
 
-    def progress(self, sitting: Sitting) -> Json:
+    def progress(self, visit: Visit) -> Json:
         """How far a participant has come, for their page."""
-        if self.schedule is None or sitting.participant is None:
+        if self.schedule is None or visit.participant is None:
             return {}
         return {
-            "code": sitting.participant,
-            "done": self.schedule.done(sitting.participant),
+            "code": visit.participant,
+            "done": self.schedule.done(visit.participant),
             "of": self.schedule.length,
         }
 
     def close_idle(self, seconds: float) -> None:
-        for sitting in list(self._sittings):
-            if time.monotonic() - sitting.last_used >= seconds:
-                self._close(sitting)
+        for visit in list(self._visits):
+            if time.monotonic() - visit.last_used >= seconds:
+                self._close(visit)
 
-    def _close(self, sitting: Sitting) -> None:
+    def _close(self, visit: Visit) -> None:
         with self._lock:
-            if sitting in self._sittings:
-                self._sittings.remove(sitting)
-                sitting.closed.set()
-                self.record(sitting)
+            if visit in self._visits:
+                self._visits.remove(visit)
+                visit.closed.set()
+                self.record(visit)
 
-    def record(self, sitting: Sitting) -> None:
+    def record(self, visit: Visit) -> None:
         """Add a game to the file, once. Only a study keeps the unfinished ones, since it must count them."""
         with self._lock:
-            if self._path is None or sitting.is_recorded:
+            if self._path is None or visit.is_recorded:
                 return
-            record, sitting.is_recorded = sitting.record(), True
+            record, visit.is_recorded = visit.record(), True
             if self.schedule:
                 self.schedule.note(record)
             elif not record.finished:

@@ -14,15 +14,15 @@ from ..games.registry import find_game, game_names
 from ..games.table import Table
 from ..networks.shipped import NoPolicyError
 from ..records.record import table_for
+from ..sitting.game import USUAL_AGENTS
 from ..solvers.size import GameTooLargeError, size_of
 from .page import Json
-from .sitting import Refusal
+from .visit import Refusal
 
 LARGEST_NUMBER = 1000
 """For an option of a game."""
 MOST_ENDINGS_TO_SOLVE = 100_000
 """`cfr` solves its game when it is made, so a browser may ask for it only at a table this small."""
-_PREFERRED = ("ppo-v2", "ppo", "heuristic", "pimc", "random")  # the first that can play a table is its default
 
 
 class Menu:
@@ -35,7 +35,7 @@ class Menu:
         self.partner = None if partner is None else self._add(partner)
         if against and not self.offered(table):
             agent_at(table, against[0])  # to raise its reason
-        self.against = self.against or list(dict.fromkeys([*_PREFERRED, *AGENT_NAMES]))
+        self.against = self.against or list(dict.fromkeys([*USUAL_AGENTS, *AGENT_NAMES]))
 
     def _add(self, spec: AgentLike) -> str:
         """Returns the agent's name, once it has been made at some table or turns out to need other rules."""
@@ -74,7 +74,7 @@ class Menu:
     def adviser(self, table: Table) -> str:
         """Who gives hints: the first policy on offer, or else the table's default agent."""
         policies = [name for name in self.against if isinstance(self._agent(name, table), Policy)]
-        return next(name for name in [*policies, *_PREFERRED] if self._agent(name, table))
+        return next(name for name in [*policies, *USUAL_AGENTS] if self._agent(name, table))
 
     def games(self) -> list[Json]:
         """For the start page: each game, the default first, with a default and the choices for each option."""

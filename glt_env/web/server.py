@@ -19,20 +19,21 @@ from threadpoolctl import threadpool_limits
 from .._checks import is_list, whole_number
 from ..agents.factory import AgentLike, table_of_agents
 from ..records.files import append_records, load_records
+from ..sitting.game import HUMAN
 from .lobby import IDLE_SECONDS, MAX_TABLES, Lobby
 from .menu import Menu
 from .page import Json, page
-from .sitting import HUMAN, PLACES, Refusal, Sitting
 from .study import Schedule
+from .visit import PLACES, Refusal, Visit
 
 LARGEST_REQUEST = 4096
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _HEADERS = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff", "X-Frame-Options": "DENY"}
-_AT_THE_TABLE: dict[str, Callable[[Sitting, Mapping[str, object]], Json]] = {
-    "move": lambda sitting, request: sitting.move(request.get("at"), request.get("actions")),
-    "advance": lambda sitting, request: sitting.advance(),
-    "hint": lambda sitting, request: sitting.hint(request.get("at")),
-    "review": lambda sitting, request: sitting.review(),
+_AT_THE_TABLE: dict[str, Callable[[Visit, Mapping[str, object]], Json]] = {
+    "move": lambda visit, request: visit.move(request.get("at"), request.get("actions")),
+    "advance": lambda visit, request: visit.advance(),
+    "hint": lambda visit, request: visit.hint(request.get("at")),
+    "review": lambda visit, request: visit.review(),
 }
 
 
@@ -100,14 +101,14 @@ def application(lobby: Lobby, hosts: set[str], proxies: set[str], greeting: str)
         cookie = f"glt-table-{request.scope['server'][1]}"  # browsers share cookies among a host's ports
         try:
             _check_sender(request, hosts, proxies)
-            sitting = lobby.find(request.cookies.get(cookie, ""))
+            visit = lobby.find(request.cookies.get(cookie, ""))
             if request.url.path == "/":
                 return HTMLResponse(html, headers=_HEADERS)
             if request.method != "POST":
-                if not (sitting and sitting.replay):
+                if not (visit and visit.replay):
                     raise Refusal(404, "There is no replay. Finish a game, and choose to review it.")
-                return HTMLResponse(sitting.replay, headers=_HEADERS)
-            question = (lobby, sitting, request.path_params["name"], await _json_of(request))
+                return HTMLResponse(visit.replay, headers=_HEADERS)
+            question = (lobby, visit, request.path_params["name"], await _json_of(request))
             reply, owned = await anyio.to_thread.run_sync(_answer, *question, limiter=threads, abandon_on_cancel=True)
         except Refusal as refusal:
             return JSONResponse({"error": str(refusal)}, refusal.status, _HEADERS)
@@ -135,9 +136,7 @@ def application(lobby: Lobby, hosts: set[str], proxies: set[str], greeting: str)
     return Starlette(routes=routes, lifespan=lifespan, max_body_size=LARGEST_REQUEST)
 
 
-def _answer(
-    lobby: Lobby, sitting: Sitting | None, name: str, request: Mapping[str, object]
-) -> tuple[Json, Sitting | None]:
+def _answer(lobby: Lobby, visit: Visit | None, name: str, request: Mapping[str, object]) -> tuple[Json, Visit | None]:
     """The reply to a request, and the game that the browser now owns if that has changed."""
     if name == "seats" and not lobby.schedule:
         table = lobby.menu.table_of(request)
@@ -145,23 +144,23 @@ def _answer(
         names = ["Partner" if seat in table.teams[0] else name for seat, name in places]
         return {"names": names, "seats": lobby.menu.seats(table), "hands": table.num_hands}, None
     if name == "start":
-        sitting = lobby.start(request, sitting)
-        return sitting.state | lobby.progress(sitting), sitting
+        visit = lobby.start(request, visit)
+        return visit.state | lobby.progress(visit), visit
     if name == "state":
-        return (sitting.state | lobby.progress(sitting) if sitting else {}), None
+        return (visit.state | lobby.progress(visit) if visit else {}), None
     if name not in _AT_THE_TABLE:
         raise Refusal(404, "There is no such request.")
-    if sitting is None or request.get("id") != sitting.id:
+    if visit is None or request.get("id") != visit.id:
         raise Refusal(409, "That game is no longer open here. It was left idle, or another has taken its place.")
-    if not sitting.lock.acquire(blocking=False):
+    if not visit.lock.acquire(blocking=False):
         raise Refusal(423, "The table is busy.")
     try:
-        reply = _AT_THE_TABLE[name](sitting, request)
-        if sitting.over:
-            lobby.record(sitting)
+        reply = _AT_THE_TABLE[name](visit, request)
+        if visit.over:
+            lobby.record(visit)
     finally:
-        sitting.lock.release()
-    return reply | lobby.progress(sitting), None
+        visit.lock.release()
+    return reply | lobby.progress(visit), None
 
 
 def _check_sender(request: Request, hosts: set[str], proxies: set[str]) -> None:

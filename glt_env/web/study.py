@@ -12,7 +12,7 @@ from ..records.record import GameRecord, checked_record, table_for
 from ..results.base import Result
 from ..results.intervals import UNBOUNDED, Interval, Variance, student_interval
 from ..results.tables import Row, TextTable, count_of, interval_columns, with_interval
-from .sitting import HUMAN
+from ..sitting.game import HUMAN
 
 
 class Schedule:

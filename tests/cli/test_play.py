@@ -2,6 +2,7 @@ import os
 import re
 import subprocess
 import sys
+from contextlib import nullcontext
 
 import pytest
 
@@ -167,16 +168,18 @@ def test_undo_returns_to_the_same_position_and_leaves_no_trace_in_the_record(run
 
 
 @pytest.mark.parametrize("ending", [KeyboardInterrupt, EOFError, "quit"])
-def test_leaving_is_clean_and_keeps_the_game_so_far(run, ending, tmp_path):
+def test_leaving_is_clean_and_keeps_the_game_so_far(run, ending, tmp_path, capsys):
     card = hand_of(first_position(), "player_0")[-1]
-    assert "You left the game." in run([card, ending], "--record", tmp_path / "games.jsonl")
+    with pytest.raises(ending) if ending is KeyboardInterrupt else nullcontext():
+        print(run([card, ending], "--record", tmp_path / "games.jsonl"))
+    assert "You left the game." in capsys.readouterr().out
     assert glt_env.load_records(tmp_path / "games.jsonl")[0].moves[0] == first_position().parse_card(card)
 
 
 def test_mistakes_stop_the_game_before_it_starts(run, tmp_path):
     (tmp_path / "notes.txt").write_text("mine")
     for argv, message in [
-        (["--seat", 3], "--seat must be from 0 to 2"),
+        (["--seat", 3], "seat must be .*from 0 to 2"),
         (["--record", tmp_path / "notes.txt"], "something other than game records"),
         (["--record", tmp_path / "nowhere" / "games.jsonl"], "there is no folder"),
     ]:

@@ -13,7 +13,7 @@ from benchmarks.serve import Player
 from glt_env.envs.simulator import OneGame
 from glt_env.games.table import Table
 from glt_env.web import lobby as lobby_module
-from glt_env.web.sitting import Sitting
+from glt_env.web.visit import Visit
 from tests.display.helpers import HighCards
 from tests.web.servers import command, running
 
@@ -76,14 +76,14 @@ def test_swapping_hidden_cards_changes_nothing_that_is_sent(game, monkeypatch):
     for cards in (deal, swapped):
         monkeypatch.setattr(OneGame, "start", lambda *given, cards=cards: start(*given, options=[{"deals": [cards]}]))
         agents = [glt_env.make_agent(avoid_the_secret, env) for _ in range(table.num_players - 1)]
-        sitting, sent = Sitting(table, 1, 0, agents, glt_env.make_agent("pimc:worlds=2", env, seed=0)), []
-        while sitting.state["at"] < 5 * table.num_players:
-            while sitting.state["waiting"]:
-                sent += sitting.advance()["frames"]
-            sent += [sitting.hint(sitting.state["at"]), sitting.state | {"id": None}]
-            sent += sitting.move(sitting.state["at"], sent[-2]["actions"])["frames"]
+        visit, sent = Visit(table, 1, 0, agents, glt_env.make_agent("pimc:worlds=2", env, seed=0)), []
+        while visit.state["at"] < 5 * table.num_players:
+            while visit.state["waiting"]:
+                sent += visit.advance()["frames"]
+            sent += [visit.hint(visit.state["at"]), visit.state | {"id": None}]
+            sent += visit.move(visit.state["at"], sent[-2]["actions"])["frames"]
         replies.append(sent)
-        assert sitting.state["seed"] is None
+        assert visit.state["seed"] is None
     shown = [secret & {card for trick in reply.get("tricks", []) for _, card in trick["plays"]} for reply in replies[0]]
     until = next((place for place, cards in enumerate(shown) if cards), len(shown))
     assert until > 2 * table.num_players

@@ -1,6 +1,7 @@
 """`glt replay`: a recorded or a fresh game as one HTML page."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
@@ -10,7 +11,6 @@ import glt_env
 from ..outputs import check_replaceable, write
 from ..terminal import console, printable
 from .flags import Placeholder, Positional, parse
-from .lineup import SeatedGame, default_player, make_search, seat_agents, shipped_policy
 
 REPLAY_PAGE = rb"(?s)<!doctype html>.*<title>Replay</title>"
 
@@ -46,15 +46,12 @@ def main(argv: list[str]) -> None:
     if options.record:
         record = _recorded(options, options.record)
         env = glt_env.env(**record.options)
-        policies = _policies(options.policy, env, [None] * env.num_players)
+        policies = _policies(options.policy, env, [])
     else:
         env, agents = _fresh_table(options, seed)
         policies = _policies(options.policy, env, agents)
-        game = SeatedGame(env, seed, dict(zip(env.possible_agents, agents, strict=True)))
-        while not env.terminations[env.agent_selection]:
-            game.play(game.choice())
-        record = game.record()
-    search = None if options.search is None else make_search(options.search, env, seed)
+        record = glt_env.play(agents, seat=None, seed=seed, **env.options)
+    search = options.search and glt_env.make_agent(options.search, env, glt_env.derive_seed(seed, "search"))
     write(options.out, glt_env.replay_html(record, policies, search=search).encode())
     note = "" if any(policies) else " It shows no probabilities. To see some, give a --policy for this table."
     console().print(printable(f"Wrote {options.out}.{note}"))
@@ -75,16 +72,18 @@ def _fresh_table(options: Options, seed: int) -> tuple[glt_env.Env, list[glt_env
         raise ValueError("--index picks a game from a file of records. Name the file, or leave --index out.")
     named = [spec for spec in (*options.agents, options.policy, options.search) if spec is not None]
     env = glt_env.env(**glt_env.game_options(*named, **options.given_game_options()))
-    return env, seat_agents(options.agents or [default_player(env)], env.num_players, env, seed, "--agents")
+    specs = options.agents * env.num_players if len(options.agents) == 1 else options.agents
+    return env, [glt_env.make_agent(spec, env, seed) for spec in specs]
 
 
-def _policies(spec: str | None, env: glt_env.Env, agents: Sequence[glt_env.Agent | None]) -> list[glt_env.Agent | None]:
+def _policies(spec: str | None, env: glt_env.Env, agents: Sequence[glt_env.Agent]) -> list[glt_env.Agent | None]:
     """A record's names are never taken as specs: opening a stranger's record must not import their module."""
     if spec is not None:
         named = glt_env.make_agent(spec, env, seed=0)
         if not isinstance(named, glt_env.Policy | glt_env.SearchAgent):
             raise ValueError(f"--policy takes ppo, cfr, a policy file or a run folder; {spec} has no probabilities")
         return [named] * env.num_players
-    name = shipped_policy(env)
-    shipped = None if name is None else glt_env.make_agent(name, env)
-    return [agent if isinstance(agent, glt_env.Policy) else shipped for agent in agents]
+    shipped = None
+    with suppress(glt_env.NoPolicyError):
+        shipped = glt_env.make_agent(glt_env.newest_policy(env), env)
+    return [agent if isinstance(agent, glt_env.Policy) else shipped for agent in agents] or [shipped] * env.num_players

@@ -1,4 +1,4 @@
-"""One person's game against agents. All that their browser learns of it comes from here, and is their seat's view."""
+"""A sitting in a browser. All that the browser learns of the game comes from here, and is the person's own view."""
 
 import logging
 import secrets
@@ -9,27 +9,21 @@ from contextlib import contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
 
-import numpy as np
-
-from .._seeds import derive_seed
 from ..agents.base import Agent
 from ..agents.factory import agent_at
 from ..agents.policies.policy import Policy
 from ..agents.search.base import SearchAgent
-from ..agents.stateful import Seats
 from ..display.names import seat_names
 from ..display.scene import scene_of
 from ..engine.appearance import points
 from ..engine.row import Rows
 from ..envs.illegal import IllegalActionError, broken_rule
-from ..envs.simulator import OneGame
 from ..games.table import Table
 from ..records.record import GameRecord
+from ..sitting.game import Sitting, advice
 from .page import Json, scene_json, table_json
 from .replay import replay_page
 
-HUMAN = "human"
-"""The person's name in a record."""
 SECONDS_BEFORE_A_REPLY = 0.25
 """Once the agents have taken this long, the browser gets the moves that they have made so far."""
 # The other players, clockwise from the person's left. A study must not call them by their agents' names.
@@ -51,7 +45,7 @@ class Refusal(Exception):
         self.status = status
 
 
-class Sitting:
+class Visit:
     """
     Args:
         seat: the person's.
@@ -68,19 +62,15 @@ class Sitting:
         self.failure = self.replay = ""
         self._table, self._seed, self._seat, self._adviser = table, seed, seat, adviser
         clockwise = [(seat + step) % table.num_players for step in range(table.num_players)]
-        self._agents = dict(zip(clockwise[1:], agents, strict=True))
+        for agent in agents:
+            agent.abandoned = self.closed
+        self._sitting = Sitting(table, seed, dict(zip(clockwise[1:], agents, strict=True)))
         places = dict(zip(clockwise, ["You", *PLACES[table.num_players]], strict=True))
         self._names = seat_names(table, [places[player] for player in sorted(places)])
-        self._game = OneGame.start(table, np.array([derive_seed(seed, "deals")], np.uint64))
-        self._moves: list[tuple[int, float]] = []  # each action, and the seconds since the one before
-        self._started, self._last_move = datetime.now(UTC), time.monotonic()
+        self._game, self._started = self._sitting.game, datetime.now(UTC)
         self._scores: list[list[str]] = []  # [finished hands][seats]
         self._about = table_json(table) | {"you": seat, "names": self._names}
-        self._about["agents"] = {other: agent.name for other, agent in self._agents.items() if adviser}
-        self._seats = Seats()
-        for other, agent in self._agents.items():
-            agent.abandoned = self.closed
-            self._seats.begin(agent, [0], [other])
+        self._about["agents"] = {other: agent.name for other, agent in self._sitting.agents.items() if adviser}
         self._show([self._frame(self._game.rows)])
 
     @property
@@ -109,27 +99,20 @@ class Sitting:
         frames, deadline = [], time.monotonic() + SECONDS_BEFORE_A_REPLY
         while not self.over and self._game.turn != self._seat and time.monotonic() < deadline:
             with self._ending_on_failure(f"The agent that plays {self._names[self._game.turn]}"):
-                frames += self._play(self._choice(self._agents[self._game.turn], self._game))
+                frames += self._play(self._sitting.choice())
         return self._show(frames)
 
     def hint(self, at: object) -> Json:
-        """The adviser's move, with a policy's probabilities or a search's values for its first action."""
+        """The adviser's move, with its figures. A pass has none, since they are for one card at a time."""
         if self._adviser is None:
             raise Refusal(403, "There are no hints in a study.")
         self._require_turn(at)
-        adviser, trial, actions = self._adviser, self._game.copy(), []
+        trial, actions = self._game.copy(), []
         for _ in range(self._picks_left or 1):
-            actions.append(self._choice(adviser, trial))
-            trial.play(actions[-1])
-        observations, masks = self._game.observe()
-        notes = {}
-        if isinstance(adviser, Policy):
-            chances = adviser.probabilities(observations, masks)[0]
-            notes = {action: f"{chances[action]:.0%}" for action in np.flatnonzero(masks).tolist()}
-        elif isinstance(adviser, SearchAgent):
-            values = adviser.action_values(observations, masks)[0]
-            notes = {action: f"{values[action]:+z.1f}" for action in np.flatnonzero(masks).tolist()}
-        return {"agent": adviser.name, "actions": actions, "notes": notes}
+            action, notes = advice(self._adviser, trial)
+            trial.play(action)
+            actions.append(action)
+        return {"agent": self._adviser.name, "actions": actions, "notes": notes if len(actions) == 1 else {}}
 
     def review(self) -> Json:
         """Make the replay of the finished game, with the person's mistakes marked."""
@@ -145,17 +128,14 @@ class Sitting:
 
     def record(self) -> GameRecord:
         """The game so far. A participant's has the times of its moves."""
-        moves, players = list(self._moves), range(self._table.num_players)
-        names = [HUMAN if player == self._seat else self._agents[player].name for player in players]
-        seed = derive_seed(self._seed, "deals")
-        record = GameRecord.from_seed(self._table.options, seed, [action for action, _ in moves], names)
+        record = self._sitting.record()
         if self.participant is None:
             return record
-        started = self._started.isoformat(timespec="seconds")
-        return replace(record, participant=self.participant, started=started, seconds=[taken for _, taken in moves])
+        started, seconds = self._started.isoformat(timespec="seconds"), self._sitting.seconds[: len(record.moves)]
+        return replace(record, participant=self.participant, started=started, seconds=seconds)
 
     def _require_turn(self, at: object) -> None:
-        if self.over or at != len(self._moves) or self._game.turn != self._seat:
+        if self.over or at != len(self._sitting.moves) or self._game.turn != self._seat:
             raise Refusal(409, "The game had moved on. This is how it stands.")
 
     @contextmanager
@@ -169,18 +149,10 @@ class Sitting:
             if not self.closed.is_set():  # which stops a search by raising
                 log.exception("%s failed, which ended a game of %s.", culprit, self._table)
 
-    def _choice(self, agent: Agent, game: OneGame) -> int:
-        return int(self._seats.act(agent, [0], [game.turn], *game.observe())[0])
-
     def _play(self, action: int) -> list[Json]:
         """Returns a frame of the new position, after one of the finished hand if the action ended it."""
         before, frames = self._game.copy(), []
-        self._seats.before_step(self._game, [action])
-        hand_ended = self._game.play(action)
-        now = time.monotonic()
-        self._moves.append((int(action), round(now - self._last_move, 3)))
-        self._last_move = now
-        if hand_ended:
+        if self._sitting.play(action):
             ended, unit = before.after(action), self._table.description.score_unit
             gains = (ended.rows["totals"] - before.rows["totals"])[0, : len(self._names)]
             self._scores = [*self._scores, [points(gain / unit) for gain in gains]]
@@ -201,7 +173,7 @@ class Sitting:
         self._latest: list[Json] = frames[-1:] or self._latest
         self.state: Json = {
             "id": self.id,
-            "at": len(self._moves),
+            "at": len(self._sitting.moves),
             "game": self._about,
             "frames": self._latest,
             "waiting": not self.over and self._game.turn != self._seat,

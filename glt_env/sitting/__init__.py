@@ -1,0 +1,1 @@
+"""One person's game against agents, and the terminal in front of it."""
