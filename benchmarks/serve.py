@@ -26,8 +26,6 @@ class Player:
         body = json.dumps({"id": self.state.get("id"), "at": self.state.get("at"), **details})
         self.connection.request("POST", f"/api/{name}", body, self.headers)
         response = self.connection.getresponse()
-        if cookie := response.getheader("Set-Cookie"):
-            self.headers["Cookie"] = cookie.partition(";")[0]
         return response.status, json.load(response)
 
     def act(self, name: str, **details: object) -> None:

@@ -26,23 +26,19 @@ LONGEST_CODE = 64
 class Lobby:
     def __init__(self, menu: Menu, path: str | os.PathLike[str] | None, schedule: Schedule | None) -> None:
         self.menu, self.schedule, self._path = menu, schedule, path
-        self._visits: list[Visit] = []
+        self._visits: dict[str, Visit] = {}  # by id
         self._unsaved: list[GameRecord] = []
         self._lock = threading.RLock()  # never held while an agent thinks
 
-    def find(self, token: str) -> Visit | None:
-        for visit in list(self._visits):
-            if secrets.compare_digest(visit.token.encode(), token.encode()):
-                visit.last_used = time.monotonic()
-                return visit
-        return None
+    def find(self, id: object) -> Visit | None:
+        if visit := self._visits.get(str(id)):
+            visit.last_used = time.monotonic()
+        return visit
 
     def start(self, request: Mapping[str, object], old: Visit | None) -> Visit:
-        """A new game, in place of this browser's last."""
+        """A new game, in place of this tab's last."""
         if self.schedule:
             return self._enrol(self.schedule, request.get("code"))
-        if old and not old.over and request.get("id") != old.id:
-            raise Refusal(409, "You are already playing this game, in another tab.")
         table, names = self.menu.table_of(request), request.get("agents")
         seats = self.menu.seats(table)
         if not isinstance(names, list) or len(names) != len(seats) or not all(map(list.__contains__, seats, names)):
@@ -61,15 +57,16 @@ class Lobby:
         return Visit(table, seed, seat, agents, adviser)
 
     def _enrol(self, schedule: Schedule, typed: object) -> Visit:
-        """The participant's game in progress, which moves to this browser, or else their next one."""
+        """The participant's game in progress, which moves to this tab, or else their next one."""
         code = unicodedata.normalize("NFC", typed).strip() if isinstance(typed, str) else ""
         if not (0 < len(code) <= LONGEST_CODE and code.isprintable()):
             raise Refusal(400, f"Enter the code that you were given. It has from 1 to {LONGEST_CODE} characters.")
         with self._lock:
-            for visit in [visit for visit in self._visits if visit.participant == code]:
+            for visit in [visit for visit in self._visits.values() if visit.participant == code]:
                 if not visit.over:
-                    visit.token, visit.last_used = secrets.token_urlsafe(), time.monotonic()
-                    return visit
+                    del self._visits[visit.id]
+                    visit.id, visit.last_used = secrets.token_urlsafe(), time.monotonic()
+                    return self._admit(visit)
                 self._close(visit)
             if schedule.done(code) >= schedule.length:
                 raise Refusal(403, "You have played all of your games. Thank you!")
@@ -83,32 +80,27 @@ class Lobby:
     def _admit(self, visit: Visit) -> Visit:
         with self._lock:
             if len(self._visits) >= MAX_TABLES:
-                finished = [other for other in self._visits if other.over]
+                finished = [other for other in self._visits.values() if other.over]
                 if not finished:
                     raise Refusal(503, f"All {MAX_TABLES} tables are in use. Try again in a few minutes.")
                 self._close(min(finished, key=lambda other: other.last_used))
-            self._visits.append(visit)
+            self._visits[visit.id] = visit
         return visit
 
     def progress(self, visit: Visit) -> Json:
-        """How far a participant has come, for their page."""
-        if self.schedule is None or visit.participant is None:
-            return {}
-        return {
-            "code": visit.participant,
-            "done": self.schedule.done(visit.participant),
-            "of": self.schedule.length,
-        }
+        """Which game it is, and how far a participant has come, for their page."""
+        if self.schedule is None or (code := visit.participant) is None:
+            return {"id": visit.id}
+        return {"id": visit.id, "code": code, "done": self.schedule.done(code), "of": self.schedule.length}
 
     def close_idle(self, seconds: float) -> None:
-        for visit in list(self._visits):
+        for visit in list(self._visits.values()):
             if time.monotonic() - visit.last_used >= seconds:
                 self._close(visit)
 
     def _close(self, visit: Visit) -> None:
         with self._lock:
-            if visit in self._visits:
-                self._visits.remove(visit)
+            if self._visits.pop(visit.id, None):
                 visit.closed.set()
                 self.record(visit)
 

@@ -98,24 +98,15 @@ def application(lobby: Lobby, hosts: set[str], proxies: set[str], greeting: str)
     threads = anyio.CapacityLimiter(2 * MAX_TABLES)  # so many that no table waits for another's search
 
     async def respond(request: Request) -> Response:
-        cookie = f"glt-table-{request.scope['server'][1]}"  # browsers share cookies among a host's ports
         try:
             _check_sender(request, hosts, proxies)
-            visit = lobby.find(request.cookies.get(cookie, ""))
-            if request.url.path == "/":
-                return HTMLResponse(html, headers=_HEADERS)
             if request.method != "POST":
-                if not (visit and visit.replay):
-                    raise Refusal(404, "There is no replay. Finish a game, and choose to review it.")
-                return HTMLResponse(visit.replay, headers=_HEADERS)
-            question = (lobby, visit, request.path_params["name"], await _json_of(request))
-            reply, owned = await anyio.to_thread.run_sync(_answer, *question, limiter=threads, abandon_on_cancel=True)
+                return HTMLResponse(html, headers=_HEADERS)
+            question = (lobby, request.path_params["name"], await _json_of(request))
+            reply = await anyio.to_thread.run_sync(_answer, *question, limiter=threads, abandon_on_cancel=True)
         except Refusal as refusal:
             return JSONResponse({"error": str(refusal)}, refusal.status, _HEADERS)
-        response = JSONResponse(reply, headers=_HEADERS)
-        if owned:
-            response.set_cookie(cookie, owned.token, max_age=24 * 3600, httponly=True, samesite="strict")
-        return response
+        return JSONResponse(reply, headers=_HEADERS)
 
     async def close_idle_tables() -> None:
         while True:
@@ -132,25 +123,24 @@ def application(lobby: Lobby, hosts: set[str], proxies: set[str], greeting: str)
             closing.cancel()
             lobby.close_idle(0)
 
-    routes = [Route("/", respond), Route("/replay", respond), Route("/api/{name}", respond, methods=["POST"])]
+    routes = [Route("/", respond), Route("/api/{name}", respond, methods=["POST"])]
     return Starlette(routes=routes, lifespan=lifespan, max_body_size=LARGEST_REQUEST)
 
 
-def _answer(lobby: Lobby, visit: Visit | None, name: str, request: Mapping[str, object]) -> tuple[Json, Visit | None]:
-    """The reply to a request, and the game that the browser now owns if that has changed."""
+def _answer(lobby: Lobby, name: str, request: Mapping[str, object]) -> Json:
+    visit = lobby.find(request.get("id"))
     if name == "seats" and not lobby.schedule:
         table = lobby.menu.table_of(request)
         places = enumerate(PLACES[table.num_players], 1)
         names = ["Partner" if seat in table.teams[0] else name for seat, name in places]
-        return {"names": names, "seats": lobby.menu.seats(table), "hands": table.num_hands}, None
+        return {"names": names, "seats": lobby.menu.seats(table), "hands": table.num_hands}
     if name == "start":
         visit = lobby.start(request, visit)
-        return visit.state | lobby.progress(visit), visit
-    if name == "state":
-        return (visit.state | lobby.progress(visit) if visit else {}), None
+    if name in ("start", "state"):
+        return visit.state | lobby.progress(visit) if visit else {}
     if name not in _AT_THE_TABLE:
         raise Refusal(404, "There is no such request.")
-    if visit is None or request.get("id") != visit.id:
+    if visit is None:
         raise Refusal(409, "That game is no longer open here. It was left idle, or another has taken its place.")
     if not visit.lock.acquire(blocking=False):
         raise Refusal(423, "The table is busy.")
@@ -160,7 +150,7 @@ def _answer(lobby: Lobby, visit: Visit | None, name: str, request: Mapping[str, 
             lobby.record(visit)
     finally:
         visit.lock.release()
-    return reply | lobby.progress(visit), None
+    return reply | lobby.progress(visit)
 
 
 def _check_sender(request: Request, hosts: set[str], proxies: set[str]) -> None:

@@ -54,12 +54,11 @@ class Visit:
     """
 
     def __init__(self, table: Table, seed: int, seat: int, agents: Sequence[Agent], adviser: Agent | None) -> None:
-        self.id = secrets.token_hex(8)
-        self.token = secrets.token_urlsafe()  # the secret, kept in a cookie, by which one browser owns the game
+        self.id = secrets.token_urlsafe()  # a secret: whichever tab knows it owns the game
         self.participant: str | None = None
         self.last_used, self.is_recorded = time.monotonic(), False
         self.lock, self.closed = threading.Lock(), threading.Event()
-        self.failure = self.replay = ""
+        self.failure = ""
         self._table, self._seed, self._seat, self._adviser = table, seed, seat, adviser
         clockwise = [(seat + step) % table.num_players for step in range(table.num_players)]
         for agent in agents:
@@ -115,7 +114,7 @@ class Visit:
         return {"agent": self._adviser.name, "actions": actions, "notes": notes if len(actions) == 1 else {}}
 
     def review(self) -> Json:
-        """Make the replay of the finished game, with the person's mistakes marked."""
+        """The replay of the finished game, with the person's mistakes marked."""
         if self._adviser is None or not self._game.over:
             raise Refusal(403, "A replay shows every hand, so there is one only after the game, and none in a study.")
         policy = self._adviser if isinstance(self._adviser, Policy) else None
@@ -123,8 +122,7 @@ class Visit:
         if table.description.can_redeal:
             searcher = agent_at(table, "expert", policy=policy, worlds=16) if policy else agent_at(table, "pimc")
         searchers = [searcher if seat == self._seat and isinstance(searcher, SearchAgent) else None for seat in players]
-        self.replay = self.replay or replay_page(self.record(), [policy for _ in players], searchers, threads=1)
-        return {}
+        return {"page": replay_page(self.record(), [policy for _ in players], searchers, threads=1)}
 
     def record(self) -> GameRecord:
         """The game so far. A participant's has the times of its moves."""
@@ -172,7 +170,6 @@ class Visit:
         """The reply that brings a page up to date. `state` is replaced whole, so any thread may read it."""
         self._latest: list[Json] = frames[-1:] or self._latest
         self.state: Json = {
-            "id": self.id,
             "at": len(self._sitting.moves),
             "game": self._about,
             "frames": self._latest,

@@ -80,7 +80,7 @@ def test_swapping_hidden_cards_changes_nothing_that_is_sent(game, monkeypatch):
         while visit.state["at"] < 5 * table.num_players:
             while visit.state["waiting"]:
                 sent += visit.advance()["frames"]
-            sent += [visit.hint(visit.state["at"]), visit.state | {"id": None}]
+            sent += [visit.hint(visit.state["at"]), visit.state]
             sent += visit.move(visit.state["at"], sent[-2]["actions"])["frames"]
         replies.append(sent)
         assert visit.state["seed"] is None
@@ -104,28 +104,26 @@ def test_a_repeated_a_stale_or_an_illegal_move_changes_nothing(address):
         *(({"actions": actions}, 400) for actions in ([barred], [], legal[:1] * 2, [-1], [2**70], ["R1"], [[1]], 3)),
     ]:
         assert player.send("move", **details)[0] == status, details
-    assert player.send("start", **ONE_HAND, id=None)[0] == 409
     assert player.send("state") == position
     assert position[1]["frames"] == player.state["frames"][-1:]
 
 
 def test_one_player_cannot_see_or_move_anothers_game(address):
-    owner, stranger, rival = seated(address), Player(address), seated(address)
-    details = {"id": owner.state["id"], "at": 0, "actions": owner.any_move(random.Random(0))}
-    for other in (stranger, rival):
-        assert [other.send(name, **details)[0] for name in ("move", "hint", "advance", "review")] == [409] * 4
-        assert other.send("state", **details)[1].get("id") != owner.state["id"]
+    owner, stranger = seated(address), Player(address)
+    details = {"at": 0, "actions": owner.any_move(random.Random(0))}
+    for id in (None, "", owner.state["id"][:-1], [owner.state["id"]]):
+        assert [stranger.send(name, id=id, **details)[0] for name in ("move", "hint", "advance", "review")] == [409] * 4
+        assert stranger.send("state", id=id)[1] == {}
     assert owner.send("state")[1]["at"] == 0
 
 
 def test_the_replay_comes_only_after_the_game():
     with running(against=["random"]) as (address, _):
         player = seated(address, options={"suits": [3, 4, 5], "num_hands": 1}, agents=["random"] * 2)
-        assert (player.send("review")[0], get(player, "/replay")[0]) == (403, 404)
+        assert player.send("review")[0] == 403
         finish(player)
-        assert (player.send("review")[0], player.state["seed"]) == (200, "7")
-        assert '"searchers":["pimc",null,null]' in get(player, "/replay")[1]
-        assert get(Player(address), "/replay")[0] == 404
+        assert player.state["seed"] == "7"
+        assert '"searchers":["pimc",null,null]' in player.send("review")[1]["page"]
 
 
 @pytest.mark.parametrize(
@@ -216,8 +214,7 @@ def test_a_slow_search_holds_up_no_other_table():
         move = pool.submit(waiting.act, "move", actions=waiting.any_move(random.Random(0)))
         assert thinking.wait(60)
         finish(seated(address, agents=["random"] * 2))
-        reloaded.headers = waiting.headers
-        reloaded.state = reloaded.send("state")[1]
+        reloaded.state = reloaded.send("state", id=waiting.state["id"])[1]
         assert (reloaded.state["at"], reloaded.send("advance")[0], move.done()) == (1, 423, False)
         may_go_on.set()
         move.result()
@@ -231,7 +228,7 @@ def test_tables_are_limited_and_idle_ones_close(monkeypatch):
         assert Player(address).send("start", **ONE_HAND)[0] == 503
         finish(first)
         third = seated(address)
-        lobby.find(second.headers["Cookie"].partition("=")[2]).last_used -= lobby_module.IDLE_SECONDS
+        lobby.find(second.state["id"]).last_used -= lobby_module.IDLE_SECONDS
         lobby.close_idle(lobby_module.IDLE_SECONDS)
         assert [bool(player.send("state")[1]) for player in (first, second, third)] == [False, False, True]
 

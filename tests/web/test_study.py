@@ -54,7 +54,7 @@ def test_a_study_is_blind_and_keeps_each_place_over_a_restart(tmp_path):
         player.act("start", code=code)
         player.act("move", actions=player.any_move(random.Random(0)))
         elsewhere.act("start", code=f" {code} ")
-        assert (elsewhere.state["id"], elsewhere.state["at"]) == (player.state["id"], player.state["at"])
+        assert elsewhere.state["frames"] == player.state["frames"][-1:]
         assert player.send("state")[1] == {}
     with running(record=path, games=1, **SMALL) as (address, _):
         player = Player(address)

@@ -122,8 +122,11 @@ def test_a_finished_trick_stays_and_can_be_seen_again_and_the_game_can_be_review
         page.keyboard.press("Escape")
         play_to_the_end(page, PRESSES["mouse"])
         page.get_by_text("Review the game").click()
-        page.locator("#costliest button").first.click()
-        assert page.inner_text("#verdict").startswith("Mistake:")
+        review = page.frame_locator("#replay")
+        review.locator("#costliest button").first.click()
+        assert review.locator("#verdict").inner_text().startswith("Mistake:")
+        page.get_by_text("Back to the table").click()
+        assert page.locator("#result").is_visible()
 
 
 @pytest.mark.slow

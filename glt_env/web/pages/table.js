@@ -1,5 +1,6 @@
 const offer = JSON.parse(byId("data").textContent);
-let state = {}; // the server's latest reply
+// Each tab keeps its own game. A new one takes up the browser's last, except in a study, where it may be another person's.
+let state = { id: sessionStorage.game ?? (offer.study ? null : localStorage.game) }; // the server's latest reply
 let game; // its table
 let shown; // the frame on the screen
 let busy = false; // a request or the others' moves are under way, and clicks do nothing
@@ -55,10 +56,16 @@ async function attempt(task) {
   if (!document.activeElement.closest("#mine, dialog")) moveFocus(1);
 }
 
+function remember({ id }) {
+  sessionStorage.game = id;
+  if (!offer.study) localStorage.game = id;
+}
+
 // Show a reply's moves one by one, and the agents' after them, which are fetched meanwhile.
 async function follow(reply) {
   if (!reply.id) return (state = {}), showStart();
   if (reply.id !== state.id) shown = null;
+  remember(reply);
   [game, picked, advice] = [reply.game, [], null];
   [byId("start").hidden, byId("play").hidden] = [true, false];
   while (reply) {
@@ -215,8 +222,11 @@ function hint() {
 function review() {
   attempt(async () => {
     fill({ choices: ["Looking for your costliest moves\u2026"] });
-    await ask("review");
-    location.href = "replay";
+    const { page } = await ask("review");
+    byId("replay").srcdoc = page;
+    byId("save").href = URL.createObjectURL(new Blob([page], { type: "text/html" }));
+    byId("review").showModal();
+    byId("replay").focus();
   });
 }
 
@@ -245,7 +255,7 @@ const menuOf = (names) => make("select", "", ...names.map((name) => new Option(n
 
 function start(details) {
   if (!busy) return attempt(async () => follow(await ask("start", details)));
-  ask("start", details).then(() => location.reload(), (error) => notify(error.message)); // the old game is still moving
+  ask("start", details).then((reply) => (remember(reply), location.reload()), (error) => notify(error.message)); // the old game is still moving
 }
 
 function optionField([name, { value, choices }]) {
@@ -321,7 +331,7 @@ function moveFocus(way) {
 const KEYS = { arrowleft: () => moveFocus(-1), arrowright: () => moveFocus(1), h: hint, l: showTricks, r: showRules };
 document.addEventListener("keydown", (event) => {
   if (event.key === "Enter" && event.repeat) event.preventDefault(); // a key that is held must not play card after card
-  const isElsewhere = byId("play").hidden || byId("dialog").open || event.target === byId("pace");
+  const isElsewhere = byId("play").hidden || document.querySelector("dialog[open]") || event.target === byId("pace");
   if (!isElsewhere && !event.altKey && !event.ctrlKey && !event.metaKey) KEYS[event.key.toLowerCase()]?.();
 });
 
