@@ -1,6 +1,5 @@
 """Whole games for an algorithm, and exploration."""
 
-import copy
 from types import SimpleNamespace
 
 import pytest
@@ -106,22 +105,6 @@ def test_targets_by_seat_and_extras_reach_the_loss_from_the_mover(tmp_path):
 def test_wrong_targets_are_named(targets, words, tmp_path):
     with pytest.raises((ValueError, FloatingPointError), match=f"Mine.*{words}"):
         small_train(tmp_path / "run", algorithm=type("Mine", (training.PPO,), {"targets": targets}))
-
-
-def test_an_older_subclass_keeps_its_own_network_and_targets(capsys, tmp_path):
-    class Attributes(training.PPO):
-        def start(self):
-            self.network, self.targets = copy.deepcopy(self.model), torch.ones(2)
-
-    class Helper(training.PPO):
-        def targets(self, batch):
-            return batch.returns
-
-    algorithm, plain = Attributes(), small_train(tmp_path / "plain", **SHORT)
-    assert weights(small_train(tmp_path / "a", algorithm=algorithm, **SHORT)) == weights(plain)
-    assert {"targets", "network.value.weight"} <= algorithm.state_dict().keys()
-    assert weights(small_train(tmp_path / "b", algorithm=Helper, **SHORT)) == weights(plain)
-    assert "Helper.targets is not of the form" in capsys.readouterr().err
 
 
 @pytest.mark.slow

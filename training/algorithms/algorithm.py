@@ -15,6 +15,8 @@ from .trajectories import Trajectories
 Metrics = Mapping[str, Tensor | float]
 Targets = tuple[Tensor, Tensor] | tuple[Tensor, Tensor, Mapping[str, Tensor]]
 
+TRAINERS_ATTRIBUTES = ("config", "model", "network", "_changes")
+
 
 class Algorithm(ABC):
     """A way to learn from games. A subclass needs only `loss`, and is passed as `train(config, algorithm=...)`.
@@ -81,8 +83,5 @@ class Algorithm(ABC):
 
 
 def own_attributes(algorithm: Algorithm) -> dict[str, object]:
-    """Without the trainer's. An older subclass may have a `network` of its own."""
-    given = {"config", "model", "_given_network", "_changes"}
-    if "_given_network" in vars(algorithm) and vars(algorithm).get("network") is vars(algorithm)["_given_network"]:
-        given.add("network")
-    return {name: value for name, value in vars(algorithm).items() if name not in given}
+    """Without the trainer's."""
+    return {name: value for name, value in vars(algorithm).items() if name not in TRAINERS_ATTRIBUTES}

@@ -31,9 +31,7 @@ def start(
     algorithm: Algorithm, config: Config, model: Model, network: nn.Module
 ) -> tuple[dict[str, Tensor], dict[str, Tensor]]:
     """Call its `start`, and return the weights that this made for the trainer to train, and those it had before."""
-    if "network" not in own_attributes(algorithm) and not hasattr(type(algorithm), "network"):
-        algorithm.network = vars(algorithm)["_given_network"] = network
-    algorithm.config, algorithm.model = config, model
+    algorithm.config, algorithm.model, algorithm.network = config, model, network
     older = list(own_weights(algorithm).values())
     vars(model)["_is_the_policy"] = vars(network)["_is_the_policy"] = True  # a copy keeps the mark
     try:

@@ -1,10 +1,8 @@
 """An algorithm together with a user's extra loss terms, with every result checked."""
 
-import inspect
 import math
 import numbers
 from collections.abc import Callable, Mapping, Sequence
-from functools import cache
 
 import numpy as np
 from torch import Tensor
@@ -12,8 +10,7 @@ from torch import Tensor
 from ..config.settings import scheduled
 from ..hooks import label_of, naming_errors, short_name
 from ..networks.model import ILLEGAL, Output
-from ..terminal import warn
-from .algorithm import Algorithm, Targets
+from .algorithm import Algorithm
 from .batch import Batch
 from .trajectories import Trajectories
 
@@ -32,7 +29,6 @@ class Objective:
         self._algorithm, self._algorithm_name = algorithm, algorithm_name
         self._extra, self._extra_name = extra, f"the loss {short_name(label_of(extra))}"
         self.name = f"{algorithm_name} with {self._extra_name}" if extra else algorithm_name
-        self._targets = _targets_method(type(algorithm))
 
     def __call__(self, batch: Batch, output: Output) -> tuple[Tensor, dict[str, float]]:
         """The whole loss, and the numbers to log."""
@@ -55,7 +51,7 @@ class Objective:
         """The advantages, returns and extras at some places among the [turns, games], counted flat."""
         subject, shape = f"{self._algorithm_name}: targets", tuple(games.rewards.shape)
         with naming_errors(self._algorithm_name):
-            result = self._targets(self._algorithm, games)
+            result = self._algorithm.targets(games)
         if not isinstance(result, Sequence) or len(result) not in (2, 3):
             raise ValueError(f"{subject} must return the advantages, the returns and perhaps a dict of extras")
         extras = result[2] if len(result) == 3 else {}
@@ -71,7 +67,7 @@ class Objective:
             rows("advantages", result[0], shape[:2]).float(),
             rows("returns", result[1], shape).float(),
         )
-        if self._targets is not Algorithm.targets and not (advantages.isfinite().all() and returns.isfinite().all()):
+        if not (advantages.isfinite().all() and returns.isfinite().all()):
             raise FloatingPointError(f"{subject} returned NaN or infinity")
         return advantages, returns, {name: rows(repr(name), extra, shape[:2], True) for name, extra in extras.items()}
 
@@ -92,18 +88,6 @@ class Objective:
         if chances.masked_fill(masks, 0).any() or (chances.sum(dim=1) - 1).abs().max() > 0.01:
             raise ValueError(f"{subject} must return log-probabilities, with probability zero for every illegal action")
         return log_policy.float().clamp(min=ILLEGAL)
-
-
-@cache  # so that it warns once
-def _targets_method(kind: type[Algorithm]) -> Callable[[Algorithm, Trajectories], Targets]:
-    """A subclass from before there were `targets` may use that name for an attribute, or for a helper of its loss."""
-    for method in filter(inspect.isfunction, (vars(base).get("targets") for base in kind.__mro__)):
-        _, *parameters = inspect.signature(method).parameters.values()
-        needed = [parameter.name for parameter in parameters if parameter.default is parameter.empty]
-        if needed != ["batch"] and (len(needed) == 1 or any(part.kind == part.VAR_POSITIONAL for part in parameters)):
-            return method
-        warn(f"{kind.__name__}.targets is not of the form targets(self, games), so the trainer does not call it")
-    return Algorithm.targets
 
 
 def _checked_loss(name: str, result: object) -> tuple[Tensor, dict[str, float]]:

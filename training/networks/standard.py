@@ -66,9 +66,7 @@ class SuitNetwork(nn.Module):
         options = file.game_options if reads_totals(file.game_options) else file.game_options | {"reward": "margin"}
         env = glt_env.batch_env(1, **options)
         glt_env.make_agent(file, env)  # checks the sizes before anything is allocated
-        # A subclass may not take `kind`, so it is given only where it is needed.
-        default = file.architecture["kind"] == _default_kind(env)
-        make = partial(cls, env) if default else partial(cls, env, kind=file.architecture["kind"])
+        make = partial(cls, env, kind=file.architecture["kind"])
         with drawing_from(torch.Generator()):
             network = make(file.architecture["width"], file.architecture["depth"])
         load_weights(network._model, file)
