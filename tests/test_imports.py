@@ -121,7 +121,9 @@ def test_only_the_games_folder_imports_a_particular_game():
 
 def is_shared(path, name):
     """The trainer may use these helpers, of which it would otherwise need copies."""
-    return ROOT / "training" in path.parents and name.startswith(("_checks.", "_digest.", "_files.", "results.tables"))
+    return ROOT / "training" in path.parents and name.startswith(
+        ("_checks.", "_files.", "engine.digest.", "results.tables")
+    )
 
 
 def test_the_trainer_and_the_examples_use_only_public_names():

@@ -39,6 +39,11 @@ class Deck:
             raise ValueError(f"without leaves no card of {empty[0]}; leave that suit out of suits instead")
 
     @property
+    def _digested(self) -> object:
+        """What stands for the deck in a digest of rules. Files store those, so it must not change."""
+        return self._ranks, self._suit_of
+
+    @property
     def all(self) -> int:
         """The set of every card."""
         return (1 << len(self._suit_of)) - 1
