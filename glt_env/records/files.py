@@ -1,23 +1,26 @@
 """Saving, adding to and loading files of records."""
 
+import errno
 import gzip
-import json
+import io
 import os
+import re
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from io import BufferedIOBase
+from contextlib import contextmanager, suppress
 from itertools import islice
+from pathlib import Path
 from typing import BinaryIO
 
 from .._checks import as_integer, whole_number
-from .._files import atomic_write, exclusive, real_path
-from .reading import Entry, entries, located, unpacked
+from .._files import atomic_write, real_path
+from .reading import DAMAGE, Entry, as_text, entries, lines_of, located, passages
 from .record import GameRecord
 from .schema import from_entry, to_json
 
-_counts: dict[tuple[int, ...], int] = {}
-"""How many records the file that was last added to holds, by its `_stamp`, so that it is not parsed for each game."""
+_MOVES_KEY = re.compile(r'"moves"\s*:')
+_counted: dict[Path, tuple[int, bytes, int]] = {}
+"""For each file that was added to: a length, the bytes just before it, and the records up to there."""
 
 
 def save_records(path: str | os.PathLike[str], records: Iterable[GameRecord]) -> None:
@@ -34,26 +37,24 @@ def save_records(path: str | os.PathLike[str], records: Iterable[GameRecord]) ->
 def append_records(path: str | os.PathLike[str], records: Iterable[GameRecord]) -> int:
     """Add the records to the end of a file of records, or start one, and return how many it now holds.
 
-    The file gains either all of the records or none, and keeps its encoding and compression. Several processes may
-    add to it at once. A file that holds anything else is refused before the first record is taken from `records`, so
+    The records are added in one write, so several processes may add to a file at once. The file keeps its encoding and
+    compression. One that holds anything else is refused before the first record is taken from `records`, so
     `append_records(path, [])` checks a path and changes nothing.
     """
-    count = _count_held(path)
+    target = real_path(path)
+    compressed, encoding, is_array = _form_to_add_in(path)
     lines = [to_json(record) for record in records]
-    if not lines:
-        return count
-    with exclusive(path):
-        count = _count_held(path) + len(lines)  # another writer may have added some since
-        old, compressed = b"", _wants_gzip(path)
-        if _has_contents(path):
-            with unpacked(path) as existing:
-                old, compressed = existing.read(), isinstance(existing, gzip.GzipFile)
-        encoding = json.detect_encoding(old)
+    if lines and not is_array and encoding.startswith("utf-8"):
+        start, end = _add_to_end(target, "".join(f"{line}\n" for line in lines).encode(), compressed)
+        with suppress(*DAMAGE):
+            return _count_to(target, end)
+        os.truncate(target, start)  # nothing can be read after a torn part of a gzip file, so it is written anew
+    if lines:
         with _writing(path, compressed) as file:
-            file.write(_extended(old.decode(encoding), lines).encode(encoding))
-        _counts.clear()
-        _counts[_stamp(path)] = count
-    return count
+            file.write(_extended("".join(lines_of(path)), lines).encode(encoding))
+    with suppress(*DAMAGE):
+        return _count_to(target, target.stat().st_size) if target.exists() else 0
+    return _count(path)
 
 
 def load_records(path: str | os.PathLike[str], limit: int | None = None) -> list[GameRecord]:
@@ -92,32 +93,57 @@ def _count(path: str | os.PathLike[str]) -> int:
     return sum(1 for _ in entries(path))
 
 
-def _count_held(path: str | os.PathLike[str]) -> int:
-    """How many records a file holds, if more can be added to it."""
+def _form_to_add_in(path: str | os.PathLike[str]) -> tuple[bool, str, bool]:
+    """Whether the file is compressed, its encoding, and whether it is an array, if records can be added to it."""
     target = real_path(path)
     if not target.parent.is_dir():
         raise ValueError(f"cannot write to {path}: there is no folder {target.parent}")
     if target.exists() and not target.is_file():
         raise ValueError(f"cannot write to {path}: it is a folder or a device, not a file")
-    if not os.access(target.parent, os.W_OK) or (target.exists() and not os.access(target, os.W_OK)):
+    if not os.access(target if target.exists() else target.parent, os.W_OK):
         raise ValueError(f"cannot write to {path}: the file or its folder is read-only")
-    if not _has_contents(path):
-        return 0
+    if not target.exists() or not target.stat().st_size:
+        return _wants_gzip(path), "utf-8", False
     try:
-        return _counts.get(_stamp(path)) or _count(path)
+        next(entries(path), None)
     except ValueError as error:
         raise ValueError(
             f"cannot add to {path}, because it holds something other than game records. Choose another file. ({error})"
         ) from None
+    with open(target, "rb") as file, as_text(file) as text:
+        return isinstance(text.buffer, gzip.GzipFile), text.encoding, text.read(99).lstrip().startswith("[")
 
 
-def _has_contents(path: str | os.PathLike[str]) -> bool:
-    return real_path(path).exists() and real_path(path).stat().st_size > 0
+def _add_to_end(target: Path, data: bytes, compressed: bool) -> tuple[int, int]:
+    """Where the data starts and ends. The system puts one write after whatever other writers have added."""
+    with open(target, "a+b", buffering=0) as file:
+        file.seek(max(file.tell() - 1, 0))
+        if compressed:
+            data = gzip.compress(data, compresslevel=6, mtime=0)
+        elif file.read(1) not in b"\n":
+            data = b"\n" + data
+        written = file.write(data)
+        start = file.tell() - written
+        if written < len(data):
+            file.truncate(start)
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(target))
+        os.fsync(file.fileno())
+    return start, start + written
 
 
-def _stamp(path: str | os.PathLike[str]) -> tuple[int, ...]:
-    status = real_path(path).stat()
-    return status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns
+def _count_to(target: Path, end: int) -> int:
+    """How many whole records lie before this byte. None is decoded, and no byte is looked at twice by one process."""
+    start, before, count = _counted.get(target, (0, b"", 0))
+    with open(target, "rb") as file:
+        file.seek(start - len(before))
+        if start > end or file.read(len(before)) != before:  # something else has changed the file
+            start, count = file.seek(0), 0
+        data = file.read(end - start)
+    texts = (text.strip() for _, text in passages(as_text(io.BufferedReader(io.BytesIO(data)))))
+    count += sum(len(_MOVES_KEY.findall(text)) for text in texts if text[-1] == "}" or text[0] == "[")
+    if data:
+        _counted[target] = end, data[-4096:], count
+    return count
 
 
 def _extended(text: str, lines: list[str]) -> str:
@@ -136,7 +162,7 @@ def _wants_gzip(path: str | os.PathLike[str]) -> bool:
 
 
 @contextmanager
-def _writing(path: str | os.PathLike[str], compressed: bool) -> Iterator[BinaryIO | BufferedIOBase]:
+def _writing(path: str | os.PathLike[str], compressed: bool) -> Iterator[BinaryIO | io.BufferedIOBase]:
     with atomic_write(path) as file:
         if compressed:
             # With no name or time in the header, equal records give equal bytes.

@@ -1,22 +1,21 @@
-"""From a file's bytes to the JSON objects of its records, however it was saved, and no further than is asked."""
+"""From a file's bytes to the JSON objects of its records, however it was saved."""
 
-import codecs
 import gzip
+import io
 import json
 import os
 import re
+import warnings
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from io import BufferedIOBase
 from typing import Any, NamedTuple
 
 from .schema import checked_entry
 
-_GZIP_MAGIC = b"\x1f\x8b"
-_BYTES_AT_ONCE = 2**16
-_LINE_END = re.compile(r"\r{0,2}\n|\r")  # converting CRLF twice leaves two returns
-_NEXT_LETTER = re.compile(r"[^\s\ufeff]")  # joining files leaves a byte-order mark at the start of each
+DAMAGE = (EOFError, gzip.BadGzipFile, zlib.error)
+_STARTS_RECORD = re.compile(r'\ufeff?\{|\s*\{"')  # joining files leaves a byte-order mark at the start of each
+_OPENING = '{"version":'
 
 
 class Entry(NamedTuple):
@@ -29,22 +28,44 @@ class Entry(NamedTuple):
 
 def entries(path: str | os.PathLike[str]) -> Iterator[Entry]:
     """Each record in the file, which is a series of JSON objects or arrays of them."""
-    with unpacked(path) as file:
-        cursor = _Cursor(file, str(path))
-        while cursor.peek():
-            if cursor.take("["):
-                yield from _elements(cursor)
-            else:
-                yield cursor.entry()
+    for line, text in passages(lines_of(path)):
+        yield from _decoded(text, f"{path}, line {line}")
 
 
-@contextmanager
-def unpacked(path: str | os.PathLike[str]) -> Iterator[BufferedIOBase]:
+def lines_of(path: str | os.PathLike[str]) -> Iterator[str]:
     with open(os.path.expanduser(path), "rb") as file:  # opened only once, since it may be a pipe
+        line = None
         try:
-            yield gzip.GzipFile(fileobj=file) if file.peek(2).startswith(_GZIP_MAGIC) else file
-        except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-            raise ValueError(f"{path}: this gzip file is damaged or incomplete ({error})") from None
+            for line in as_text(file):
+                yield line
+        except (*DAMAGE, UnicodeError) as error:
+            if line is None or not isinstance(error, EOFError):
+                raise ValueError(f"{path}: this file is damaged or incomplete ({error})") from None
+            warnings.warn(f"{path}: this gzip file is cut short, so its end is left out.", stacklevel=4)
+
+
+def as_text(file: io.BufferedReader) -> io.TextIOWrapper:
+    """The file's text, unpacked. A byte that is not UTF-8 is kept, as a lone surrogate."""
+    data = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(b"\x1f\x8b") else file
+    return io.TextIOWrapper(data, json.detect_encoding(data.peek(4)[:4]), "surrogateescape")
+
+
+def passages(lines: Iterable[str]) -> Iterator[tuple[int, str]]:
+    """The text in parts that can be decoded alone, each with the number of its first line.
+
+    JSON Lines goes a line at a time, and a record of several lines goes whole. An array runs to the end of the file.
+    """
+    first, held = 0, list[str]()
+    for number, line in enumerate(lines, 1):
+        after_line = len(held) == 1 and held[0].endswith("}\n")
+        if held and (after_line or _STARTS_RECORD.match(line)) and not held[0].lstrip().startswith("["):
+            yield first, "".join(held)
+            held = []
+        if held or not line.isspace():
+            first = first if held else number
+            held.append(line)
+    if held:
+        yield first, "".join(held)
 
 
 @contextmanager
@@ -58,78 +79,27 @@ def located(place: str) -> Iterator[None]:
         raise ValueError(f"{place}: {error}") from None
 
 
-class _Cursor:
-    """A place in a file's text, of which only the part around it is in memory."""
-
-    def __init__(self, file: BufferedIOBase, name: str) -> None:
-        self._file, self._name, self._unread = file, name, file.read(4)
-        self._decoder = codecs.getincrementaldecoder(json.detect_encoding(self._unread))()
-        self._json = json.JSONDecoder(object_pairs_hook=_without_repeats, parse_float=_number)
-        self._text, self._at = "", 0
-        self._line = self._column = 1
-
-    @property
-    def place(self) -> str:
-        return f"{self._name}, line {self._line}"
-
-    def peek(self) -> str:
-        """The next letter after any white space, or "" at the end of the file."""
-        while not (found := _NEXT_LETTER.search(self._text, self._at)):
-            if not self._read_more():
-                return ""
-        self._move_to(found.start())
-        return found[0]
-
-    def take(self, letter: str) -> bool:
-        """Move past the letter, if it is the next one."""
-        if is_next := self.peek() == letter:
-            self._move_to(self._at + 1)
-        return is_next
-
-    def entry(self, within: str = "") -> Entry:
-        self.peek()
-        place = self.place + within
-        while True:
-            with located(place):
-                try:
-                    value, end = self._json.raw_decode(self._text, self._at)
-                    self._move_to(end)
-                    return Entry(place, checked_entry(value))
-                except json.JSONDecodeError as error:
-                    problem, offset = error.msg.removesuffix(" at"), error.pos - self._at
-            if not self._read_more():  # otherwise the record may only have been cut off
-                self._move_to(self._at + offset)
-                raise self.invalid(place, problem)
-
-    def invalid(self, place: str, problem: str) -> ValueError:
-        where = f"line {self._line}, column {self._column}"
-        return ValueError(f"{place}: this is not valid JSON ({problem} at {where}). Each record is one JSON object.")
-
-    def _move_to(self, end: int) -> None:
-        *lines, rest = _LINE_END.split(self._text[self._at : end])
-        self._at, self._line, self._column = end, self._line + len(lines), (1 if lines else self._column) + len(rest)
-
-    def _read_more(self) -> bool:
-        self._text, self._at = self._text[self._at :], 0
-        data, self._unread = self._unread + self._file.read(max(_BYTES_AT_ONCE, len(self._text))), b""
-        try:
-            self._text += self._decoder.decode(data, final=not data)
-        except UnicodeDecodeError as error:
-            self._text += error.object[: error.start].decode(error.encoding, "replace")
-            self._move_to(len(self._text))
-            name = error.encoding.upper()
-            raise ValueError(f"{self.place}: this is not {name} text; a file of records is JSON in UTF-8") from None
-        return bool(data)
-
-
-def _elements(cursor: _Cursor) -> Iterator[Entry]:
-    """The records of an array whose opening bracket has been read."""
-    number = 0
-    while not cursor.take("]"):
-        if number and not cursor.take(","):
-            raise cursor.invalid(cursor.place, "Expecting ',' or ']'")
-        number += 1
-        yield cursor.entry(f": record {number} of the array")
+def _decoded(text: str, place: str) -> Iterator[Entry]:
+    """The records in a passage. A line that a killed writer left unfinished costs only itself."""
+    decoder = json.JSONDecoder(object_pairs_hook=_without_repeats, parse_float=_number)
+    while text := text.strip(" \t\n\ufeff"):
+        with located(place):
+            if not text.isascii() and re.search("[\udc80-\udcff]", text):
+                raise ValueError("this is not UTF-8 text; a file of records is JSON in UTF-8")
+            try:
+                value, end = decoder.raw_decode(text)
+            except json.JSONDecodeError as error:
+                one_record = "\n" not in text and _OPENING.startswith(text[: len(_OPENING)])
+                if not one_record or text[error.pos :].endswith("}"):
+                    raise ValueError(f"this is not valid JSON ({error}). Each record is one JSON object.") from None
+                warnings.warn(f"{place}: this record is cut short, so it is left out.", stacklevel=4)
+                return
+        for number, fields in enumerate(value if isinstance(value, list) else [value], 1):
+            within = f"{place}: record {number} of the array" if isinstance(value, list) else place
+            with located(within):
+                entry = Entry(within, checked_entry(fields))
+            yield entry
+        text = text[end:]
 
 
 def _number(text: str) -> int | float:

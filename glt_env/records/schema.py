@@ -14,10 +14,7 @@ from .record import GameRecord, checked_record, table_for
 RECORD_VERSION = 2
 _REQUIRED_KEYS = ("version", "options", "agents", "deals", "moves")
 _LATER_KEYS = ("game_version", "first_hand", "participant", "started", "seconds")
-"""What version 2 added. A record that needs none of them is written as version 1, which any release can read."""
 _KEYS = (*_REQUIRED_KEYS, "dealer", *_LATER_KEYS)
-# Later options are left out at their defaults, so that the first release can still read an ordinary game.
-_ALWAYS_WRITTEN = ("game", "num_players", "num_hands", "reward", "reveal_trump", "tie_rule")
 _BID = re.compile(r"\s*bid[\s_-]*(\d{1,9})\s*", re.IGNORECASE)
 _card_parser = lru_cache(maxsize=32)(CardParser)
 
@@ -25,22 +22,16 @@ _card_parser = lru_cache(maxsize=32)(CardParser)
 def to_json(record: GameRecord) -> str:
     """One line of ASCII, with cards and bids by name."""
     table = table_for(checked_record(record).options)
-    names, is_trick_game = table.action_names, table.description.trick_game is not None
-    # A user may change a default in their game's function, which must not change what a record means.
-    written = {*_ALWAYS_WRITTEN, *(table.variant if is_trick_game else table.changed_variant)}
-    later = {key: value for key in _LATER_KEYS if (value := getattr(record, key)) is not None}
-    if not is_trick_game:
-        del later["game_version"]
-    if not record.first_hand:
-        del later["first_hand"]
+    names = table.action_names
     entry = {
-        "version": RECORD_VERSION if later else 1,
-        "options": {name: value for name, value in record.options.items() if name in written},
+        "version": RECORD_VERSION,
+        "options": record.options,
         "agents": record.agents,
         "dealer": record.dealer,
         "deals": [[names[card] for card in deal] for deal in record.deals],
         "moves": [names[action] for action in record.moves],
     }
+    later = {key: value for key in _LATER_KEYS if (value := getattr(record, key)) is not None}
     return json.dumps(entry | later, separators=(",", ":"))
 
 

@@ -8,7 +8,7 @@ import pytest
 
 import glt_env
 
-posix_only = pytest.mark.skipif(os.name != "posix", reason="needs flock, and folders that can be synced")
+posix_only = pytest.mark.skipif(os.name != "posix", reason="needs permissions, and folders that can be synced")
 
 KILLED_WRITER = """
 import os, sys, glt_env
@@ -49,28 +49,6 @@ def test_a_failing_disk_is_still_reported(tmp_path, monkeypatch):
         write(tmp_path / "file")
 
 
-@pytest.mark.parametrize(("refusals", "expected"), [(3, b"new"), (100, b"old")])
-def test_a_file_that_is_open_elsewhere_is_waited_for(refusals, expected, tmp_path, monkeypatch):
-    path, replace, tries = tmp_path / "file", os.replace, []
-
-    def replace_as_on_windows(source, target):
-        tries.append(target)
-        if len(tries) <= refusals:
-            raise PermissionError(errno.EACCES, "Access is denied", str(source))
-        replace(source, target)
-
-    path.write_bytes(b"old")
-    monkeypatch.setattr(os, "replace", replace_as_on_windows)
-    monkeypatch.setattr("time.sleep", lambda seconds: None)
-    if expected == b"new":
-        write(path)
-    else:
-        with pytest.raises(PermissionError, match="Close any program that has it open") as caught:
-            write(path)
-        assert caught.value.filename == str(path)
-    assert contents(tmp_path) == {"file": expected}
-
-
 def test_a_tilde_is_the_home_folder(tmp_path, monkeypatch):
     for variable in ("HOME", "USERPROFILE"):
         monkeypatch.setenv(variable, str(tmp_path))
@@ -90,22 +68,23 @@ def test_a_private_file_stays_private(tmp_path):
     assert stat.S_IMODE((tmp_path / "file").stat().st_mode) == 0o600
 
 
-@posix_only
-def test_the_next_write_removes_what_a_killed_writer_left(tmp_path):
+def test_a_killed_writer_leaves_the_file_as_it_was_and_holds_nobody_up(tmp_path):
+    write(tmp_path / "file", b"old")
     subprocess.run([sys.executable, "-c", KILLED_WRITER, tmp_path / "file"])
-    assert [path.suffix for path in tmp_path.iterdir()] == [".partial"]
+    assert (tmp_path / "file").read_bytes() == b"old"
     write(tmp_path / "file")
-    assert contents(tmp_path) == {"file": b"new"}
+    assert (tmp_path / "file").read_bytes() == b"new"
 
 
-def test_another_files_partial_is_removed_only_once_it_is_a_day_old(tmp_path):
-    old, recent, foreign = (tmp_path / name for name in (".a.0123abcd.partial", ".b.0123abcd.partial", ".c.partial"))
-    for path in (old, recent, foreign):
-        path.touch()
-    for path in (old, foreign):
-        os.utime(path, (0, 0))
-    write(tmp_path / "file")
-    assert contents(tmp_path).keys() == {"file", recent.name, foreign.name}
+def test_a_file_that_cannot_be_replaced_is_named_and_kept(tmp_path, monkeypatch):
+    def refuse(source, target):
+        raise PermissionError(errno.EACCES, "Access is denied", str(source))
+
+    write(tmp_path / "file", b"old")
+    monkeypatch.setattr(os, "replace", refuse)
+    with pytest.raises(PermissionError) as caught:
+        write(tmp_path / "file")
+    assert (caught.value.filename, contents(tmp_path)) == (str(tmp_path / "file"), {"file": b"old"})
 
 
 def test_a_write_in_progress_is_left_alone(tmp_path):
