@@ -5,6 +5,7 @@ import dis
 import hashlib
 import linecache
 import os
+import random
 import site
 import sys
 from collections import deque
@@ -93,6 +94,12 @@ def _parts(value: Any, attributes: frozenset[str]) -> Iterator[object]:
         yield value.tolist() if value.size <= 4096 or value.dtype == object else (value.shape, value.tobytes())
     elif hasattr(value, "detach") and not isinstance(value, type):  # a tensor
         yield value.detach().cpu().double().numpy()
+    elif isinstance(value, np.random.Generator):
+        yield value.bit_generator.state
+    elif isinstance(value, random.Random):
+        yield value.getstate()
+    elif type(value).__name__ in ("Generator", "RandomState") and hasattr(value, "get_state"):
+        yield value.get_state()
     elif isinstance(value, Mapping):
         yield from value.items()
     elif isinstance(value, tuple | list | deque | Set):

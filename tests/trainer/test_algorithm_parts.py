@@ -2,7 +2,6 @@
 
 import copy
 import random
-import threading
 from collections import Counter, defaultdict, deque, namedtuple
 from enum import Enum
 from functools import partial
@@ -14,10 +13,11 @@ from torch import nn
 
 import glt_env
 import training
+from glt_env.engine.digest import digest
 from tests.trainer.helpers import Plain, outcome, rows, small_train, stop_at
 from training import Run, resume
+from training.algorithms.algorithm import own_attributes
 from training.algorithms.state import from_state, to_state
-from training.fingerprints import UNKNOWN, fingerprint
 
 SHORT = {"steps": 32 * 27 * 2}
 Pair = namedtuple("Pair", "first second")
@@ -58,7 +58,7 @@ def test_parts_learn_copies_stay_frozen_and_all_of_it_resumes_exactly(capsys, tm
     straight = small_train(
         tmp_path / "a",
         algorithm=algorithm,
-        callback=lambda row: frozen.append(fingerprint(algorithm.pool[0])),
+        callback=lambda row: frozen.append(digest(algorithm.pool[0])),
         adam_rate=0.05,
     )
     assert rows(straight)[-1]["count"] < rows(straight)[0]["count"] * 0.8
@@ -79,7 +79,7 @@ def test_a_second_network_learns_through_output_of(make, tmp_path):
     class Twin(training.PPO):
         def start(self):
             self.twin, self.copy = make(glt_env.batch_env(1)), copy.deepcopy(self.network)
-            self.before = fingerprint(self.twin), fingerprint(self.copy)
+            self.before = digest(self.twin), digest(self.copy)
 
         def loss(self, batch, output):
             errors = [
@@ -89,8 +89,8 @@ def test_a_second_network_learns_through_output_of(make, tmp_path):
 
     algorithm = Twin()
     small_train(tmp_path, algorithm=algorithm, **SHORT)
-    assert fingerprint(algorithm.twin) != algorithm.before[0]
-    assert fingerprint(algorithm.copy) == algorithm.before[1] != UNKNOWN
+    assert digest(algorithm.twin) != algorithm.before[0]
+    assert digest(algorithm.copy) == algorithm.before[1]
 
 
 def test_plain_data_comes_back_with_its_types():
@@ -104,7 +104,7 @@ def test_plain_data_comes_back_with_its_types():
     assert repr(from_state(to_state(data), {})) == repr(data)
 
 
-def test_views_of_a_frozen_module_enums_and_keys_that_are_code_come_back(capsys):
+def test_views_of_a_frozen_module_enums_and_keys_that_are_code_come_back():
     phases = Enum("Phase", "EARLY LATE")
 
     def started():
@@ -116,48 +116,29 @@ def test_views_of_a_frozen_module_enums_and_keys_that_are_code_come_back(capsys)
             "uses": {phases.LATE: 0, min: 0},
         }
 
-    trained = started() | {"phase": phases.LATE, "uses": {phases.LATE: 2, min: 1}, "pick": max}
-    resumed = from_state(to_state(trained), started() | {"pick": min})
+    trained = started() | {"phase": phases.LATE, "uses": {phases.LATE: 2, min: 1}}
+    resumed = from_state(to_state(trained), started())
     assert resumed["views"][0] is resumed["target"].weight
     assert torch.equal(resumed["target"].weight, trained["target"].weight)
     assert (resumed["phase"], resumed["uses"]) == (phases.LATE, trained["uses"])
-    assert "'pick' was max" in capsys.readouterr().err
 
 
-def test_what_would_be_lost_is_named_before_training(capsys, tmp_path):
-    class Careless(training.PPO):
-        def __init__(self):
-            self.lock, self.teacher, self.schedule = [threading.Lock()], nn.Linear(27, 1), lambda progress: 1
-
-        def loss(self, batch, output):
-            return super().loss(batch, output)[0] + self.teacher(batch.masks.float()).mean(), {}
-
-    said, algorithm = [], Careless()
-    before = fingerprint(algorithm.teacher)
-    small_train(tmp_path, algorithm=algorithm, callback=lambda row: said.append(capsys.readouterr().err), **SHORT)
-    gradient, lost = said[0].splitlines()
-    assert "'teacher' a gradient" in gradient
-    assert "'lock' cannot be saved" in lost
-    assert (said[1], fingerprint(algorithm.teacher)) == ("", before)
-    assert Run(tmp_path).labels["code"] == UNKNOWN
-
-
-def test_a_part_may_be_frozen_later_and_one_that_is_replaced_is_pointed_out(capsys, tmp_path):
+def test_a_part_may_be_frozen_later_but_not_replaced(tmp_path):
     class Fickle(training.PPO):
         def start(self):
-            self.frozen, self.replaced = nn.Parameter(torch.ones(())), nn.Parameter(torch.ones(()))
+            self.part = nn.Parameter(torch.ones(()))
 
         def loss(self, batch, output):
-            return super().loss(batch, output)[0] + self.frozen + self.replaced, {"frozen": self.frozen}
+            return super().loss(batch, output)[0] + self.part, {"part": self.part}
 
         def after_update(self, metrics, progress):
-            self.frozen.requires_grad_(False)
-            self.replaced = nn.Parameter(torch.ones(()))
+            self.part.requires_grad_(False)
 
-    first, second, third = (row["frozen"] for row in rows(small_train(tmp_path, algorithm=Fickle, steps=32 * 27 * 3)))
+    first, second, third = (row["part"] for row in rows(small_train(tmp_path, algorithm=Fickle, steps=32 * 27 * 3)))
     assert first > second == third
-    (warning,) = capsys.readouterr().err.splitlines()
-    assert "'replaced' was replaced" in warning
+    Fickle.after_update = lambda self, metrics, progress: self.start()
+    with pytest.raises(ValueError, match="replaced 'part'"):
+        small_train(tmp_path / "b", algorithm=Fickle)
 
 
 def test_parts_resume_exactly_beside_an_own_state_dict_and_stay_frozen(tmp_path):
@@ -196,7 +177,7 @@ class Schedule:
     ],
     ids=["number", "list", "part of a dict", "new attribute", "object", "generator"],
 )
-def test_an_algorithm_that_a_run_has_changed_is_refused_for_a_new_one_but_resumes(change, tmp_path):
+def test_an_algorithm_that_a_run_has_changed_resumes_and_begins_a_new_one_as_it_was_given(change, tmp_path):
     class Changing(training.PPO):
         def __init__(self):
             self.weight, self.seen, self.table, self.dice = 1.0, [], {"kept": 0}, random.Random(0)
@@ -211,34 +192,13 @@ def test_an_algorithm_that_a_run_has_changed_is_refused_for_a_new_one_but_resume
     algorithm = Changing()
     small_train(tmp_path / "a", algorithm=algorithm, callback=stop_at(1), **SHORT)
     assert Run(resume(tmp_path / "a", algorithm=algorithm, progress=False)).finished
-    with pytest.raises(ValueError, match="an earlier run changed its attribute"):
-        small_train(tmp_path / "b", algorithm=algorithm)
-    assert not (tmp_path / "b").exists()
+    fresh, first = Changing(), Run(tmp_path / "a").labels
+    for name, given in {"b": algorithm, "c": fresh}.items():
+        assert Run(small_train(tmp_path / name, algorithm=given, steps=1)).labels == first
+    assert digest(own_attributes(algorithm)) == digest(own_attributes(fresh))
 
 
 WEIGHT = 0.0
-
-
-def scaled(size, names=()):
-    return lambda batch, output: {"pull": size * WEIGHT * len(names) * output.values.mean()}
-
-
-def test_code_is_told_apart_by_its_text_its_arguments_and_its_globals(monkeypatch):
-    kinds = [scaled(1), scaled(2), scaled(1, ["a"]), lambda: 1, lambda: 2, partial(Plain, width=8), Plain, Everything()]
-    digests = list(map(fingerprint, kinds))
-    assert len({*digests, UNKNOWN}) == len(kinds) + 1
-    assert fingerprint(scaled(1)) == digests[0]
-    log, table = [], {}
-
-    def logging(batch, output):
-        log.append(len(batch))
-        table["size"] = len(batch)
-
-    before = fingerprint(logging)
-    logging([], None)
-    assert fingerprint(logging) == before
-    monkeypatch.setitem(globals(), "WEIGHT", 1.0)
-    assert fingerprint(scaled(1)) != digests[0]
 
 
 def first_or_last(observation):
@@ -246,12 +206,12 @@ def first_or_last(observation):
 
 
 def test_an_opponent_named_by_a_spec_is_told_apart_by_its_code(monkeypatch, tmp_path):
-    def digest(name, **more):
+    def label(name, **more):
         return Run(small_train(tmp_path / name, against=f"py:{__name__}:first_or_last", steps=1, **more)).labels[
             "agents"
         ]
 
-    first = digest("a")
-    assert digest("b", eval_against=[first_or_last]) == first != UNKNOWN
+    first = label("a")
+    assert label("b", eval_against=[first_or_last]) == first
     monkeypatch.setitem(globals(), "WEIGHT", 1.0)
-    assert digest("c") != first
+    assert label("c") != first

@@ -10,12 +10,12 @@ from torch import distributed
 
 import glt_env
 import training
+from glt_env.engine.digest import digest
 from tests.trainer.helpers import Noisy, small_flags, small_train
 from tests.trainer.test_algorithm_parts import Everything
 from tests.trainer.test_methods import kl_to_old
 from training.cli import main as cli
 from training.cli import train as command
-from training.fingerprints import fingerprint
 from training.run.trainer import Trainer
 
 RANK = int(os.environ["RANK"])
@@ -61,7 +61,7 @@ class Local(Everything):
 
     def after_update(self, metrics, progress):
         super().after_update(metrics, progress)
-        report["parts"], report["sizes"] = fingerprint([self.heads, self.temperature]), self.sizes
+        report["parts"], report["sizes"] = digest([self.heads, self.temperature]), self.sizes
 
 
 def error_of(folder, **hooks):

@@ -24,7 +24,7 @@ class Algorithm(ABC):
     The trainer plays the games, shares the work among threads and ranks, and does the optimiser's steps, the log and
     the saves. `targets`, `loss` and `behaviour` run on several threads, so change state in `after_update` only.
 
-    One object can train several runs, if `start` makes again whatever training changes. Otherwise it is refused.
+    One object can train several runs. Each begins without the changes that the last one made to its attributes.
     """
 
     config: Config
@@ -73,7 +73,7 @@ class Algorithm(ABC):
         """What a save keeps. Under torchrun, a new run gives every rank the main rank's.
 
         By default it is each attribute that is a number, text, an array, a tensor, a module, an optimiser, a random
-        generator, or an ordinary container of these. Any other gets a warning. Nothing is pickled.
+        generator, or an ordinary container of these. Nothing is pickled.
         """
         return to_state(own_attributes(self))
 

@@ -1,103 +1,94 @@
-"""Starting an algorithm for a run: the weights that it adds, and what an earlier run has left in it."""
+"""Starting an algorithm for a run: the weights that it adds, and forgetting what an earlier run has left in it."""
 
 import copy
-from collections import deque
 from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import NamedTuple
+from contextlib import contextmanager, suppress
+from typing import TypeVar
 
 import torch
 from torch import Tensor, nn
 
-from ..config.settings import Config
-from ..fingerprints import fingerprint
-from ..networks.model import Model
+from glt_env.engine.digest import digest
+
 from .algorithm import Algorithm, own_attributes
 from .state import held_by
 
-_MISSING = object()
+T = TypeVar("T")
 
 
-class Change(NamedTuple):
-    """What a run did to one attribute."""
-
-    given: object
-    left: object
-    started_as: str
-    left_as: str
-
-
-def start(
-    algorithm: Algorithm, config: Config, model: Model, network: nn.Module
-) -> tuple[dict[str, Tensor], dict[str, Tensor]]:
-    """Call its `start`, and return the weights that this made for the trainer to train, and those it had before."""
-    algorithm.config, algorithm.model, algorithm.network = config, model, network
-    older = list(own_weights(algorithm).values())
-    vars(model)["_is_the_policy"] = vars(network)["_is_the_policy"] = True  # a copy keeps the mark
-    try:
-        algorithm.start()
-    finally:
-        del vars(model)["_is_the_policy"], vars(network)["_is_the_policy"]
-    weights, older_ids = own_weights(algorithm), set(map(id, older))
-    made = {name: weight for name, weight in weights.items() if id(weight) not in older_ids}
-    return made, {name: weight for name, weight in weights.items() if name not in made}
-
-
-@contextmanager
-def noting_changes(algorithm: Algorithm, given: dict[str, object]) -> Iterator[None]:
-    """Around the training of an algorithm that has started. `given` has its attributes from before `start`."""
-    started = {name: fingerprint(value) for name, value in own_attributes(algorithm).items()}
-    for name, earlier in getattr(algorithm, "_changes", {}).items():
-        if given.get(name) is earlier.left:
-            given = given | {name: earlier.given}
-        if started.get(name) == earlier.left_as:  # as at a resume
-            started[name] = earlier.started_as
-    try:
-        yield
-    finally:
-        vars(algorithm)["_changes"] = {
-            name: Change(given.get(name, _MISSING), value, started.get(name, ""), fingerprint(value))
-            for name, value in own_attributes(algorithm).items()
-        }
-
-
-def as_given(algorithm: Algorithm) -> Algorithm:
-    """A copy without the attributes that an earlier run made, so that it is labelled the same in each run."""
-    attributes, plain = own_attributes(algorithm), copy.copy(algorithm)
-    for name, change in getattr(algorithm, "_changes", {}).items():
-        if attributes.get(name) is change.left:
-            attributes[name] = change.given
-    plain.__dict__ = {name: value for name, value in attributes.items() if value is not _MISSING}
-    return plain
-
-
-def require_fresh(algorithm: Algorithm) -> None:
-    """Refuse an algorithm that has started, and still holds what an earlier run made of an attribute."""
-    for name, change in getattr(algorithm, "_changes", {}).items():
-        value = getattr(algorithm, name, None)
-        if change.started_as != change.left_as and (now := fingerprint(value)) != change.started_as:
-            is_partly_reset = value is change.left and isinstance(value, list | dict | set | deque)
-            if now == change.left_as or is_partly_reset:
-                raise ValueError(
-                    f"an earlier run changed its attribute {name!r}, and start() does not make that again. "
-                    "Make it in start(), or give each run a new algorithm."
-                )
+def start(algorithm: Algorithm) -> dict[str, Tensor]:
+    """Call its `start`, and return the weights that this made for the trainer to train."""
+    older, marked = list(own_weights(algorithm).values()), (vars(algorithm.model), vars(algorithm.network))
+    for attributes in marked:
+        attributes["_is_the_policy"] = True  # a copy keeps the mark
+    algorithm.start()
+    for attributes in marked:
+        del attributes["_is_the_policy"]
+    return {name: weight for name, weight in own_weights(algorithm).items() if id(weight) not in map(id, older)}
 
 
 def own_weights(algorithm: Algorithm) -> dict[str, Tensor]:
-    """All that could be trained, but for the run's network, copies of it, and weights that have an optimiser."""
-    attributes = own_attributes(algorithm)
-    optimisers = [part for part in held_by(attributes) if isinstance(part, torch.optim.Optimizer)]
-    taken = [weight for optimiser in optimisers for group in optimiser.param_groups for weight in group["params"]]
-    taken += algorithm.model.parameters()
+    """All that could be trained, by their names in a save."""
     found: dict[str, Tensor] = {}
-    for name, value in attributes.items():
+    for name, value in own_attributes(algorithm).items():
         for part in held_by(value):
-            for module in part.modules() if isinstance(part, nn.Module) else ():
-                taken += module.parameters() if "_is_the_policy" in vars(module) else ()
             for weight in part.parameters() if isinstance(part, nn.Module) else [part]:
                 if isinstance(weight, Tensor) and weight.requires_grad and weight.is_leaf:
                     found[f"{name}.{len(found)}"] = weight
-    taken_ids = set(map(id, taken))
-    once = {id(weight): name for name, weight in found.items() if id(weight) not in taken_ids}
+    taken = spoken_for(algorithm)
+    once = {id(weight): name for name, weight in found.items() if id(weight) not in taken}
     return {name: found[name] for name in once.values()}
+
+
+def spoken_for(algorithm: Algorithm) -> set[int]:
+    """The ids of the weights of the run's network, of copies of it, and of those that have their own optimiser."""
+    weights: list[Tensor] = list(algorithm.model.parameters())
+    for part in held_by(own_attributes(algorithm)):
+        if isinstance(part, torch.optim.Optimizer):
+            weights += [weight for group in part.param_groups for weight in group["params"]]
+        for module in part.modules() if isinstance(part, nn.Module) else ():
+            weights += module.parameters() if "_is_the_policy" in vars(module) else ()
+    return set(map(id, weights))
+
+
+def fresh_copy(value: T, is_attribute: bool = False) -> T:
+    """A deep copy, but for any attribute that has none, such as a lock or an open file."""
+    with suppress(Exception):
+        return copy.deepcopy(value)
+    if is_attribute:
+        return value
+    twin = copy.copy(value)
+    vars(twin).update({name: fresh_copy(part, True) for name, part in vars(value).items()})
+    return twin
+
+
+def as_given(algorithm: Algorithm) -> Algorithm:
+    """A shallow copy, in which whatever is still as an earlier run left it is as it was before that run."""
+    plain = copy.copy(algorithm)
+    plain.__dict__ = own_attributes(algorithm)
+    for name, (left, given) in getattr(algorithm, "_changes", {}).items():
+        if name in vars(plain) and digest(vars(plain)[name]) == left:
+            if given:
+                setattr(plain, name, *given)
+            else:
+                delattr(plain, name)
+    return plain
+
+
+@contextmanager
+def lent_to_a_run(algorithm: object) -> Iterator[None]:
+    """The run trains the user's own object, so that they can read it afterwards, and notes what it changed."""
+    if not isinstance(algorithm, Algorithm):
+        yield
+        return
+    algorithm.__dict__ = vars(as_given(algorithm))
+    given = vars(fresh_copy(algorithm))
+    try:
+        yield
+    finally:
+        left = {name: digest(value) for name, value in own_attributes(algorithm).items()}
+        vars(algorithm)["_changes"] = {
+            name: (left[name], [given[name]] if name in given else [])
+            for name in left
+            if name not in given or digest(given[name]) != left[name]
+        }

@@ -20,8 +20,6 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ..terminal import warn
-
 LAYOUT = "#layout"
 _SEQUENCES: dict[str, Any] = {kind.__name__: kind for kind in (list, tuple, set, frozenset, deque, bytes)}
 _MAPPINGS: dict[str, Any] = {kind.__name__: kind for kind in (dict, OrderedDict, Counter, defaultdict)}
@@ -49,17 +47,9 @@ def to_state(attributes: Mapping[str, object]) -> dict[str, Tensor]:
     return state | ({LAYOUT: text} if layout else {})
 
 
-def saved_names(state: Mapping[str, Any]) -> set[str]:
-    return set(_layout(state))
-
-
-def _layout(state: Mapping[str, Any]) -> dict[str, Any]:
-    return dict(json.loads(np.asarray(state[LAYOUT]).tobytes())) if LAYOUT in state else {}
-
-
 def from_state(state: Mapping[str, Tensor], attributes: Mapping[str, object]) -> dict[str, object]:
     """The saved attributes. Modules, weights and containers that `attributes` holds too are restored in place."""
-    layout = _layout(state)
+    layout = json.loads(state[LAYOUT].numpy().tobytes()) if LAYOUT in state else {}
     for name in {key.partition(".")[0] for key in state} - {LAYOUT, *layout}:  # of version 2, or a subclass's own
         value = attributes.get(name)
         if not isinstance(value, int | float | np.number | np.ndarray | Tensor | nn.Module):
@@ -93,7 +83,7 @@ def _packed(value: Any, key: str, tensors: dict[str, Tensor]) -> object:
     if isinstance(value, Enum):
         return ["enum", _packed(value.value, key, tensors)]
     if isinstance(value, _CONSTANTS) or inspect.isroutine(value) or inspect.ismodule(value):
-        return ["code", _code_name(value)]
+        return ["code"]
     if value is None or isinstance(value, int | float | str):
         return value
     if isinstance(value, nn.Module):
@@ -131,9 +121,7 @@ def _unpacked(node: Any, key: str, now: Any, state: Mapping[str, Tensor], models
             return state[key].numpy().copy() if is_array else state[key].numpy()[()]
         case ["enum", saved] if isinstance(now, Enum):
             return type(now)(inner(saved, key, now.value))
-        case ["code", *name] if now is not None:
-            if name not in ([], [_code_name(now)]):
-                warn(f"the attribute {key!r} was {name[0]}, which a save cannot hold, so this resume is not exact")
+        case ["code", *_] if now is not None:
             return now
         case ["module", kind] if type(now).__name__ == kind or kind in models:
             module = now if type(now).__name__ == kind else copy.deepcopy(models[kind])
@@ -167,10 +155,6 @@ def _unpacked(node: Any, key: str, now: Any, state: Mapping[str, Tensor], models
         case None | int() | float() | str():
             return node
     raise ValueError(f"the save has the attribute {key!r}, so start() must make it, with the same type")
-
-
-def _code_name(value: object) -> str:
-    return repr(value) if isinstance(value, range | slice) else getattr(value, "__name__", type(value).__name__)
 
 
 def _accessors(value: Any) -> tuple[Any, Any] | None:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import glt_env
+from glt_env.engine.digest import digest
 
 from ..outputs import write
 
@@ -88,13 +89,11 @@ def identity_of(given: "glt_env.AgentLike", agent: "glt_env.Agent", game: dict[s
     spec = glt_env.AgentSpec.parse(given) if isinstance(given, str | os.PathLike | glt_env.AgentSpec) else None
     if spec and "py:" not in str(spec) and "opponents" not in spec.options:
         return {}
-    from ..fingerprints import UNKNOWN, fingerprint  # it imports torch
-
-    code = fingerprint(given) if spec is None else fingerprint(spec.load()) if spec.kind == "python" else UNKNOWN
+    code = digest(given) if spec is None else digest(spec.load()) if spec.kind == "python" else None
     table: list[glt_env.AgentLike] = [agent, *["random"] * (game["num_players"] - 1)]
     first, second = (glt_env.match(table, TRIAL_GAMES, 0, **game | {"num_hands": 1}).moves.tolist() for _ in range(2))
     moves = hashlib.sha256(repr(first).encode()).hexdigest()[:12] if first == second else None
-    return {"code": None if code == UNKNOWN else code, "moves": moves}
+    return {"code": code, "moves": moves}
 
 
 def require_same(folder: Path, saved: Mapping[str, object], wanted: Mapping[str, object]) -> None:

@@ -12,6 +12,8 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from glt_env.engine.digest import digest
+
 from ..config.agents import agent_code, with_named_objects
 from ..config.files import parse
 from ..config.games import BUILT_IN_GAMES, GAME_SPECS
@@ -126,11 +128,7 @@ def _joined() -> Iterator[tuple[Ranks, Interrupts]]:
 def _with_digests(config: Config, method: Method) -> Method:
     code = [method.network, method.loss, method.algorithm_as_given] if method.has_own_code else []
     parts = {"code": code, "agents": agent_code(config, method.agents)}
-    if not any(parts.values()):
-        return method
-    from ..fingerprints import fingerprint
-
-    return replace(method, digests={name: fingerprint(part) for name, part in parts.items() if part})
+    return replace(method, digests={name: digest(part) for name, part in parts.items() if part})
 
 
 def _tried(config: Config, method: Method, is_new: bool) -> Method:

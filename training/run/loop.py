@@ -29,10 +29,7 @@ def run_updates(
             update, progress = counters.update, counters.progress(config)
             generator = trainer.generator(f"torch {update}")
             try:
-                with trainer.chance(generator):
-                    rollouts = trainer.collect(update, progress)
-                    metrics = trainer.learner.learn(rollouts, trainer.seeds(update), progress)
-                    trainer.finish_update(metrics, update, progress)
+                metrics = trainer.update(update, progress, generator)
             except FloatingPointError as error:
                 raise FloatingPointError(f"{error} in update {update + 1}; the last save is intact") from error
 

@@ -6,7 +6,7 @@ from dataclasses import asdict, replace
 
 import glt_env
 
-from ..algorithms.lifetime import noting_changes
+from ..algorithms.lifetime import lent_to_a_run
 from ..config.agents import agent_source, opponent_agents
 from ..config.games import rollout_env
 from ..config.settings import Config
@@ -36,13 +36,16 @@ def set_up(config: Config, method: Method, save: Save, ranks: Ranks) -> Iterator
     hardware.keep_freed_memory()
     threads = config.threads or 1
     local = 1 if counters.one_worker or config.device != "cpu" else threads  # a GPU has threads of its own
-    with hardware.using(config.device), WorkerGroup(ranks, local, threads // local) as workers:
+    with (
+        hardware.using(config.device),
+        WorkerGroup(ranks, local, threads // local) as workers,
+        lent_to_a_run(method.algorithm),
+    ):
         trainer = Trainer(config, method, opponents, workers, is_new=ranks.is_main and not save.arrays)
-        with noting_changes(trainer.algorithm, trainer.given_attributes):
-            if save.arrays:
-                trainer.load_state(save.arrays)
-            trainer.share_state()
-            yield trainer, counters.checked_against(config)
+        if save.arrays:
+            trainer.load_state(save.arrays)
+        trainer.share_state()
+        yield trainer, counters.checked_against(config)
 
 
 def _on_this_machine(counters: Counters, method: Method, opponents: dict[str, glt_env.Agent], ranks: Ranks) -> Counters:

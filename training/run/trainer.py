@@ -11,24 +11,24 @@ import torch
 from torch import Tensor, nn
 
 import glt_env
+from glt_env.engine.digest import digest
 
 from ..algorithms.algorithm import Algorithm, own_attributes
 from ..algorithms.batch import Rollout
 from ..algorithms.dmc import DMC
-from ..algorithms.lifetime import own_weights, require_fresh, start
+from ..algorithms.lifetime import own_weights, start
 from ..algorithms.mmd import MMD
 from ..algorithms.objective import Objective
 from ..algorithms.opponents import OpponentPool, PastPolicies
 from ..algorithms.ppo import PPO
 from ..algorithms.returns import reward_scale
 from ..algorithms.rollout import Collector
-from ..algorithms.state import from_state, held_by, saved_names, to_state
+from ..algorithms.state import from_state, held_by, to_state
 from ..chance import as_global, drawing_from
 from ..config.agents import opponent_shares
 from ..config.games import hand_cycle, rollout_env
 from ..config.resolving import initial_policy
 from ..config.settings import PAST, Config
-from ..fingerprints import fingerprint
 from ..hooks import label_of, naming_errors, short_name
 from ..networks.model import Model
 from ..networks.own import OwnModel
@@ -38,7 +38,6 @@ from ..optimisation.learner import Learner
 from ..parallel import hardware
 from ..parallel.ranks import Ranks
 from ..parallel.workers import WorkerGroup
-from ..terminal import warn
 from .method import Method
 
 ALGORITHMS: dict[str, type[Algorithm]] = {"ppo": PPO, "mmd": MMD, "dmc": DMC}
@@ -56,7 +55,6 @@ class Trainer:
         named = [*opponents, *map(str, config.eval_against or ())]
         self._runs_users_code = method.has_own_code or bool(method.agents) or any("py:" in name for name in named)
         self._algorithm_name = f"the algorithm {short_name(method.labels(config)['algorithm'])}"
-        self._warned: set[str] = set()
         self._of_other_ranks: Arrays = {}
         """The algorithm's state on each rank where it differs from the main rank's."""
 
@@ -68,13 +66,11 @@ class Trainer:
                 chosen = method.algorithm or ALGORITHMS[config.algorithm]
                 self.algorithm: Algorithm = chosen() if inspect.isclass(chosen) else chosen
             self._saves_every_attribute = type(self.algorithm).state_dict is Algorithm.state_dict
-            self.given_attributes = own_attributes(self.algorithm)
             self.objective = Objective(self.algorithm, self._algorithm_name, method.loss)
             self.learner = Learner(config, self.model, self.objective, workers)
+            self.algorithm.config, self.algorithm.model, self.algorithm.network = config, self.model, network
             with naming_errors(self._algorithm_name):
-                self._parts, self.fixed_weights = start(self.algorithm, config, self.model, network)
-                if is_new:
-                    require_fresh(self.algorithm)
+                self._parts = start(self.algorithm)
         self.learner.train_too(list(self._parts.values()))
 
         self.model.warm_up()
@@ -94,6 +90,14 @@ class Trainer:
         """A block in which dropout, and any other chance in users' code, comes from the generator."""
         return as_global(generator, self._device) if self._runs_users_code else nullcontext()
 
+    def update(self, update: int, progress: float, generator: torch.Generator) -> dict[str, float]:
+        """Play, learn, and return the metrics."""
+        with self.chance(generator):
+            rollouts = self.collect(update, progress)
+            metrics = self.learner.learn(rollouts, self.seeds(update), progress)
+            self.finish_update(metrics, update, progress)
+        return metrics
+
     def collect(self, update: int, progress: float) -> list[Rollout | None]:
         """Play this rank's games of an update."""
         self.model.eval()
@@ -112,7 +116,7 @@ class Trainer:
         held = set(map(id, own_weights(self.algorithm).values())) if trained else set()
         for name, weight in self._parts.items():
             if weight in trained and weight.requires_grad and id(weight) not in held:
-                self._warn(name.partition(".")[0], "was replaced, so it no longer learns. Change its weights in place.")
+                raise ValueError(f"{self._algorithm_name} replaced {name.partition('.')[0]!r}; change weights in place")
 
     def state(self) -> Arrays:
         """A copy of all that the next update depends on."""
@@ -123,10 +127,6 @@ class Trainer:
             PART_WEIGHTS: to_arrays(self._unlisted_parts()),
             PAST_POLICIES: self._past.weights,
         }
-        if self._saves_every_attribute:
-            for name in sorted(own_attributes(self.algorithm).keys() - saved_names(groups[ALGORITHM])):
-                advice = "Keep its state in tensors or plain data, or define state_dict and load_state_dict."
-                self._warn(name, f"cannot be saved, so a resume would lose any change to it. {advice}")
         named = {prefix + name: array for prefix, arrays in groups.items() for name, array in arrays.items()}
         return to_arrays(self._tensors()) | named
 
@@ -157,10 +157,9 @@ class Trainer:
             self._parts[name].requires_grad_(False)
 
     def share_state(self) -> None:
-        """Give every rank the main rank's state. This also shows, before any training, what cannot be saved."""
-        state, ranks = self.state(), self._workers.ranks
-        if ranks.size > 1:
-            state = _pooled(ranks, state if ranks.is_main else {})
+        """Give every rank the main rank's state."""
+        if (ranks := self._workers.ranks).size > 1:
+            state = _pooled(ranks, self.state() if ranks.is_main else {})
             if not ranks.is_main:
                 self.load_state(state)
 
@@ -212,11 +211,6 @@ class Trainer:
         if PAST in opponent_shares(self.config):
             self._past.offer(self.model, number, glt_env.derive_seed(self.config.seed, f"past {number}"))
 
-    def _warn(self, attribute: str, problem: str) -> None:
-        if attribute not in self._warned:
-            self._warned.add(attribute)
-            warn(f"{self._algorithm_name}: its attribute {attribute!r} {problem}")
-
     def _state_of_parts(self) -> dict[str, object]:
         frozen = [name for name, weight in self._parts.items() if not weight.requires_grad]
         return {"adam": self.learner.parts, "frozen": frozen} if self._parts else {}
@@ -232,7 +226,7 @@ class Trainer:
         ranks = self._workers.ranks
         if ranks.size > 1 and self.method.algorithm is not None:
             state = self.algorithm_state()
-            digests = ranks.gather(fingerprint(state))
+            digests = ranks.gather(digest(state))
             differs = digests[ranks.rank] != digests[0]
             own = {f"{ranks.rank}.{name}": array for name, array in state.items() if differs}
             self._of_other_ranks = _pooled(ranks, own)
