@@ -54,9 +54,17 @@ from .envs.illegal import IllegalActionError as IllegalActionError
 from .envs.step import Step as Step
 from .games.options import GameOptions as GameOptions
 from .games.registry import register_game as register_game
+from .games.trick_game.contracts import Calls as Calls
+from .games.trick_game.contracts import Order as Order
+from .games.trick_game.contracts import call_by as call_by
+from .games.trick_game.contracts import no_play as no_play
+from .games.trick_game.contracts import pick_up as pick_up
+from .games.trick_game.contracts import start_play as start_play
 from .games.trick_game.deck import Deck as Deck
 from .games.trick_game.deck import count_cards as count_cards
+from .games.trick_game.deck import ids_of as ids_of
 from .games.trick_game.definition import TrickGame as TrickGame
+from .games.trick_game.hand import Hand as Hand
 from .networks.file import PolicyFile as PolicyFile
 from .networks.shipped import NoPolicyError as NoPolicyError
 from .networks.shipped import newest_policy as newest_policy

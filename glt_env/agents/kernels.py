@@ -11,7 +11,7 @@ from ..engine.cards import count, lowest, nth_lowest
 from ..engine.chance import scaled, stream_for
 from ..engine.jit import inlined, kernel
 from ..engine.row import MAX_CARDS, Rows
-from ..games.catalog import heuristic_card
+from ..games.catalog import heuristic_choice
 from ..games.views import rebuild
 
 TIE = 1e-4
@@ -48,7 +48,7 @@ def heuristic_actions(observations: Bits, masks: Bits, scratch: Rows, actions: I
         rebuild(observations[row], game, scratch[1])
         if game.legal != legal or game.first_action != first:
             return row
-        actions[row] = first + heuristic_card(game)
+        actions[row] = first + heuristic_choice(game)
     return -1
 
 

@@ -6,6 +6,7 @@ from numpy.typing import ArrayLike
 from ..engine.arrays import Integers
 from ..engine.bits import Bits
 from ..envs.base import EnvLike
+from ..envs.trial import prepare_heuristic
 from ..games.table import Table
 from ..games.views import Detail
 from . import kernels
@@ -48,6 +49,7 @@ class HeuristicAgent(BatchAgent):
             raise ValueError(f"{self.game_table} has no heuristic. Use random, pimc or ismcts, or train a policy.")
 
     def _choose_actions(self, observations: Bits, masks: Bits) -> Integers:
+        prepare_heuristic(self.game_table)
         actions = np.empty(len(masks), np.int64)
         mismatch = kernels.heuristic_actions(observations, masks.reshape(-1), self.game_table.rows(2), actions)
         if mismatch >= 0:

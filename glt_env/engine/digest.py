@@ -25,6 +25,9 @@ _STANDS_FOR = ("__wrapped__", "__func__", "fget", "sha256", "_digested")
 """The attributes by which a library's object is known: a wrapper's function, a policy's checksum, or its own choice."""
 _INSTALLED = (*site.getsitepackages(), site.getusersitepackages())
 
+known_sources: dict[tuple[str, str], str] = {}
+"""The text of each function that has been digested. A process that is sent code from a notebook needs these too."""
+
 
 def digest(value: object) -> str:
     """It changes with the value, its code, and all that the code refers to; not with comments, docstrings or layout."""
@@ -150,8 +153,9 @@ def _source(code: CodeType) -> str:
     """Its text, which any version of Python reads alike; or its bytecode, if the text is lost or has been edited."""
     instructions = _instructions(code)
     with suppress(SyntaxError, KeyError):
-        return _sources("".join(linecache.getlines(code.co_filename)))[code.co_firstlineno, instructions]
-    return instructions
+        in_file = _sources("".join(linecache.getlines(code.co_filename)))
+        known_sources[code.co_qualname, instructions] = in_file[code.co_firstlineno, instructions]
+    return known_sources.get((code.co_qualname, instructions), instructions)
 
 
 @lru_cache(maxsize=16)

@@ -1,13 +1,9 @@
 """The first part of every observation: all that the observer has seen, and nothing derived from it."""
 
-import numpy as np
-
 from .bits import Bits, assume, ones, read, write
 from .cards import NO_CARDS, count, just, lowest, without_lowest
-from .chance import stream_for
 from .jit import compiled, inlined
 from .layout import FieldSpec
-from .passing import received_by
 from .row import Row, Setup
 from .tricks import stock_card, stock_size
 
@@ -15,11 +11,11 @@ TOTAL_BITS = 18
 HANDS_LEFT_BITS = 7
 
 
-def totals_fields(setup: Setup) -> list[FieldSpec]:
+def totals_fields(setup: Setup, bits: int = TOTAL_BITS) -> list[FieldSpec]:
     totals = "Each seat's total in score units: two's complement, lowest bit first"
     hands_left = "Hands left, this one included, lowest bit first; 0 after the game"
     return [
-        FieldSpec("totals", (setup.seats, TOTAL_BITS), "totals", totals),
+        FieldSpec("totals", (setup.seats, bits), "totals", totals),
         FieldSpec("hands_left", (HANDS_LEFT_BITS,), "totals", hands_left),
     ]
 
@@ -66,7 +62,7 @@ def place_flag(game: Row, observer: int, seat: int) -> int:
 
 @inlined
 def write_history(game: Row, observer: int, out: Bits, at: int) -> int:
-    at = write_totals(game, observer, out, at)
+    at = write_totals(game, observer, TOTAL_BITS, out, at)
     for trick in range(game.hand_size):
         at = write(out, at, game.tricks[trick], game.cards)
     at = write(out, at, _leader_flags(game, observer), game.hand_size * game.seats)
@@ -74,9 +70,9 @@ def write_history(game: Row, observer: int, out: Bits, at: int) -> int:
 
 
 @inlined
-def write_totals(game: Row, observer: int, out: Bits, at: int) -> int:
+def write_totals(game: Row, observer: int, bits: int, out: Bits, at: int) -> int:
     for place in range(game.seats):
-        at = write(out, at, game.totals[seat_at(game, observer, place)], TOTAL_BITS)
+        at = write(out, at, game.totals[seat_at(game, observer, place)], bits)
     return write(out, at, game.hands_left, HANDS_LEFT_BITS)
 
 
@@ -119,7 +115,7 @@ def _write_turned_up(game: Row, out: Bits, at: int) -> int:
 @compiled
 def read_history(observation: Bits, seen: Row) -> None:
     """Copy the history into a row, with the observer as player 0. The rules have not been applied to that row."""
-    at = read_totals(observation, 0, seen)
+    at = read_totals(observation, TOTAL_BITS, seen)
     for trick in range(seen.hand_size):
         seen.tricks[trick] = read(observation, at, seen.cards)
         at += seen.cards
@@ -127,11 +123,12 @@ def read_history(observation: Bits, seen: Row) -> None:
 
 
 @inlined
-def read_totals(observation: Bits, at: int, seen: Row) -> int:
+def read_totals(observation: Bits, bits: int, seen: Row) -> int:
+    at = 0
     for seat in range(seen.seats):
-        total = read(observation, at, TOTAL_BITS)
-        seen.totals[seat] = total - (total >> (TOTAL_BITS - 1) << TOTAL_BITS)
-        at += TOTAL_BITS
+        total = read(observation, at, bits)
+        seen.totals[seat] = total - (total >> (bits - 1) << bits)
+        at += bits
     seen.hands_left = read(observation, at, HANDS_LEFT_BITS)
     return at + HANDS_LEFT_BITS
 
@@ -141,7 +138,7 @@ def read_position(observation: Bits, at: int, seen: Row) -> int:
     seen.face_up = NO_CARDS
     if seen.opening + seen.face_down:
         for _ in range(1 + seen.face_down):
-            _add_to_stock(seen, read(observation, at, seen.cards))
+            add_to_stock(seen, read(observation, at, seen.cards))
             at += seen.cards
 
     seen.dealer = read_place(observation, at, seen.players)
@@ -160,35 +157,8 @@ def read_place(observation: Bits, at: int, places: int) -> int:
 
 
 @inlined
-def _add_to_stock(seen: Row, cards: int) -> None:
+def add_to_stock(seen: Row, cards: int) -> None:
     while cards and count(seen.face_up) < stock_size(seen):
         seen.deal[seen.players * seen.hand_size + count(seen.face_up)] = lowest(cards)
         seen.face_up |= just(lowest(cards))
         cards = without_lowest(cards)
-
-
-@inlined
-def view_key(game: Row) -> np.uint64:
-    """A hash of all that the player on turn has seen of this hand, with seats counted from their own.
-
-    Tabular policies are stored under these keys, so the result must never change.
-    """
-    key = stream_for(np.uint64(game.hands[game.turn]), (game.dealer - game.turn) % game.players)
-    for trick in range(min(game.tricks_done + 1, game.hand_size)):
-        key = stream_for(key, game.tricks[trick])
-    for place in range(game.seats):
-        key = stream_for(key, game.played_by[seat_at(game, game.turn, place)])
-    turned_up = NO_CARDS
-    for depth in range(count(game.face_up)):
-        turned_up |= just(stock_card(game, depth))
-        if depth + 1 >= game.opening:  # the opening cards have no order, but the later ones do
-            key = stream_for(key, turned_up)
-
-    if game.pass_offset:
-        key = stream_for(stream_for(key, game.pass_offset), received_by(game, game.turn))
-        for done in range(game.pass_cards):
-            key = stream_for(key, game.picks[game.turn * game.pass_cards + done])
-    if game.num_bids:
-        for place in range(game.players):
-            key = stream_for(key, game.bids[seat_at(game, game.turn, place)])
-    return stream_for(key, game.number) if game.reads_number else key

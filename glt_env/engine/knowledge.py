@@ -2,6 +2,7 @@
 
 from .cards import NO_CARDS, Cards, Suits, above, below, count, holds, outranked_by, suit_of
 from .jit import inlined
+from .kinds import with_contracts
 from .row import Row
 from .tricks import cards_that_take_the_lead, current_trick, left_of, whole_deck
 
@@ -9,8 +10,16 @@ _DOUBT = 0.25  # even the lowest card of a suit sometimes holds a trick
 
 
 @inlined
-def unseen_by(game: Row, player: int) -> Cards:
+def _unseen_by(game: Row, player: int) -> Cards:
     return whole_deck(game) & ~(game.hands[player] | game.played | game.face_up)
+
+
+@inlined
+def _unseen_with_contracts(game: Row, player: int) -> Cards:
+    return _unseen_by(game, player) & ~(game.shown | (game.discards if player == game.exchanger else NO_CARDS))
+
+
+unseen_by = with_contracts(_unseen_with_contracts, otherwise=_unseen_by)
 
 
 @inlined

@@ -23,7 +23,7 @@ def received_by(game: Row, seat: int) -> Cards:
 
 
 @inlined
-def dealt_hand(game: Row, player: int) -> Cards:
+def hand_before_passing(game: Row, player: int) -> Cards:
     return (game.hands[player] | game.played_by[player]) & ~received_by(game, player) | game.passed[player]
 
 
@@ -63,7 +63,8 @@ def deliver(game: Row) -> None:
             game.hands[receiver] |= game.passed[giver]
 
 
-# The other players' picks are part of a world, as player 0 cannot see them.
+# The other players' picks are part of a world, as player 0 cannot see them. Between tricks, a position may be public:
+# then player 0's cards and picks are hidden too.
 
 
 @inlined
@@ -71,13 +72,18 @@ def _could_have_picked(game: Row, giver: int) -> Cards:
     if game.phase == PASSING:
         return game.hands[giver]
     receiver = receiver_from(game, giver)
-    return game.hands[receiver] | game.played_by[receiver] if receiver else game.passed[giver]
+    is_known = receiver == 0 and not game.hidden_seats & 1
+    return game.passed[giver] if is_known else game.hands[receiver] | game.played_by[receiver]
 
 
 @compiled
 def count_passes(game: Row) -> float:
     """The ways in which the others may have picked, in order. It is the same however the unseen cards are shared."""
     ways = 1.0
+    if game.hidden_seats & 1:
+        for place in range(game.picks_made):
+            ways *= game.hand_size - place % game.pass_cards
+        return ways
     for giver in range(1, game.players if game.pass_offset else 0):
         is_known = game.phase != PASSING and not receiver_from(game, giver)
         for done in range(picks_made_by(game, giver)):
@@ -91,7 +97,7 @@ def set_passes(game: Row, index: int) -> None:
 
     While the passing lasts, their `hands` must still include what they have picked.
     """
-    for giver in range(1, game.players if game.pass_offset else 0):
+    for giver in range(0 if game.hidden_seats & 1 else 1, game.players if game.pass_offset else 0):
         cards = _could_have_picked(game, giver)
         game.passed[giver] = NO_CARDS
         for done in range(picks_made_by(game, giver)):
@@ -102,11 +108,6 @@ def set_passes(game: Row, index: int) -> None:
             card = nth_lowest(cards, rank)
             cards &= ~just(card)
             _set_aside(game, giver, giver * game.pass_cards + done, card)
-
-
-@inlined
-def draw_passes(game: Row) -> None:
-    set_passes(game, -1)
 
 
 @compiled

@@ -1,10 +1,11 @@
-"""One hand of a `TrickGame`: any pass, then any bids, then the tricks."""
+"""One hand of a `TrickGame` without contracts: any pass, then any bids, then the tricks."""
 
-from .cards import NO_CARDS, Cards, holds, just, lowest, suit_of
+from .cards import NO_CARDS, holds, just, lowest, suit_of
+from .inference import shown_lacking
 from .jit import compiled, inlined
 from .passing import UNSEEN_PICK, deliver, next_pick, pick
 from .row import BIDDING, MAX_TRICKS, NO_BID, NO_CARD, NO_CHOICE, NOBODY, PASSING, PLAYING, Row
-from .rule_calls import LEGAL_CARDS, TRUMP, allowed_bids, allowed_cards, ask, chosen_trump, has_rule, score_hand
+from .rule_calls import LEGAL_CARDS, TRUMP, allowed_bids, allowed_cards, chosen_trump, has_rule, score_hand
 from .tricks import (
     add_to_trick,
     begin_trick,
@@ -22,17 +23,28 @@ from .tricks import (
 _TRICK_BITS = MAX_TRICKS.bit_length()
 
 
-@compiled
-def begin_hand(game: Row) -> None:
+@inlined
+def clear_hand(game: Row) -> None:
     for seat in range(game.players):
         game.passed[seat], game.bids[seat], game.tricks_won[seat] = NO_CARDS, NO_BID, 0
-    for place in range(game.players * game.pass_cards):
-        game.picks[place] = NO_CARD
     for bit in range(_TRICK_BITS):
         game.trick_numbers[bit] = NO_CARDS
     game.picks_made, game.leaders[game.hand_size] = 0, NOBODY
     game.winning, game.beating = NOBODY, whole_deck(game)
+    game.number_told = game.number % game.cycle
 
+
+@inlined
+def note_trick_number(game: Row, card: int) -> None:
+    for bit in range(_TRICK_BITS):
+        game.trick_numbers[bit] |= (game.tricks_done >> bit & 1) << card
+
+
+@compiled
+def begin_hand(game: Row) -> None:
+    clear_hand(game)
+    for place in range(game.players * game.pass_cards):
+        game.picks[place] = NO_CARD
     game.trump = suit_of(game.suits, lowest(game.face_up)) if game.opening else game.fixed_trump
     game.turn = left_of(game, game.dealer)
     game.pass_offset = game.pass_cycle[game.number % game.cycle_length]
@@ -106,11 +118,10 @@ def make_choice(game: Row, choice: int) -> None:
 @inlined
 def _play_card(game: Row, card: int) -> None:
     seat, trump = game.turn, game.trump
-    lacks = game.lacks[seat] | (NO_CARDS if game.irregular else shown_lacking(game, card))
+    lacks = game.lacks[seat] | (NO_CARDS if _is_opening_lead(game) else shown_lacking(game, seat, card))
     add_to_trick(game, card)
     game.lacks[seat] = lacks
-    for bit in range(_TRICK_BITS):
-        game.trick_numbers[bit] |= (game.tricks_done >> bit & 1) << card
+    note_trick_number(game, card)
     if not trick_is_full(game):
         game.winning, game.beating = game.best_seat, cards_that_take_the_lead(game)
         return
@@ -121,26 +132,6 @@ def _play_card(game: Row, card: int) -> None:
     game.winning, game.beating = NOBODY, whole_deck(game)
     if hand_is_over(game):
         score_hand(game)
-
-
-@inlined
-def shown_lacking(game: Row, card: int) -> Cards:
-    """What the player on turn cannot hold, if they may play this card.
-
-    A rule of the form "must, if able" puts the cards in tiers, and allows the first tier of which the player has any.
-    So ask it about a hand of every card that they might hold, and take away tiers until it allows this one.
-    """
-    if not has_rule(game, LEGAL_CARDS):
-        return NO_CARDS if holds(game.led, card) else game.led
-    if _is_opening_lead(game):
-        return NO_CARDS
-    unplayed = whole_deck(game) & ~game.played & ~game.face_up
-    possible = unplayed & ~game.lacks[game.turn] | just(card)
-    while True:
-        tier = ask(game, LEGAL_CARDS, possible) & possible
-        if not tier or holds(tier, card):
-            return unplayed & ~possible
-        possible &= ~tier
 
 
 @inlined

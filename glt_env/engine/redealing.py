@@ -5,28 +5,23 @@ cards that they cannot hold. Dealing greedily would be biased, so `count_deals` 
 every combination of room left, and `redeal` gives each card out in proportion.
 """
 
+import math
+
 import numpy as np
 
 from .arrays import Floats
 from .cards import NO_CARDS, Cards, count, highest, holds, just, lowest, nth_lowest, without_lowest
 from .chance import random_below, random_fraction
+from .hidden_moves import dealt_hand, hidden_in_hand, hidden_in_stock, turned_from_hand
 from .jit import compiled, inlined
 from .knowledge import unseen_by
-from .passing import dealt_hand
-from .row import PASSING, Row
-from .tricks import stock_size
+from .row import MAX_CARDS, MAX_SEATS, PASSING, Row
 
 DealCounts = Floats
 """One for each combination of room left, which is a number with a digit for each holder, the stock's lowest."""
 
-MOST_COMBINATIONS = 13 * 9**4
-"""Five players with eight cards each, and a stock of twelve."""
-
-NOT_REDEALABLE = (
-    'the unseen cards cannot be dealt again in this game, because its legal_cards is not of the form "must, if able":'
-    " what a player may play depends on more than which cards they lack. Search and the endgame measures need such"
-    " deals. Training, matches and the other agents do not."
-)
+MOST_COMBINATIONS = math.ceil((MAX_CARDS / MAX_SEATS + 1) ** MAX_SEATS)
+"""A product of rooms is largest when they are equal."""
 
 # While dealing, the room that each holder has left is also kept in one integer, with a byte for each.
 _BYTE = 8
@@ -39,10 +34,8 @@ def new_deal_counts() -> DealCounts:
 
 @inlined
 def room_of(game: Row, holder: int) -> int:
-    """How many of the unseen cards a holder has. While the passing lasts, that includes those that they have picked."""
-    if holder == 0:
-        return stock_size(game) - count(game.face_up)
-    return max(game.hand_size - count(game.played_by[holder]), 0)
+    """How many of the unseen cards a holder has."""
+    return hidden_in_hand(game, holder) if holder else hidden_in_stock(game)
 
 
 @inlined
@@ -53,7 +46,7 @@ def cards_to_share(game: Row) -> Cards:
 @inlined
 def cannot_hold(game: Row, holder: int) -> Cards:
     """What the play has shown that a holder lacks, and the cards that player 0 passed to someone else."""
-    shown = game.lacks[holder] if holder else NO_CARDS
+    shown = game.lacks[holder] if holder and not game.misread else NO_CARDS
     return shown if holder == game.pass_offset else shown | game.passed[0]
 
 
@@ -88,8 +81,6 @@ def count_deals(game: Row, counts: DealCounts) -> float:
 
     With room for n cards, the n lowest unseen ones are to deal.
     """
-    if game.irregular:
-        raise ValueError(NOT_REDEALABLE)
     (full, last), unseen = _all_rooms(game), cards_to_share(game)
     counts[0], rooms, cards = 1.0, 0, 0
     for combination in range(1, last + 1):
@@ -113,9 +104,9 @@ def count_deals(game: Row, counts: DealCounts) -> float:
 def redeal(game: Row, counts: DealCounts) -> None:
     """Share out the unseen cards from the row's own random stream. `count_deals` must have found at least one way."""
     (full, combination), unseen = _all_rooms(game), cards_to_share(game)
-    rooms, top, stacked = full, game.players * game.hand_size + count(game.face_up), 0
+    rooms, top, stacked = full, game.cards - room_of(game, 0), 0
     for player in range(1, game.players):
-        game.hands[player] = NO_CARDS
+        game.hands[player] &= game.shown
 
     while unseen:
         card = highest(unseen)
@@ -140,7 +131,8 @@ def redeal(game: Row, counts: DealCounts) -> None:
 def record_deal(game: Row) -> None:
     """Make the row's deal agree with its hands, so that the hand can be replayed from its start."""
     for player in range(game.players):
-        cards = dealt_hand(game, player)
+        last = turned_from_hand(game, player)
+        cards = dealt_hand(game, player) & ~last
         for place in range(game.hand_size):
-            game.deal[player * game.hand_size + place] = lowest(cards)
+            game.deal[player * game.hand_size + place] = lowest(cards or last)
             cards = without_lowest(cards)

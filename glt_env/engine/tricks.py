@@ -3,7 +3,7 @@
 from .bits import ones
 from .cards import NO_CARDS, Cards, above, count, holds, just, lowest, suit_of
 from .jit import compiled, inlined
-from .row import NO_CHOICE, Row
+from .row import DISCARDING, NO_CHOICE, PASSING, Row
 
 
 @inlined
@@ -51,8 +51,9 @@ def turn_up(game: Row) -> Cards:
 @compiled
 def lay_out(game: Row) -> None:
     """Clear the table, hand out the deal and turn up the opening cards."""
-    game.played = game.face_up = game.led = NO_CARDS
+    game.played = game.face_up = game.shown = game.led = NO_CARDS
     game.tricks_done = game.hidden_seats = 0
+    game.num_tricks = game.hand_size
     for seat in range(game.seats):
         game.hands[seat] = game.played_by[seat] = game.won[seat] = game.lacks[seat] = NO_CARDS
     for place in range(game.hand_size):
@@ -122,7 +123,13 @@ def end_trick(game: Row) -> int:
 
 @inlined
 def hand_is_over(game: Row) -> bool:
-    return game.tricks_done == game.hand_size
+    return game.tricks_done == game.num_tricks
+
+
+@inlined
+def is_picking(game: Row) -> bool:
+    """Whether the player on turn is choosing a card that the others will not see."""
+    return game.phase == PASSING or game.phase == DISCARDING
 
 
 @inlined

@@ -72,7 +72,7 @@ class Env(TableEnv, AECEnv):  # type: ignore[misc]
         return self.observation_spaces[agent]
 
     def action_space(self, agent: str) -> "spaces.Discrete[np.int64]":
-        """An action is a card id or a bid, as `action_names` lists them."""
+        """An action is a card id, a bid or a call, as `action_names` lists them."""
         return self.action_spaces[agent]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
@@ -237,14 +237,16 @@ def env(
     """One game as a PettingZoo AEC environment.
 
     Args:
-        game: "glt" for Good Little Tricks, "greem", "hearts", "oh_hell", "spades", or a name given to `register_game`.
+        game: "glt" for Good Little Tricks, "greem", "hearts", "oh_hell", "spades", "euchre", "skat", "bridge", or a
+            name given to `register_game`.
         num_players: from 2 to 5, as the game allows; by default, its usual number.
         num_hands: 1 to 100; by default, the game's own length.
         reward: "margin", "points" or "win".
         on_illegal: "raise" an `IllegalActionError` for an illegal action, or "forfeit" the game.
         render_mode: None, "ansi", "human" or "rgb_array".
         features: with False, an observation holds only its history fields, which is faster and loses no information.
-        **variant: the game's own options, such as `suits` in Good Little Tricks or `pass_to` in Hearts.
+        **variant: the game's own options, such as `suits` in Good Little Tricks or `pass_to` in Hearts. Every game
+            but those first two also takes `play_to`, a total that ends it.
     """
     return Env(Table(game, num_players, num_hands, reward, on_illegal, **variant), render_mode, features)
 

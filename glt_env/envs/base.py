@@ -17,6 +17,7 @@ from ..games.table import Table
 from ..games.views import OBSERVATION_VERSION, Detail
 from .fixed import fixed
 from .simulator import Simulator
+from .trial import try_rules
 
 
 class TableEnv:
@@ -30,6 +31,7 @@ class TableEnv:
     _simulator: Simulator | None = None  # until the first reset
 
     def __init__(self, table: Table, features: bool = True) -> None:
+        try_rules(table)
         self._table = table
         self._detail = Detail.FULL if one_of("features", features, (True, False)) else Detail.HISTORY
         self._layout = table.observation if features else table.history
@@ -54,7 +56,13 @@ class TableEnv:
     def _summary(self) -> list[str]:
         """The table, and each other option that is not at its default."""
         table = self._table
-        usual = {"num_hands": table.setup.num_hands, "reward": "margin", "on_illegal": "raise", "features": True}
+        usual = {
+            "play_to": None,
+            "num_hands": table.usual_hands,
+            "reward": "margin",
+            "on_illegal": "raise",
+            "features": True,
+        }
         values = {name: getattr(self, name) for name in usual}
         return [str(table), *(f"{name}={value!r}" for name, value in values.items() if value != usual[name])]
 
@@ -70,8 +78,18 @@ class TableEnv:
 
     @fixed
     def num_hands(self) -> int:
-        """The number of hands in a game."""
+        """The number of hands in a game or, with `play_to`, the most."""
         return self._table.num_hands
+
+    @fixed
+    def play_to(self) -> int | None:
+        """The game ends once a total reaches this or its negative."""
+        return self._table.play_to
+
+    @fixed
+    def hands_are_independent(self) -> bool:
+        """False if the game is played to a target, or if a rule reads the totals."""
+        return not (self._table.play_to or self._table.description.reads_totals)
 
     @fixed
     def reward(self) -> str:
@@ -100,7 +118,7 @@ class TableEnv:
 
     @fixed
     def steps_per_hand(self) -> int:
-        """The moves that real players make in the longest hand."""
+        """The most moves that real players can make in a hand. With an auction, most hands are far shorter."""
         return self._table.steps_per_hand
 
     @fixed
@@ -130,7 +148,7 @@ class TableEnv:
 
     @fixed
     def action_names(self) -> tuple[str, ...]:
-        """The name of each action: the cards, and then any bids, as in "bid 3"."""
+        """The name of each action: the cards, and then any bids or calls, such as "bid 3" or "pass"."""
         return self._table.action_names
 
     @fixed
@@ -140,7 +158,7 @@ class TableEnv:
 
     @fixed
     def card_suits(self) -> tuple[int, ...]:
-        """The suit of each card id, counting from 0."""
+        """The printed suit of each card id, counting from 0."""
         suits = self._table.description.suits
         return tuple(index for index, suit in enumerate(suits) for _ in range(suit.bit_count()))
 

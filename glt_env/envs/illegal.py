@@ -2,8 +2,9 @@
 
 from .._checks import as_integer
 from ..engine.cards import members
-from ..engine.row import BIDDING, NO_CARD, PASSING, PLAYING, Row, legal_actions
+from ..engine.row import BIDDING, DISCARDING, NO_CARD, PASSING, PLAYING, Row, legal_actions
 from ..games.table import Table
+from ..games.trick_game.hand import Hand
 
 
 class IllegalActionError(ValueError):
@@ -27,9 +28,8 @@ def refusal(table: Table, game: Row, action: object, where: str = "") -> Illegal
     if number is not None and 0 <= number < len(names):
         what = f"{names[number]} ({number})"
     if game["hands_left"]:
-        verb, kind = {PLAYING: ("play", "cards"), PASSING: ("pass", "cards"), BIDDING: ("choose", "bids")}[
-            game["phase"]
-        ]
+        verb = {PLAYING: "play", PASSING: "pass", BIDDING: "choose", DISCARDING: "discard"}[game["phase"]]
+        kind = "cards" if game["phase"] != BIDDING else "calls" if table.setup.most_in_a_row else "bids"
         listed = ", ".join(f"{names[each]} ({each})" for each in legal)
         problem = f"player_{player} cannot {verb} {what}: {broken_rule(table, game, number)}. Legal {kind}: {listed}."
     else:
@@ -50,19 +50,27 @@ def broken_rule(table: Table, game: Row, action: int | None, you: bool = False) 
         return "a mistake in the rules has stopped this game, so it must be reset"
     if action is None or not 0 <= action < setup.actions:
         bids = f", or {setup.cards} plus a bid of up to {setup.num_bids - 1}" if setup.num_bids else ""
+        bids = f", or a call's from {setup.cards} to {setup.actions - 1}" if setup.most_in_a_row else bids
         return f"an action is a card id from 0 to {setup.cards - 1}{bids}"
+    if game["phase"] == BIDDING and setup.most_in_a_row:
+        return f"{they} must make a call" if action < setup.cards else "that call cannot be made now"
     if game["phase"] == BIDDING:
         return f"{they} must bid" if action < setup.cards else _reason_in(table, "may_bid")
     if action >= setup.cards:
         return "this is no time to bid"
 
-    held = int(game["hands"][game["turn"]])
+    seat = Hand(game).turn
+    held, owner = int(game["hands"][seat]), "the dummy's" if seat != game["turn"] else "your" if you else "their"
     if action not in members(held):
-        return f"that card is not in {'your' if you else 'their'} hand"
+        return f"that card is not in {owner} hand"
+    if game["phase"] == DISCARDING:
+        return "the turned-up card cannot be discarded"
     if setup.opening_card != NO_CARD and not game["played"]:
         return f"the first trick must be led with {description.card_names[setup.opening_card]}"
     if held & game["led"] and not game["legal"] & ~game["led"] and action not in members(game["led"]):
-        return f"{they} must follow the led suit, {description.suit_names[description.suits.index(game['led'])]}"
+        suits = zip(description.suit_names, description.suits, strict=True)
+        name = next((name for name, suit in suits if not game["led"] & ~suit), "trumps")
+        return f"{they} must follow the led suit, {name}"
     return description.lead_rule or _reason_in(table, "legal_cards")
 
 

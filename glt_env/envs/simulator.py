@@ -49,7 +49,8 @@ class Simulator:
     def _rows_to_pickle(self) -> Rows:
         """An address means nothing in another process."""
         rows = self.rows.copy()
-        rows["rules"] = rows["reporter"] = 0
+        if self.table.description.rulebook:
+            rows["rules"] = 0
         return rows
 
     def __len__(self) -> int:

@@ -10,12 +10,12 @@ import numpy as np
 from .._checks import one_of
 from ..engine.appearance import Appearance
 from ..engine.cards import suits_of
-from ..engine.history import history_fields
+from ..engine.history import TOTAL_BITS, history_fields
 from ..engine.layout import FieldSpec
 from ..engine.row import SPECIALISED_ROW, Rows, Setup
 
 if TYPE_CHECKING:
-    from .trick_game.compiling import CompiledRules
+    from .trick_game.compiler.rulebook import Rulebook
     from .trick_game.definition import TrickGame
 
 OptionValue = bool | int | str | tuple[int, ...]
@@ -51,12 +51,14 @@ class Description(ABC):
     """Of a user's rules. We raise a built-in game's version ourselves."""
     row_type = SPECIALISED_ROW
     has_heuristic = True
-    can_redeal = True
-    reads_hand_number = False
+    infers_exactly = True
+    """Whether the cards that a player is shown to lack are all that their plays say about their hand."""
+    reads_hand_number = reads_totals = False
+    total_bits = TOTAL_BITS
 
     # Only a `TrickGame` has these.
     trick_game: "TrickGame | None" = None
-    compiled: "CompiledRules | None" = None
+    rulebook: "Rulebook | None" = None
     doc = ""
 
     def __init__(self, setup: Setup, appearance: Appearance, card_names: tuple[str, ...]) -> None:
@@ -64,10 +66,17 @@ class Description(ABC):
         self.suit_names = tuple(suit.name for suit in appearance.suits)
         self.suits = tuple(suit.cards for suit in appearance.suits)
         self.score_unit = setup.score_unit
+        self.call_names = tuple(f"bid {bid}" for bid in range(setup.num_bids))
 
     def blank_row(self) -> Rows:
         """One row at this table, not yet dealt."""
-        return blank_row(self.row_type, self.setup, self.suits)
+        setup, row = self.setup, np.zeros(1, self.row_type)
+        for name in set(self.row_type.names or ()) & set(dir(setup)) - {"pass_cycle"}:
+            row[name] = getattr(setup, name)
+        row["suits"], row["num_tricks"] = suits_of(self.suits), setup.hand_size
+        row["cycle_length"] = max(len(setup.pass_cycle), 1)
+        row["pass_cycle"][0, : len(setup.pass_cycle)] = setup.pass_cycle
+        return row
 
     def history_fields(self) -> list[FieldSpec]:
         """The first part of the observation: what a player has seen."""
@@ -80,13 +89,3 @@ class Description(ABC):
     @abstractmethod
     def hidden_fields(self) -> list[FieldSpec]:
         """The fields that the state adds to the observation."""
-
-
-def blank_row(row_type: np.dtype[np.void], setup: Setup, suits: tuple[int, ...]) -> Rows:
-    row = np.zeros(1, row_type)
-    for name in set(row_type.names or ()) & set(dir(setup)) - {"pass_cycle"}:
-        row[name] = getattr(setup, name)
-    row["suits"] = suits_of(suits)
-    row["cycle_length"] = max(len(setup.pass_cycle), 1)
-    row["pass_cycle"][0, : len(setup.pass_cycle)] = setup.pass_cycle
-    return row

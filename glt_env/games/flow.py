@@ -5,8 +5,8 @@ from numpy.typing import NDArray
 
 from ..engine.cards import NO_CARDS
 from ..engine.chance import shuffle
+from ..engine.hidden_moves import AT_RANDOM, set_picks
 from ..engine.jit import compiled, inlined
-from ..engine.passing import draw_passes
 from ..engine.redealing import DealCounts, record_deal, redeal
 from ..engine.row import MARGIN, POINTS, WIN, Row
 from ..engine.tricks import are_partners, hand_is_over, lay_out
@@ -47,22 +47,21 @@ def start_hand(game: Row) -> None:
     """Start a hand from the row's deal and dealer."""
     lay_out(game)
     catalog.begin_hand(game)
-    game.legal = catalog.legal_cards(game)
+    game.legal = catalog.legal_choices(game)
 
 
 @compiled
 def play(game: Row, choice: int) -> None:
     """Make one of the choices in `legal`, within the hand."""
-    catalog.play_card(game, choice)
-    game.legal = NO_CARDS if hand_is_over(game) else catalog.legal_cards(game)
+    catalog.make_choice(game, choice)
+    game.legal = NO_CARDS if hand_is_over(game) else catalog.legal_choices(game)
 
 
 @compiled
 def determinise(game: Row, counts: DealCounts) -> None:
     """Turn a public position into one world that fits it."""
     redeal(game, counts)
-    if game.pass_offset:
-        draw_passes(game)
+    set_picks(game, AT_RANDOM)
     _show_hands(game)
 
 
@@ -76,13 +75,15 @@ def complete_world(game: Row) -> None:
 @inlined
 def _show_hands(game: Row) -> None:
     game.hidden_seats = 0
-    if game.hands_left:
-        game.legal = catalog.legal_cards(game)
+    if game.hands_left and not hand_is_over(game):
+        game.legal = catalog.legal_choices(game)
 
 
 @compiled
 def margin(game: Row, player: int) -> float:
-    """A finished hand's score less the mean of the player's opponents', in points. Higher is better."""
+    """A finished hand's score less the mean of the player's opponents', if any, in points. Higher is better."""
+    if game.num_teams == 1:
+        return float(game.score_sign * catalog.hand_score(game, player))
     lead = 0  # partners have one score, so the first player of each team stands for it
     for team in range(game.num_teams):
         lead += catalog.hand_score(game, team) * (game.num_teams - 1 if are_partners(game, team, player) else -1)
@@ -103,7 +104,7 @@ def settle_hand(game: Row, deals: Deals, scores: PerPlayer, rewards: PerPlayer) 
                 rewards[seat] = margin(game, seat)
     game.hands_done += 1
     game.hands_left -= 1
-    if game.hands_left:
+    if game.hands_left and not _target_is_reached(game):
         game.dealer = (game.dealer + 1) % game.players
         game.number += 1
         _deal(game, deals)
@@ -111,6 +112,14 @@ def settle_hand(game: Row, deals: Deals, scores: PerPlayer, rewards: PerPlayer) 
     end_game(game)
     if game.reward == WIN:
         _pay_winners(game, rewards)
+
+
+@inlined
+def _target_is_reached(game: Row) -> bool:
+    furthest = 0
+    for player in range(game.players):
+        furthest = max(furthest, abs(game.totals[player]))
+    return 0 < game.play_to <= furthest
 
 
 @inlined

@@ -1,8 +1,9 @@
 """Hearts. To change a rule, copy this file and rename the function."""
 
-from typing import Any, Literal
+from typing import Literal
 
-from glt_env import Deck, TrickGame, count_cards, register_game
+from glt_env import Deck, Hand, TrickGame, count_cards, register_game
+from glt_env.games.heuristics.hearts import hearts_heuristic
 
 DECK = Deck(suits=["Clubs", "Diamonds", "Hearts", "Spades"], ranks="23456789TJQKA")
 HEARTS, QUEEN, JACK = DECK.suit("Hearts"), DECK.cards("QS"), DECK.cards("JD")
@@ -21,17 +22,17 @@ def hearts(
     you score 0, and everyone else 26. With the option jack_of_diamonds, whoever wins JD then scores 10 less.
     """
 
-    def legal_cards(hand: Any, held: int) -> int:
+    def legal_cards(hand: Hand, held: int) -> int:
         """Hearts and QS are barred from the first trick, and hearts may not be led until one of those is played."""
         if held & hand.led:
-            return int(held & hand.led)
+            return held & hand.led
         if hand.tricks_done == 0:
             return held & ~PENALTIES or held
         if not hand.led and not hand.played & PENALTIES:
             return held & ~HEARTS or held
         return held
 
-    def score(hand: Any, seat: int) -> int:
+    def score(hand: Hand, seat: int) -> int:
         points = count_cards(hand.won[seat] & HEARTS) + 13 * count_cards(hand.won[seat] & QUEEN)
         for player in range(hand.players):
             if hand.won[player] & PENALTIES == PENALTIES:
@@ -49,4 +50,5 @@ def hearts(
         score=score,
         score_range=(-10 if jack_of_diamonds else 0, 26),
         low_score_wins=True,
+        heuristic=hearts_heuristic(jack_of_diamonds),
     )

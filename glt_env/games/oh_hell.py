@@ -1,8 +1,9 @@
 """Oh Hell. To change a rule, copy this file and rename the function."""
 
-from typing import Any, Literal
+from typing import Literal
 
-from glt_env import Deck, TrickGame, register_game
+from glt_env import Deck, Hand, TrickGame, register_game
+from glt_env.games.heuristics.oh_hell import oh_hell_heuristic
 
 SUITS, RANKS = ["Clubs", "Diamonds", "Hearts", "Spades"], "23456789TJQKA"
 BONUS = 10
@@ -20,15 +21,15 @@ def oh_hell(
     if not 2 <= num_ranks <= len(RANKS):
         raise ValueError(f"num_ranks must be from 2 to {len(RANKS)}, not {num_ranks}")
 
-    def may_bid(hand: Any, bid: int) -> bool:
+    def may_bid(hand: Hand, bid: int) -> bool:
         """The dealer may not make the bids add up to the number of tricks."""
         total = bid
         for earlier in hand.bids:
             total += max(earlier, 0)
         return hand.turn != hand.dealer or total != hand_size
 
-    def score(hand: Any, seat: int) -> int:
-        tricks: int = hand.tricks_won[seat]
+    def score(hand: Hand, seat: int) -> int:
+        tricks = hand.tricks_won[seat]
         return tricks + BONUS if tricks == hand.bids[seat] else tricks
 
     return TrickGame(
@@ -40,4 +41,5 @@ def oh_hell(
         may_bid=may_bid,
         score=score,
         score_range=(0, hand_size + BONUS),
+        heuristic=oh_hell_heuristic,
     )

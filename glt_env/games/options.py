@@ -12,17 +12,18 @@ RESERVED = frozenset(
     action_masks action_names action_space action_spaces add_features against agent agent_iter agent_selection agents
     allow_hosts autoreset card_names card_suits checkpoints close close_extras closed code_parameter copy current
     describe env features finish_url game game_options game_version games get_wrapper_attr groups hand_cycle
-    has_wrapper_attr hint host infos init iterations last lead_trump lineup mask_in_info max_episode_steps
-    max_num_agents metadata model name narrate nash_conv noise np_random np_random_seed num_agents num_envs num_games
-    num_hands num_worlds observation observation_fields observation_groups observation_space observation_spaces
-    observation_version observe on_illegal only opponent options out pad_masks parse_card partner port possible_agents
-    progress prune record records render render_mode repeat_rules reset retries reveal_trump review reward rewards rules
-    rules_digest rules_text sample samples search searches seat seed self set_opponent set_wrapper_attr
-    single_action_space single_observation_space spec state state_fields state_groups state_space step steps
-    steps_per_hand study suits sweeps terminations threads tie_rule to_batch tricks truncations unwrapped weights worlds
+    hands_are_independent has_wrapper_attr hint host infos init iterations last lead_trump lineup mask_in_info
+    max_episode_steps max_num_agents metadata model name narrate nash_conv noise np_random np_random_seed num_agents
+    num_envs num_games num_hands num_worlds observation observation_fields observation_groups observation_space
+    observation_spaces observation_version observe on_illegal only opponent options out pad_masks parse_card partner
+    play_to port possible_agents progress prune record records render render_mode repeat_rules reset retries
+    reveal_trump review reward rewards rules rules_digest rules_text sample samples search searches seat seed self
+    set_opponent set_wrapper_attr single_action_space single_observation_space spec state state_fields state_groups
+    state_space step steps steps_per_hand study suits sweeps terminations threads tie_rule to_batch tricks truncations
+    unwrapped weights worlds
     """.split()  # noqa: SIM905
 )
-_OWN_OPTIONS = {"suits", "sweeps", "lead_trump", "reveal_trump", "tie_rule"}
+_OWN_OPTIONS = {"play_to", "suits", "sweeps", "lead_trump", "reveal_trump", "tie_rule"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,11 +35,13 @@ class GameOptions:
     """
 
     game: str | None = None
-    """glt for Good Little Tricks (the default), greem, hearts, oh_hell, spades, or a game of your own."""
+    """glt for Good Little Tricks (the default), greem, hearts, oh_hell, spades, euchre, skat, bridge, or your own."""
     num_players: int | None = None
     """Players at the table, from 2 to 5 as the game allows. By default, 3 in Good Little Tricks and 4 in the others."""
     num_hands: int | None = None
     """Hands in a game, from 1 to 100. By default, the game's usual length."""
+    play_to: int | None = None
+    """End the game once a total reaches this or its negative. num_hands is then only a cap, 100 by default."""
 
     suits: tuple[int, ...] | None = None
     """Good Little Tricks: play with only these suits, named by their sizes from 2 to 7. By default, all six."""

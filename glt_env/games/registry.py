@@ -12,14 +12,15 @@ import cloudpickle
 import numpy as np
 
 from .._checks import did_you_mean, whole_number
+from ..engine.digest import known_sources
 from ..engine.row import MAX_SEATS
 from .description import Description, Option, Variant, choice
 from .glt.description import GoodLittleTricks
 from .greem.description import Greem
 from .options import RESERVED
-from .trick_game.definition import TrickGame, rules_digest
+from .trick_game.definition import TrickGame
 
-BUILT_IN_NAMES = ("glt", "greem", "hearts", "oh_hell", "spades")
+BUILT_IN_NAMES = ("glt", "greem", "hearts", "oh_hell", "spades", "euchre", "skat", "bridge")
 
 Maker = TypeVar("Maker", bound=Callable[..., TrickGame])
 
@@ -32,25 +33,27 @@ class RegisteredGame:
         if not inspect.isfunction(function) or not self.name.isidentifier():
             raise ValueError(f"register_game takes a function, made by def, that returns a TrickGame, not {function!r}")
         self.title = " ".join(word[:1].upper() + word[1:] for word in self.name.split("_")).strip()
-        self.options = {name: self._option(given) for name, given in inspect.signature(function).parameters.items()}
+        parameters = inspect.signature(function).parameters
+        self.options = {name: self._option(given) for name, given in parameters.items() if name != "play_to"}
+        self._takes_target = "play_to" in parameters
+        if self._takes_target and parameters["play_to"].default != 0:
+            raise ValueError(f"{self.name} is told the target as play_to, whose default must be 0, for no target")
         self._players = self.options.pop("num_players", None)
         self._token = token or secrets.token_hex(16)
         _BY_TOKEN[self._token] = self
 
-    def __call__(self, num_players: int | None, variant: Variant) -> Description:
+    def __call__(self, num_players: int | None, variant: Variant, play_to: int | None = None) -> Description:
         from .trick_game.description import TrickGameDescription  # only these games need the rules' compiler
 
-        switches = [value for value in variant.values() if isinstance(value, bool)]
-        game = self._make(num_players, variant)
-        description = TrickGameDescription(self.name, self.title, inspect.getdoc(self.function) or "", game, switches)
-        description.rules_digest = None if self.name in BUILT_IN_NAMES else rules_digest(game)
-        return description
+        game = self._make(num_players, {**variant, "play_to": play_to or 0} if self._takes_target else variant)
+        doc = inspect.getdoc(self.function) or ""
+        return TrickGameDescription(self.name, self.title, doc, game, is_built_in=self.name in BUILT_IN_NAMES)
 
     def __reduce__(self) -> tuple[object, ...]:
         """A user's function travels with the pickle, since a fresh process may not have registered it."""
         if self.name in BUILT_IN_NAMES:
             return find_game, (self.name,)
-        return _restored, (self._token, cloudpickle.dumps(self.function))
+        return _restored, (self._token, cloudpickle.dumps(self.function), known_sources)
 
     @cached_property
     def table_sizes(self) -> tuple[int, ...]:
@@ -107,8 +110,9 @@ def register_game(function: Maker) -> Maker:
 
     The function's name is the game's name, its keyword arguments are the game's options, and its docstring is the rules
     in words. Each option defaults to True, False, a whole number or text, and a `Literal` annotation limits its values.
-    Without the argument `num_players`, the game has one table size. Registering a name again replaces the game, for
-    environments made from then on.
+    Without the argument `num_players`, the game has one table size. With the argument `play_to=0`, the function is told
+    any target that the game is played to. Registering a name again replaces the game, for environments made from then
+    on.
     """
     game = RegisteredGame(function)
     if game.name in BUILT_IN_NAMES and function.__module__ != f"{__package__}.{game.name}":
@@ -139,7 +143,8 @@ def _text(name: str, value: object) -> str:
     return str(value)
 
 
-def _restored(token: str, function: bytes) -> RegisteredGame:
+def _restored(token: str, function: bytes, sources: dict[tuple[str, str], str]) -> RegisteredGame:
+    known_sources.update(sources)
     game = _BY_TOKEN.get(token) or RegisteredGame(cloudpickle.loads(function), token)
     GAMES.setdefault(game.name, game)
     return game

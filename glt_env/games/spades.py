@@ -1,15 +1,25 @@
 """Spades. To change a rule, copy this file and rename the function."""
 
-from typing import Any
-
-from glt_env import Deck, TrickGame, register_game
+from glt_env import Deck, Hand, TrickGame, register_game
+from glt_env.games.heuristics.spades import spades_heuristic
 
 DECK = Deck(suits=["Clubs", "Diamonds", "Hearts", "Spades"], ranks="23456789TJQKA")
 NIL = 0
 
 
+def team_score(hand: Hand, seat: int, bags: int) -> int:
+    partner = (seat + 2) % 4
+    contract = hand.bids[seat] + hand.bids[partner]
+    overtricks = hand.tricks_won[seat] + hand.tricks_won[partner] - contract
+    points = -10 * contract if overtricks < 0 else 10 * contract + overtricks - 100 * ((bags + overtricks) // 10)
+    for player in (seat, partner):
+        if hand.bids[player] == NIL:
+            points += -100 if hand.tricks_won[player] else 100
+    return points
+
+
 @register_game
-def spades() -> TrickGame:
+def spades(play_to: int = 0) -> TrickGame:
     """Your bid is a number of tricks, and 0 is called nil. Partners' bids may not add up to more than 13, and their sum
     is the contract. You may not lead a spade until one has been played, unless you hold only spades.
 
@@ -18,29 +28,26 @@ def spades() -> TrickGame:
 
     Each nil adds 100 if its bidder takes no trick, and otherwise takes away 100. The bidder's tricks still count
     towards the contract.
+
+    In a game to a target, the further tricks, or bags, carry over as the last digit of the total. A team then loses 100
+    each time that its bags reach ten.
     """
 
-    def may_bid(hand: Any, bid: int) -> bool:
+    def may_bid(hand: Hand, bid: int) -> bool:
         """Partners' bids may not add up to more than 13."""
-        return bool(bid + hand.bids[(hand.turn + 2) % 4] <= 13)
+        return bid + hand.bids[(hand.turn + 2) % 4] <= 13
 
-    def legal_cards(hand: Any, held: int) -> int:
+    def legal_cards(hand: Hand, held: int) -> int:
         """A spade may not be led until one has been played."""
         if not hand.led and not hand.played & hand.trump:
             return held & ~hand.trump or held
         return held & hand.led or held
 
-    def score(hand: Any, seat: int) -> int:
-        partner = (seat + 2) % 4
-        contract: int = hand.bids[seat] + hand.bids[partner]
-        overtricks: int = hand.tricks_won[seat] + hand.tricks_won[partner] - contract
-        points = -10 * contract if overtricks < 0 else 10 * contract + overtricks
-        if overtricks >= 10:
-            points -= 100
-        for player in (seat, partner):
-            if hand.bids[player] == NIL:
-                points += -100 if hand.tricks_won[player] else 100
-        return points
+    def score(hand: Hand, seat: int) -> int:
+        return team_score(hand, seat, 0)
+
+    def score_with_bags(hand: Hand, seat: int) -> int:
+        return team_score(hand, seat, hand.totals[seat] % 10)
 
     return TrickGame(
         deck=DECK,
@@ -51,6 +58,7 @@ def spades() -> TrickGame:
         bids=14,
         may_bid=may_bid,
         legal_cards=legal_cards,
-        score=score,
-        score_range=(-290, 230),
+        score=score_with_bags if play_to else score,
+        score_range=(-389 if play_to else -290, 230),
+        heuristic=spades_heuristic,
     )

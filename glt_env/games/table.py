@@ -11,16 +11,14 @@ from numpy.typing import ArrayLike, NDArray
 from .._checks import did_you_mean, flag_array, one_of, whole_number
 from ..engine.bits import Bits, flag_buffer
 from ..engine.features import race_fields
-from ..engine.history import TOTAL_BITS
 from ..engine.layout import Layout
-from ..engine.redealing import NOT_REDEALABLE
-from ..engine.row import REWARDS, Rows, Setup
+from ..engine.row import REWARDS, Rows
 from .description import OptionValue
 from .options import GameOptions
 from .registry import Game, RegisteredGame, find_game, game_names
 from .views import Detail, rebuild_all
 
-MAX_HANDS = 100
+MAX_HANDS, MAX_TARGET = 100, 10**7
 ON_ILLEGAL = ("raise", "forfeit")
 
 
@@ -36,6 +34,7 @@ class Table:
         reward: str = "margin",
         on_illegal: str = "raise",
         *,
+        play_to: int | None = None,
         game_version: int | None = None,
         **variant: object,
     ) -> None:
@@ -45,7 +44,14 @@ class Table:
         self.changed_variant = {
             name: value for name, value in self.variant.items() if value != source.options[name].default
         }
-        self.description = description = source(num_players, self.variant)
+        self.play_to = None if play_to is None else whole_number("play_to", play_to, 1, MAX_TARGET)
+        if isinstance(source, RegisteredGame):
+            description = source(num_players, self.variant, self.play_to)
+        elif self.play_to:
+            raise ValueError(f"{source.title} is played for a number of hands, so give num_hands in place of play_to")
+        else:
+            description = source(num_players, self.variant)
+        self.description = description
         self.setup = setup = description.setup
         self.num_players, self.version, self.row_type = setup.players, description.version, description.row_type
         self.rules_digest = description.rules_digest
@@ -54,21 +60,38 @@ class Table:
                 f"this is for version {game_version} of the game {self.game}, but version {self.version} is registered."
                 f" Register the rules of version {game_version} to use it."
             )
-        self.num_hands = setup.num_hands if num_hands is None else whole_number("num_hands", num_hands, 1, MAX_HANDS)
-        _check_totals_fit(setup, self.num_hands)
-        self.reward = one_of("reward", reward, REWARDS)
-        self.on_illegal = one_of("on_illegal", on_illegal, ON_ILLEGAL)
 
-        self.action_names = (*description.card_names, *(f"bid {bid}" for bid in range(setup.num_bids)))
+        self.action_names = (*description.card_names, *description.call_names)
         self.teams = tuple(tuple(range(first, setup.players, setup.num_teams)) for first in range(setup.num_teams))
         self.history = Layout(description.history_fields())
         self.observation = Layout([*self.history.specs, *description.feature_fields(), *race_fields(setup)])
         self.state = Layout([*self.observation.specs, *description.hidden_fields()])
-        self._blank = description.blank_row()
-        self._blank["num_hands"], self._blank["reward"] = self.num_hands, REWARDS.index(self.reward)
+        self._set_terms(num_hands, reward, on_illegal)
+
+    def _set_terms(self, num_hands: int | None, reward: str, on_illegal: str) -> None:
+        """The options that change no rule of a hand."""
+        self.usual_hands = MAX_HANDS if self.play_to else self.setup.num_hands
+        self.num_hands = self.usual_hands if num_hands is None else whole_number("num_hands", num_hands, 1, MAX_HANDS)
+        self._check_totals_fit()
+        self.reward = one_of("reward", reward, REWARDS)
+        if self.reward == "win" and len(self.teams) == 1:
+            raise ValueError(f'with one team in {self}, reward="win" would always pay 1. Leave the reward out.')
+        self.on_illegal = one_of("on_illegal", on_illegal, ON_ILLEGAL)
+        self._blank = blank = self.description.blank_row()
+        blank["num_hands"], blank["play_to"], blank["reward"] = self.num_hands, self.play_to or 0, REWARDS.index(reward)
+
+    def _check_totals_fit(self) -> None:
+        setup, limit = self.setup, 2 ** (self.description.total_bits - 1) - 1
+        largest = max(-setup.lowest_score, setup.highest_score) * setup.score_unit
+        furthest = min(self.num_hands * largest, self.play_to + largest if self.play_to else math.inf)
+        if furthest > limit:
+            raise ValueError(
+                f"with num_hands={self.num_hands}, a total could reach {furthest:,}, and an observation holds {limit:,}"
+                " at most. Play fewer hands, or make the scores and their score_range smaller."
+            )
 
     def __reduce__(self) -> tuple[object, ...]:
-        return _table_with, (self._arguments,)
+        return _table_with, (self._arguments, self.rules_digest)
 
     def __deepcopy__(self, memo: object) -> "Table":
         return self  # a table never changes
@@ -90,7 +113,11 @@ class Table:
 
     @property
     def options(self) -> dict[str, Any]:
-        return {**self.identity, "num_hands": self.num_hands, "reward": self.reward, "on_illegal": self.on_illegal}
+        return {**self.identity, **self._terms, **({"play_to": self.play_to} if self.play_to else {})}
+
+    @property
+    def _terms(self) -> dict[str, Any]:
+        return {"num_hands": self.num_hands, "reward": self.reward, "on_illegal": self.on_illegal}
 
     @property
     def _arguments(self) -> dict[str, Any]:
@@ -99,10 +126,16 @@ class Table:
 
     @property
     def _key(self) -> tuple[object, ...]:
-        return *self.options.items(), self.version, self.rules_digest, self.setup, self.description.compiled
+        return *self.options.items(), self.version, self.rules_digest, self.setup, self.description.rulebook
 
     def replace(self, **options: Any) -> "Table":
-        return Table(**self._arguments | options)
+        """With other terms alone, it keeps these very rules, whatever has been edited since."""
+        if options.keys() - self._terms.keys():
+            return Table(**self._arguments | options)
+        twin = object.__new__(Table)
+        vars(twin).update(vars(self))
+        twin._set_terms(**self._terms | options)
+        return twin
 
     def plays_like(self, other: "Table") -> bool:
         """Whether an agent for either table can play at the other. An observation shows which way the cards pass."""
@@ -114,26 +147,22 @@ class Table:
     def hand_cycle(self) -> int:
         """How many hand numbers it takes to meet every kind of hand equally."""
         passes = max(len(self.setup.pass_cycle), 1)
+        if (game := self.description.trick_game) and game.cycle:
+            return math.lcm(game.cycle, passes)
         numbers = max(self.num_hands, self.setup.num_hands) if self.description.reads_hand_number else 1
         return min(math.ceil(numbers / passes), MAX_HANDS // passes) * passes
 
-    def moves_in_hand(self, number: int) -> int:
-        """The moves that real players make in the hand with that number."""
-        setup = self.setup
-        passes = bool(setup.pass_cycle) and setup.pass_cycle[number % len(setup.pass_cycle)] > 0
-        return setup.players * (setup.pass_cards * passes + (setup.num_bids > 0) + setup.hand_size)
-
     @property
     def steps_per_hand(self) -> int:
-        return max(map(self.moves_in_hand, range(max(len(self.setup.pass_cycle), 1))))
-
-    def require_redealing(self) -> None:
-        if not self.description.can_redeal:
-            raise ValueError(f"{self}: {NOT_REDEALABLE}")
+        """The most moves that real players can make in a hand."""
+        setup = self.setup
+        picks = setup.players * setup.pass_cards * any(setup.pass_cycle) + setup.widow
+        return picks + setup.most_calls + setup.players * setup.hand_size
 
     def adopt(self, rows: Rows) -> None:
         """Point rows that were pickled at this process's copy of the rules."""
-        rows["rules"], rows["reporter"] = self._blank["rules"], self._blank["reporter"]
+        if self.description.rulebook:
+            rows["rules"] = self.description.rulebook.address
 
     def legal_masks(self, rows: Rows) -> NDArray[np.bool_]:
         """[rows, actions]: what the player on turn may do."""
@@ -192,6 +221,7 @@ class Table:
 
     def _rebuild(self, observations: Bits, detail: Detail, rewritten: Bits) -> Rows:
         games = self.rows(len(observations))
+        games["misread"] = self.description.rulebook is not None and self.description.rulebook.misreads
         stride = rewritten.shape[1] if len(rewritten) > 1 else 0
         stray = rebuild_all(observations, games, self.rows(1), int(detail), rewritten.reshape(-1), stride)
         if stray >= 0:
@@ -200,15 +230,6 @@ class Table:
                 " with the same options."
             )
         return games
-
-
-def _check_totals_fit(setup: Setup, hands: int) -> None:
-    largest, limit = max(-setup.lowest_score, setup.highest_score) * setup.score_unit, 2 ** (TOTAL_BITS - 1) - 1
-    if hands * largest > limit:
-        raise ValueError(
-            f"with num_hands={hands}, a total could reach {hands * largest:,}, and an observation holds {limit:,} at"
-            " most. Play fewer hands, or make the scores and their score_range smaller."
-        )
 
 
 def _checked_variant(game: Game, given: Mapping[str, object]) -> dict[str, OptionValue]:
@@ -225,10 +246,17 @@ def _checked_variant(game: Game, given: Mapping[str, object]) -> dict[str, Optio
 
 def _unknown_option(game: Game, name: str) -> ValueError:
     allowed = ["game", "num_players", "num_hands", "reward", "on_illegal", *game.options]
+    allowed += ["play_to"] * isinstance(game, RegisteredGame)
     owners = [f"game={other!r}" for other in game_names() if name in find_game(other).options]
     hint = f" It belongs to {' and '.join(owners)}." if owners else did_you_mean(name, allowed)
     return ValueError(f"{game.title} has no option {name!r}; its options are {', '.join(allowed)}.{hint}")
 
 
-def _table_with(options: dict[str, Any]) -> Table:
-    return Table(**options)
+def _table_with(options: dict[str, Any], rules_digest: str | None) -> Table:
+    table = Table(**options)
+    if table.rules_digest != rules_digest:
+        raise ValueError(
+            f"this was pickled under other rules of {table.game}: a rule, or a constant that one reads, has changed"
+            " since. Put the old rules back, or make it again."
+        )
+    return table

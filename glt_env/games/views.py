@@ -5,11 +5,13 @@ from enum import IntEnum
 from ..engine.bits import LANES, Bits, assume, ones, read
 from ..engine.cards import NO_CARDS, Cards, count, just, suits_of, whole_suits
 from ..engine.features import write_race
+from ..engine.hidden_moves import dealt_hand
 from ..engine.jit import compiled, inlined, kernel, unaliased
-from ..engine.passing import dealt_hand, picks_made_by, received_by
-from ..engine.row import MAX_CARDS, NO_CHOICE, NOBODY, PASSING, Row, Rows
+from ..engine.kinds import by_row_type, with_contracts
+from ..engine.row import MAX_CARDS, NO_CHOICE, NOBODY, Row, Rows
 from ..engine.tricks import lay_out
 from . import catalog
+from .consistency import cards_add_up
 from .flow import end_game, play
 from .glt import rules as glt
 
@@ -45,7 +47,7 @@ def _write_trick_game(game: Row, observer: int, detail: int, out: Bits, at: int)
     return _write_at_any_table(game, observer, detail, out, at)
 
 
-write_view = catalog.by_row_type(_write_specialised, _write_trick_game)
+write_view = by_row_type(_write_specialised, _write_trick_game, _write_trick_game)
 """Write an observation at `out[at:]`, and return where it ends. `detail` is the value of a `Detail`."""
 
 
@@ -102,6 +104,20 @@ def write_state(game: Row, out: Bits, at: int) -> int:
     return catalog.write_hidden(game, game.turn, out, write_observation(game, game.turn, out, at))
 
 
+@inlined
+def _foresee_opener(game: Row, later: Row) -> None:
+    game.opener = later.opener
+
+
+@inlined
+def _foresee_shown_cards(game: Row, later: Row) -> None:
+    game.to_be_shown = later.shown
+
+
+foresee = with_contracts(_foresee_shown_cards, otherwise=_foresee_opener)
+"""Tell a row what hidden hands will give away in the course of the hand. `restart_hand` keeps that."""
+
+
 @compiled
 def rebuild(observation: Bits, game: Row, seen: Row) -> None:
     """Replay an observation's hand through the rules, with the observer as player 0 and no other player's cards.
@@ -109,7 +125,8 @@ def rebuild(observation: Bits, game: Row, seen: Row) -> None:
     Both rows must belong to the observation's table; `seen` is scratch space. Any bytes are safe to pass.
     """
     catalog.read_history(observation, seen)
-    game.dealer, game.hands_left, game.number, game.opener = seen.dealer, seen.hands_left, seen.number, seen.opener
+    game.dealer, game.hands_left, game.number = seen.dealer, seen.hands_left, seen.number
+    foresee(game, seen)
     for seat in range(game.seats):
         game.totals[seat] = seen.totals[seat]
     for place in range(game.cards):
@@ -124,14 +141,14 @@ def rebuild(observation: Bits, game: Row, seen: Row) -> None:
 
 @compiled
 def restart_hand(game: Row, player: int, cards: Cards) -> None:
-    """Go back to the start of the hand, as `player` sees it if they were dealt `cards`. The row keeps its `opener`."""
+    """Go back to the start of the hand, as `player` sees it if they were dealt `cards`."""
     lay_out(game)
     for other in range(game.players):
         game.hands[other] = NO_CARDS
     game.hands[player] = cards
     game.hidden_seats = ones(game.players) & ~(just(player) if cards else 0)
     catalog.begin_hand(game)
-    game.legal = catalog.legal_cards(game)
+    game.legal = catalog.legal_choices(game)
 
 
 @compiled
@@ -146,24 +163,6 @@ def follow(game: Row, later: Row, chooser: int, tricks: int) -> int:
             return choice
         play(game, choice)
     return NO_CHOICE
-
-
-@inlined
-def cards_add_up(game: Row) -> bool:
-    """Whether, in a rebuilt position, no card is in two places and player 0 holds a hand that fits their moves."""
-    hand, placed = game.hands[0], game.face_up
-    for player in range(game.players):
-        if game.played_by[player] & placed:
-            return False
-        placed |= game.played_by[player]
-    own, passed, received = hand | game.played_by[0], game.passed[0], received_by(game, 0)
-    if own & passed or received & ~own or hand & (placed | game.lacks[0]):
-        return False
-    if game.pass_offset and count(passed) != picks_made_by(game, 0):
-        return False
-    if game.phase == PASSING:
-        return count(own | passed) == game.hand_size
-    return count(own) == game.hand_size and count(received) == count(passed)
 
 
 @kernel

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ..engine.arrays import Floats
-from ..engine.row import Rows
+from ..engine.arrays import Flags, Floats
+from ..engine.row import PLAYING, Rows
 from ..envs.simulator import Simulator
 from ..games.table import Table
 from ..games.views import Detail
@@ -28,7 +28,6 @@ class RandomisedAgentError(ValueError):
 
 
 def require_small_endgame(table: Table, tricks: int) -> None:
-    table.require_redealing()
     lines = most_lines(table, tricks)
     if lines > MAX_LINES:
         most = most_tricks(table, MAX_LINES)
@@ -46,28 +45,36 @@ def endgame_gains(
 
     Returns the gains, and the largest probabilities of reaching a pruned line: [hands, responders] each.
     """
-    positions = _positions(table, strategy, tricks, seeds)
+    gains, pruned = np.zeros((2, len(seeds), table.num_players))
+    positions, has_endgame = _positions(table, strategy, tricks, seeds)
+    if not has_endgame.any():
+        return gains, pruned
     worlds = list_worlds(table, positions)
     weights = posterior(worlds, OpponentModel(strategy))
     if not np.bincount(worlds.owners, weights).all():
         raise RandomisedAgentError(NOT_REPEATABLE)
     tree = build_tree(worlds, weights, [strategy] * table.num_players, prune)
-    shape = (len(seeds), table.num_players)
-    return best_response(tree, 0)[1].reshape(shape), most_pruned(tree).reshape(shape)
+    gains[has_endgame] = best_response(tree, 0)[1].reshape(-1, table.num_players)
+    pruned[has_endgame] = most_pruned(tree).reshape(-1, table.num_players)
+    return gains, pruned
 
 
-def _positions(table: Table, strategy: Strategy, tricks: int, seeds: NDArray[np.uint64]) -> Rows:
-    """[hands * players]: what each player knows when the endgame begins.
+def _positions(table: Table, strategy: Strategy, tricks: int, seeds: NDArray[np.uint64]) -> tuple[Rows, Flags]:
+    """What each player knows when the endgame begins, [hands * players]; and which seeds' hands last that long.
 
     A hand's positions are adjacent, so that an agent which keeps work for a hand, as `resolve` does, can reuse it.
     """
     simulator = Simulator.start(table, seeds)
-    moves = table.moves_in_hand(0) - table.num_players * tricks if tricks < table.setup.hand_size else 0
-    draws = np.stack([np.random.default_rng(seed).random(moves) for seed in seeds.tolist()], axis=1)
-    for draw in draws:
-        probabilities, _ = ask(strategy, table, simulator.rows)
-        cumulative = probabilities.cumsum(axis=1)
-        actions = (cumulative <= draw[:, None] * cumulative[:, -1:]).sum(axis=1)
-        simulator.step(actions, detail=Detail.NONE)
+    rows, tricks_before = simulator.rows, table.setup.hand_size - tricks
+    draws = np.stack([np.random.default_rng(seed).random(table.steps_per_hand) for seed in seeds.tolist()], axis=1)
+    for draw in draws if tricks_before else ():
+        is_early = (rows["hands_done"] == 0) & ((rows["tricks_done"] < tricks_before) | (rows["phase"] != PLAYING))
+        if not is_early.any():
+            break
+        cumulative = ask(strategy, table, rows.take(np.flatnonzero(is_early)))[0].cumsum(axis=1)
+        actions = np.zeros(len(rows), np.int64)
+        actions[is_early] = (cumulative <= draw[is_early, None] * cumulative[:, -1:]).sum(axis=1)
+        simulator.step(actions, is_early, detail=Detail.NONE)
+    has_endgame = rows["hands_done"] == 0
     seen = [simulator.observe(np.full(len(seeds), player), Detail.HISTORY)[0] for player in range(table.num_players)]
-    return table.rebuild(np.stack(seen, axis=1).reshape(-1, table.history.size))
+    return table.rebuild(np.stack(seen, axis=1)[has_endgame].reshape(-1, table.history.size)), has_endgame

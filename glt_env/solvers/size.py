@@ -1,6 +1,7 @@
 """How large a game is, worked out before any tree is built."""
 
 import math
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
@@ -8,6 +9,7 @@ from functools import lru_cache
 import numpy as np
 
 from ..engine.bits import Bits
+from ..engine.row import CONTRACT_ROW, Rows
 from ..envs.simulator import Simulator
 from ..games.table import Table
 from ..games.views import Detail
@@ -46,20 +48,36 @@ def size_of(table: Table) -> GameSize:
     setup = table.setup
     hands = [setup.hand_size] * setup.players
     deals = math.comb(setup.cards, setup.opening) * _arrangements([*hands, setup.hidden_stock], setup.face_down)
-    lines = math.prod((masks.sum(axis=1) for masks in random_play(table)), start=np.ones(PLAYOUTS))
+    face_down = max(setup.widow - setup.opening, 0)
+    deals *= math.comb(setup.hidden_stock, face_down) * (setup.hand_size if setup.shows_dealers_card else 1)
+    lines = math.prod((masks.sum(axis=1).clip(1) for masks in random_play(table)), start=np.ones(PLAYOUTS))
     return GameSize(deals, round(deals * lines.mean()))
 
 
 def random_play(table: Table) -> Iterator[Bits]:
-    """The masks at each move of the same seeded hands, of the longest kind, played uniformly at random."""
-    number, random = max(range(table.hand_cycle), key=table.moves_in_hand), np.random.default_rng(0)
-    simulator = Simulator.start(table, np.arange(PLAYOUTS, dtype=np.uint64), options=[{"hand": number}])
-    masks = simulator.current(Detail.NONE).action_mask
-    for _ in range(table.moves_in_hand(number)):
+    """The masks at each move of the same seeded hands, played uniformly at random. A finished hand's are zeros."""
+    return _played_at_random(_start(table))
+
+
+def _start(table: Table) -> Simulator:
+    """Single hands of the longest kind, which is one with a pass."""
+    number = next((number for number, offset in enumerate(table.setup.pass_cycle) if offset), 0)
+    return Simulator.start(table.replace(num_hands=1), np.arange(PLAYOUTS, dtype=np.uint64), options=[{"hand": number}])
+
+
+def _played_at_random(simulator: Simulator) -> Iterator[Bits]:
+    random, masks = np.random.default_rng(0), simulator.current(Detail.NONE).action_mask
+    while masks.any():
         yield masks
-        masks = simulator.step(
-            (masks * (1 + random.random(masks.shape))).argmax(axis=1), detail=Detail.NONE
-        ).action_mask
+        actions = (masks * (1 + random.random(masks.shape))).argmax(axis=1)
+        masks = simulator.step(actions, detail=Detail.NONE).action_mask
+
+
+@lru_cache(maxsize=8)
+def _last_positions(table: Table) -> Rows:
+    simulator = _start(table)
+    deque(_played_at_random(simulator), maxlen=0)
+    return simulator.rows
 
 
 def require_solvable(table: Table) -> GameSize:
@@ -86,7 +104,16 @@ def most_worlds(table: Table, tricks: int, public: bool) -> int:
         for _ in range(setup.players * (setup.hand_size - tricks)):
             masks = game.step(masks.argmax(axis=1), detail=Detail.NONE).action_mask
         face_down += setup.opening - int(game.rows["face_up"][0]).bit_count()
-    deals = _arrangements([*[tricks] * hidden_hands, setup.hidden_stock], face_down)
+    hands, stock = [tricks] * hidden_hands, setup.hidden_stock
+    if table.row_type == CONTRACT_ROW:
+        hands[0] = setup.hand_size if (_last_positions(table)["sits_out"] >= 0).any() else tricks
+    if setup.widow:  # which cards were picked up, and which discarded in what order
+        unseen, stock = setup.widow - setup.opening, stock + setup.opening
+        exchanges = math.comb(setup.hand_size + unseen, unseen) * math.perm(stock, setup.widow)
+        return _arrangements([*hands, stock], 0) * (
+            math.comb(stock, unseen) if tricks == setup.hand_size else exchanges
+        )
+    deals = _arrangements([*hands, stock], face_down)
     if tricks == setup.hand_size or not any(setup.pass_cycle if public else setup.pass_cycle[:1]):
         return deals
     picks = math.perm(setup.hand_size, setup.pass_cards)
@@ -98,6 +125,8 @@ def most_worlds(table: Table, tricks: int, public: bool) -> int:
 def most_lines(table: Table, tricks: int, public: bool = False) -> int:
     """`most_worlds`, times the orders of one player's cards, and any picks and bids still to come."""
     setup = table.setup
+    if table.row_type == CONTRACT_ROW and tricks == setup.hand_size:  # an auction has no simple count
+        return most_worlds(table, tricks, public) * math.ceil(size_of(table).endings / size_of(table).deals)
     picks = math.perm(setup.hand_size, setup.pass_cards) if any(setup.pass_cycle) else 1
     before_play = (picks * max(setup.num_bids, 1)) ** setup.players if tricks == setup.hand_size else 1
     return int(most_worlds(table, tricks, public) * math.factorial(tricks) * before_play)

@@ -48,7 +48,6 @@ class SubgameSolver:
     """
 
     def __init__(self, table: Table, model: OpponentModel, tricks: int, iterations: int) -> None:
-        table.require_redealing()
         deals = most_lines(table, tricks, public=True) // math.factorial(tricks)
         if deals > MAX_DEALS:
             most = max(
@@ -97,6 +96,10 @@ class SubgameSolver:
             reseated[field][:, :players] = np.take_along_axis(positions[field], old_seats, axis=1)
         reseated["opener"] = (positions["opener"] - positions["dealer"] - 1) % players
         reseated["dealer"], reseated["picks"], reseated["passed"] = players - 1, NO_CARD, 0
+        if self._table.setup.shows_dealers_card:
+            hand_size = self._table.setup.hand_size
+            last_cards = (positions["dealer"] + 1) * hand_size - 1
+            reseated["deal"][:, players * hand_size - 1] = positions["deal"][every, last_cards]
         roots = reseated.take(every)
         world_kernels.restart(roots, NOBODY)
         tricks_done = self._table.setup.hand_size - self._tricks
@@ -120,6 +123,4 @@ class SubgameSolver:
         kept = np.sort(np.argsort(-weights, kind="stable")[: self._deals_kept])
         kept = kept[weights[kept] > 0]
         tree = build_tree(deals[kept], weights[kept] / weights[kept].sum(), advance=advance)
-        return StrategyTable.of(
-            tree, discounted_cfr(tree, self._iterations, advance), max(self._tricks, self._table.setup.num_bids)
-        )
+        return StrategyTable.of(tree, discounted_cfr(tree, self._iterations, advance), self._table.setup.most_choices)

@@ -3,7 +3,8 @@
 from ..engine.arrays import Floats, Integers
 from ..engine.cards import NO_CARDS, below, count, highest, holds, lowest, without_lowest
 from ..engine.jit import compiled, kernel
-from ..engine.row import PASSING, PLAYING, Row, Rows
+from ..engine.row import PLAYING, Row, Rows
+from ..engine.tricks import is_picking
 from ..games.flow import margin, play
 
 
@@ -14,7 +15,7 @@ def list_moves(
     """Write every legal move's row, its choice, the choice's place among the legal ones, and the move's group.
 
     The rows of a group are adjacent. Moves share a group if their rows do and they look the same to the others: they
-    are the same card or bid, or any picks for a pass.
+    are the same card or bid, or any hidden picks.
     """
     start = move = split = 0
     while start < len(games):
@@ -29,15 +30,18 @@ def list_moves(
                     parents[move], cards[move], splits[move] = index, card, split
                     ranks[move] = count(games[index].legal & below(card))
                     move += 1
-            split += games[start].phase != PASSING
+            split += not is_picking(games[start])
         start, split = end, split + 1
 
 
 @compiled
 def _play_out(game: Row, high_players: int) -> None:
-    """Finish the hand. The players in this bit mask play their highest legal card, and the others their lowest."""
+    """Finish the hand. The seats in this bit mask play their highest legal card, and the others their lowest."""
     while game.legal:
-        play(game, highest(game.legal) if holds(high_players, game.turn) else lowest(game.legal))
+        is_high = False
+        for seat in range(game.players):  # the player on turn may be choosing for the dummy
+            is_high |= holds(high_players, seat) and game.hands[seat] & game.legal != 0
+        play(game, highest(game.legal) if is_high else lowest(game.legal))
 
 
 @compiled
@@ -70,7 +74,7 @@ def make_moves(games: Rows, cards: Integers, cut_short: bool, scratch: Rows, end
     for index in range(len(games)):
         game = games[index]
         play(game, cards[index])
-        tricks_left = game.hand_size - game.tricks_done
+        tricks_left = game.num_tricks - game.tricks_done
         if game.phase != PLAYING:
             continue
         if tricks_left < 2 or (cut_short and tricks_left == 2 and _margin_is_settled(game, scratch)):

@@ -118,9 +118,8 @@ class Visit:
         if self._adviser is None or not self._game.over:
             raise Refusal(403, "A replay shows every hand, so there is one only after the game, and none in a study.")
         policy = self._adviser if isinstance(self._adviser, Policy) else None
-        table, players, searcher = self._table, range(self._table.num_players), None
-        if table.description.can_redeal:
-            searcher = agent_at(table, "expert", policy=policy, worlds=16) if policy else agent_at(table, "pimc")
+        table, players = self._table, range(self._table.num_players)
+        searcher = agent_at(table, "expert", policy=policy, worlds=16) if policy else agent_at(table, "pimc")
         searchers = [searcher if seat == self._seat and isinstance(searcher, SearchAgent) else None for seat in players]
         return {"page": replay_page(self.record(), [policy for _ in players], searchers, threads=1)}
 

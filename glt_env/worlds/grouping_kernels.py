@@ -6,9 +6,9 @@ from numpy.typing import NDArray
 from ..engine.arrays import Integers
 from ..engine.cards import count
 from ..engine.chance import stream_for
-from ..engine.history import view_key
 from ..engine.jit import kernel
 from ..engine.row import Rows
+from ..engine.view_keys import view_key
 
 EMPTY = -1
 

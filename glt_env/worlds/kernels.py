@@ -1,21 +1,24 @@
 """Listing and drawing the ways that hidden cards can lie, and replaying a hand from one player's seat.
 
 A position is a row with its hidden cards left out. Its holders are the players, and then each face-down place of the
-stock from the top. A world is a set of cards for each holder, and a number for the picks that were hidden in a pass.
+stock from the top. A world is a set of cards for each holder, and a number for the hidden picks of a pass or a discard.
 The cards that are left over lie in the part of the stock that is never turned up, which has no order.
 """
 
 import numpy as np
 
-from ..engine.arrays import Integers
-from ..engine.cards import NO_CARDS, Cards, count, just, lowest, nth_lowest, without_lowest
+from ..engine.actions import is_legal
+from ..engine.arrays import Flags, Integers
+from ..engine.cards import NO_CARDS, Cards, count, just, lowest, without_lowest
 from ..engine.chance import stream_for
+from ..engine.hidden_moves import AT_RANDOM, count_picks, dealt_hand, hidden_in_hand, hidden_in_stock, set_picks
 from ..engine.jit import inlined, kernel
-from ..engine.passing import count_passes, dealt_hand, draw_passes, forget_passes, receiver_from, set_passes
+from ..engine.passing import forget_passes
 from ..engine.redealing import DealCounts, cannot_hold, cards_to_share, count_deals, record_deal, redeal
 from ..engine.row import NO_CHOICE, NOBODY, Row, Rows
+from ..games.catalog import recall_choice
 from ..games.flow import complete_world, determinise, play, start_hand
-from ..games.views import follow, restart_hand
+from ..games.views import follow, foresee, restart_hand
 
 NO_SUBSET = -1
 
@@ -34,39 +37,16 @@ def _is_public(game: Row) -> bool:
 @inlined
 def _room(game: Row, holder: int) -> int:
     if holder == 0 and not _is_public(game):
-        return count(game.hands[0])
-    return int(game.hand_size - count(game.played_by[holder])) if holder < game.players else 1
+        return count(game.hands[0] & ~game.shown)
+    return hidden_in_hand(game, holder) if holder < game.players else 1
 
 
 @inlined
 def _may_hold(game: Row, holder: int, cards: Cards) -> Cards:
     if holder == 0:
-        return int(cards & ~game.lacks[0] if _is_public(game) else game.hands[0])
+        lacks = NO_CARDS if game.misread else game.lacks[0]
+        return int(cards & ~lacks if _is_public(game) else game.hands[0] & ~game.shown)
     return cards & ~cannot_hold(game, holder) if holder < game.players else cards
-
-
-@inlined
-def _count_hidden_picks(game: Row) -> float:
-    if not (_is_public(game) and game.picks_made):
-        return count_passes(game)
-    ways = 1.0
-    for place in range(game.picks_made):
-        ways *= game.hand_size - place % game.pass_cards
-    return ways
-
-
-@inlined
-def _set_hidden_picks(game: Row, number: int) -> None:
-    if not _is_public(game):
-        set_passes(game, number)
-        return
-    for place in range(game.picks_made):
-        giver = place // game.pass_cards
-        receiver = receiver_from(game, giver)
-        cards = (game.hands[receiver] | game.played_by[receiver]) & ~game.passed[giver]
-        number, rank = divmod(number, count(cards))
-        game.picks[place] = nth_lowest(cards, rank)
-        game.passed[giver] |= just(game.picks[place])
 
 
 @inlined
@@ -90,33 +70,35 @@ def _next_subset(pool: Cards, subset: Cards) -> Cards:
 
 
 @kernel
-def count_worlds(position: Rows, counts: DealCounts) -> float:
+def count_worlds(position: Rows, with_picks: bool, counts: DealCounts) -> float:
     """How many worlds fit what player 0 has seen. It leaves the position's `counts` filled in."""
-    worlds = count_deals(position[0], counts) * count_passes(position[0])
+    worlds = count_deals(position[0], counts) * (count_picks(position[0]) if with_picks else 1.0)
     for places in range(1, _face_down(position[0]) + 1):  # these can lie in any order
         worlds *= places
     return worlds
 
 
 @kernel
-def list_worlds(positions: Rows, owners: Integers, holdings: Integers, taken: Integers) -> int:
+def list_worlds(positions: Rows, with_picks: bool, owners: Integers, holdings: Integers, taken: Integers) -> int:
     """Write each world's position and holdings while there is room, and return how many worlds there are.
 
     Each holder in turn tries every set of the cards that the earlier holders left. `taken` is scratch space.
+    Without `with_picks`, each way for the cards to lie is listed once, and its hidden picks are left to chance.
     """
     found = 0
     for index in range(len(positions)):
         game = positions[index]
         holders = game.players + _face_down(game)
-        left = cards_to_share(game) | game.hands[0]
+        left, ways = cards_to_share(game) | game.hands[0] & ~game.shown, int(count_picks(game)) if with_picks else 1
         holder, arriving = 0, True
         while holder >= 0:
             if holder == holders:
-                for picks in range(0 if left & cannot_hold(game, 0) else int(_count_hidden_picks(game))):
+                for picks in range(0 if left & cannot_hold(game, 0) else ways):
                     if found < len(owners):
-                        owners[found], holdings[found, -1] = index, picks
+                        owners[found], holdings[found, -1] = index, picks if with_picks else AT_RANDOM
                         for each in range(holders):
-                            holdings[found, each] = taken[each]
+                            shown = game.hands[each] & game.shown if each < game.players else NO_CARDS
+                            holdings[found, each] = taken[each] | shown
                     found += 1
                 holder, arriving = holder - 1, False
                 continue
@@ -137,14 +119,15 @@ def hand_out(games: Rows, holdings: Integers) -> None:
     """Turn each position into a world."""
     for index in range(len(games)):
         game = games[index]
-        left, top = cards_to_share(game), game.players * game.hand_size + count(game.face_up)
+        left, top = cards_to_share(game), game.cards - hidden_in_stock(game)
         for player in range(game.players):
             game.hands[player] = holdings[index, player]
             left &= ~game.hands[player]
         for depth in range(game.cards - top):
             card = lowest(holdings[index, game.players + depth] if depth < _face_down(game) else left)
             game.deal[top + depth], left = card, left & ~just(card)
-        _set_hidden_picks(game, holdings[index, -1])
+        game.stream = stream_for(game.seed, index)
+        set_picks(game, holdings[index, -1])
 
         is_at_start = _is_public(game) and not game.tricks_done
         complete_world(game)
@@ -157,6 +140,7 @@ def restart(games: Rows, player: int) -> None:
     """Put each row back to the start of its hand, with only this player's cards known, or NOBODY's."""
     for index in range(len(games)):
         game = games[index]
+        foresee(game, game)
         restart_hand(game, max(player, 0), NO_CARDS if player == NOBODY else dealt_hand(game, player))
 
 
@@ -180,10 +164,22 @@ def redeal_all(worlds: Rows, counts: DealCounts) -> None:
 
 
 @kernel
+def check_moves(worlds: Rows, scratch: Rows, fits: Flags) -> None:
+    """Write whether each world's moves were all legal, by making them again from its deal."""
+    for index in range(len(worlds)):
+        scratch[0] = worlds[index]
+        world, game = worlds[index], scratch[0]
+        start_hand(game)
+        while game.legal and is_legal(game, recall_choice(game, world)):
+            play(game, recall_choice(game, world))
+        fits[index] = game.played == world.played and (game.turn == world.turn or not world.legal)
+
+
+@kernel
 def redeal_after(worlds: Rows, last_kept: int, key: np.uint64, counts: DealCounts, scratch: Rows) -> None:
     """Keep the hands of the players up to `last_kept`, and deal the other unseen cards again, uniformly.
 
-    The worlds are all of one position. The hidden picks of a pass are all drawn again.
+    The worlds are all of one position. The hidden picks are all drawn again.
     """
     counted_for = -1
     for index in range(len(worlds)):
@@ -203,5 +199,5 @@ def redeal_after(worlds: Rows, last_kept: int, key: np.uint64, counts: DealCount
         for place in range(world.cards):
             world.deal[place] = rest.deal[place]
         world.stream = rest.stream
-        draw_passes(world)
+        set_picks(world, AT_RANDOM)
         record_deal(world)

@@ -11,6 +11,7 @@ from ..engine.redealing import new_deal_counts
 from ..engine.row import NOBODY, Rows
 from ..games.table import Table
 from . import kernels
+from .sampling import CHECKED_AT_ONCE, fit_the_play, need_checking
 
 
 @dataclass(frozen=True)
@@ -56,29 +57,33 @@ class Worlds:
         return np.asarray(holdings[:, : self.table.num_players], np.int64)
 
 
-def count_worlds(position: Rows) -> float:
-    """How many worlds fit what player 0 has seen. It takes microseconds, however many they are."""
-    return kernels.count_worlds(position, new_deal_counts())
+def count_worlds(position: Rows, with_picks: bool = True) -> float:
+    """How many worlds fit what player 0 has seen; or, if they `need_checking`, the most. It takes microseconds."""
+    return kernels.count_worlds(position, with_picks, new_deal_counts())
 
 
-def list_worlds(table: Table, positions: Rows) -> Worlds:
+def list_worlds(table: Table, positions: Rows, with_picks: bool = True) -> Worlds:
     """Every world that fits each position. Player 0's hand may be hidden too. The caller sees that they are few."""
     face_up = min(int(cards).bit_count() for cards in positions["face_up"])
     holders = table.num_players + table.setup.opening + table.setup.face_down - face_up
     taken = np.empty(holders, np.int64)
-    total = kernels.list_worlds(positions, np.empty(0, np.int64), np.empty((0, 0), np.int64), taken)
+    total = kernels.list_worlds(positions, with_picks, np.empty(0, np.int64), np.empty((0, 0), np.int64), taken)
     owners, holdings = np.empty(total, np.int64), np.zeros((total, holders + 1), np.int64)
-    kernels.list_worlds(positions, owners, holdings, taken)
-    return Worlds(table, positions, owners, holdings)
+    kernels.list_worlds(positions, with_picks, owners, holdings, taken)
+    worlds = Worlds(table, positions, owners, holdings)
+    if not (total and need_checking(positions)):
+        return worlds
+    fits = [fit_the_play(worlds[start : start + CHECKED_AT_ONCE].rows()) for start in range(0, total, CHECKED_AT_ONCE)]
+    return worlds[np.flatnonzero(np.concatenate(fits))]
 
 
 def list_deals(table: Table, number: int = 0) -> Worlds:
     """Every deal of the hand with that number, with the last player dealing, in a position for each face-up set."""
     setup = table.setup
-    openings = list(combinations(range(setup.cards), setup.opening))
+    openings = list(combinations(range(setup.cards), setup.opening + setup.shows_dealers_card))
     positions = table.rows(len(openings))
-    stock = setup.players * setup.hand_size
-    positions["deal"][:, stock : stock + setup.opening] = openings
+    stock = setup.players * setup.hand_size  # the dealer's last card lies just before it
+    positions["deal"][:, stock - setup.shows_dealers_card : stock + setup.opening] = openings
     positions["dealer"] = setup.players - 1
     positions["hands_left"], positions["number"] = table.num_hands, number
     kernels.restart(positions, NOBODY)

@@ -1,12 +1,13 @@
 """From an observation to the worlds that it could have come from."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .._checks import MAX_BATCH_SIZE, whole_number
 from .._seeds import derive_seed
+from ..engine.arrays import Flags
 from ..engine.redealing import DealCounts, new_deal_counts
 from ..engine.row import Rows
 from ..envs.base import EnvLike, table_of
@@ -15,6 +16,9 @@ from ..envs.simulator import Simulator
 from . import kernels
 
 NO_DEAL_FITS = "no deal of the unseen cards fits this observation"
+CHECKED_AT_ONCE = 2**14
+MOST_DRAWS, MOST_DRAWS_FOR_ONE = 2**17, 2**24
+"""How many deals are checked, beyond 16 for each world, before those that fit are used again; and while none has."""
 
 
 def redeal(
@@ -29,21 +33,53 @@ def redeal(
     table = table_of(env)
     copies = whole_number("num_worlds", num_worlds, 1, MAX_BATCH_SIZE)
     position = table.position_of(observation)
-    if position["hands_left"][0] and position["tricks_done"][0] == table.setup.hand_size:
+    if position["hands_left"][0] and position["tricks_done"][0] == position["num_tricks"][0]:
         raise ValueError("this observation shows a finished hand in an unfinished game, which no environment gives")
     worlds = sample_worlds(position, copies, seed)
     return batch_holding(Simulator(table, worlds), features=getattr(getattr(env, "unwrapped", env), "features", True))
 
 
 def sample_worlds(position: Rows, count: int, seed: int | None) -> Rows:
-    worlds = np.repeat(position, count)
-    worlds["seed"] = np.uint64(derive_seed(seed, "redeal")) + np.arange(count, dtype=np.uint64)
-    kernels.redeal_all(worlds, deal_counts(position, new_deal_counts()))
+    first_seed, counts = np.uint64(derive_seed(seed, "redeal")), deal_counts(position, new_deal_counts())
+
+    def draw(start: int, number: int) -> Rows:
+        worlds = np.repeat(position, number)
+        worlds["seed"] = first_seed + np.arange(start, start + number, dtype=np.uint64)
+        kernels.redeal_all(worlds, counts)
+        return worlds
+
+    if not need_checking(position):
+        return draw(0, count)
+    kept, found, drawn = [], 0, 0
+    while found < count and drawn < (MOST_DRAWS + 16 * count if found else MOST_DRAWS_FOR_ONE):
+        worlds = draw(drawn, min(max(count, drawn), CHECKED_AT_ONCE))
+        kept.append(worlds.take(np.flatnonzero(fit_the_play(worlds))))
+        found, drawn = found + len(kept[-1]), drawn + len(worlds)
+    if not found:
+        raise ValueError(f"none of {drawn:,} random deals of the unseen cards makes all the plays so far legal")
+    worlds = joined_rows(kept).take(np.arange(count) % found)
+    worlds["seed"] = first_seed + np.arange(count, dtype=np.uint64)
     return worlds
+
+
+def need_checking(positions: Rows) -> bool:
+    """Whether the plays may say more about a hand than which cards it lacks, as under a user's `legal_cards`."""
+    return "must_if_able" in (positions.dtype.names or ()) and not positions["must_if_able"][0]
+
+
+def fit_the_play(worlds: Rows) -> Flags:
+    fits = np.empty(len(worlds), np.bool_)
+    kernels.check_moves(worlds, worlds.take([0]), fits)
+    return fits
+
+
+def joined_rows(parts: Sequence[Rows]) -> Rows:
+    """They are joined as bytes, since NumPy would first compare their many fields one by one."""
+    return np.concatenate([part.view(np.uint8) for part in parts]).view(parts[0].dtype)
 
 
 def deal_counts(position: Rows, counts: DealCounts) -> DealCounts:
     """What compiled code needs to draw worlds of a position. It is written to `counts`, which is costly to make."""
-    if not kernels.count_worlds(position, counts):
+    if not kernels.count_worlds(position, False, counts):
         raise ValueError(NO_DEAL_FITS)
     return counts

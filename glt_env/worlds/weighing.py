@@ -11,12 +11,12 @@ import numpy as np
 
 from ..engine.arrays import Floats, Integers
 from ..engine.redealing import new_deal_counts
-from ..engine.row import NO_CHOICE, PASSING, Rows
+from ..engine.row import DISCARDING, NO_CHOICE, PASSING, Rows
 from ..games.table import Table
 from . import kernels
 from .grouping_kernels import distinct
 from .listing import Worlds, count_worlds, list_worlds
-from .sampling import sample_worlds
+from .sampling import fit_the_play, joined_rows, need_checking, sample_worlds
 from .strategies import QUESTIONS_AT_ONCE, Strategy, ask, tempered
 
 
@@ -33,8 +33,17 @@ class OpponentModel:
     partner: "OpponentModel | None" = None
     """The model of player 0's partners, if they are not like the rest."""
 
-    def of_player(self, table: Table, player: int) -> Self:
-        return cast(Self, self.partner) if self.partner and player % table.setup.num_teams == 0 else self
+    def of_player(self, position: Rows, player: int) -> Self:
+        return cast(Self, self.partner) if self.partner and _is_a_partner(position, player) else self
+
+
+def _is_a_partner(position: Rows, player: int) -> bool:
+    """Of player 0. Without fixed teams, those who play against a declarer are partners."""
+    row = position[0]
+    has_contract = "declarer" in (position.dtype.names or ()) and row["declarer"] >= 0
+    if has_contract and row["num_teams"] == row["players"]:
+        return bool(row["declarer"] not in (0, player) or player == 0)
+    return bool(player % row["num_teams"] == 0)
 
 
 def weigh(worlds: Worlds, models: Sequence[OpponentModel], players: Iterable[int]) -> Floats:
@@ -77,7 +86,10 @@ def believe(
             kept = resample(weights.sum(axis=1), most, random)
             rows, weights = rows.take(kept), weights[kept] / weights[kept].sum(axis=1, keepdims=True)
             key = np.uint64(random.bit_generator.random_raw())
+            before = rows.take(np.arange(most)) if need_checking(position) else None
             kernels.redeal_after(rows, player, key, new_deal_counts(), table.rows(1))
+            if before is not None:  # a Metropolis step: a deal that does not fit leaves its world as it was
+                rows = joined_rows([before, rows]).take(np.arange(most) + most * fit_the_play(rows))
     return rows, weights / weights.sum()
 
 
@@ -108,8 +120,8 @@ def resample(weights: Floats, count: int, random: np.random.Generator) -> Intege
 
 def _likelihoods(worlds: Worlds, models: Sequence[OpponentModel], player: int) -> Floats:
     """[worlds, models]. A player's choices depend on no other hand, so each distinct hand is replayed only once."""
-    models = [model.of_player(worlds.table, player) for model in models]
-    differ_in_picks = worlds.positions["pass_offset"].any() and not worlds.are_drawn
+    models = [model.of_player(worlds.positions, player) for model in models]
+    differ_in_picks = (worlds.table.setup.widow or worlds.positions["pass_offset"].any()) and not worlds.are_drawn
     hand_of_world, firsts = distinct(
         np.arange(len(worlds)) if differ_in_picks else worlds.owners, worlds.hands()[:, player]
     )
@@ -129,16 +141,14 @@ _Choices = tuple[Integers, Rows, Integers]
 
 
 def _joined(choices: Iterable[_Choices]) -> _Choices:
-    """The rows are joined as bytes, since NumPy would first compare their many fields one by one."""
     worlds, rows, actions = zip(*choices, strict=True)
-    all_rows = np.concatenate([part.view(np.uint8) for part in rows]).view(rows[0].dtype)
-    return np.concatenate(worlds), all_rows, np.concatenate(actions)
+    return np.concatenate(worlds), joined_rows(rows), np.concatenate(actions)
 
 
 def _past_choices(worlds: Worlds, player: int, chances: Floats) -> Iterator[_Choices]:
     """Replay the hand from this player's seat. At each of their choices, yield the worlds, their rows and the actions.
 
-    A world is dropped once all its `chances` are zero. Drawn worlds are not weighed by the hidden picks of a pass: few
+    A world is dropped once all its `chances` are zero. Drawn worlds are not weighed by the hidden picks: few
     draws would hit on those that a strategy makes, and the weight would all fall on one world.
     """
     later, rows = worlds.rows(), worlds.rows()
@@ -150,8 +160,9 @@ def _past_choices(worlds: Worlds, player: int, chances: Floats) -> Iterator[_Cho
         if not going_on.size:
             return
         active, rows, choices = active[going_on], rows.take(going_on), choices[going_on]
-        if not (worlds.are_drawn and rows["phase"][0] == PASSING):
-            yield active, rows.take(np.arange(len(rows))), choices + rows["first_action"]
+        is_secret = worlds.are_drawn & ((rows["phase"] == PASSING) | (rows["phase"] == DISCARDING))
+        if (seen := np.flatnonzero(~is_secret)).size:
+            yield active[seen], rows.take(seen), (choices + rows["first_action"])[seen]
 
 
 def _chances_of(actions: Integers, table: Table, rows: Rows, models: Sequence[OpponentModel]) -> Floats:

@@ -17,7 +17,7 @@ class NoisySearch(glt_env.SearchAgent):
         super().__init__(env)
         self.slope = slope
 
-    def mean_margins(self, positions, masks):
+    def _mean_margins(self, positions, masks):
         noisy = self.slope * np.arange(masks.shape[1]) + self.random_stream.normal(size=masks.shape)
         return np.where(masks, noisy, np.nan)
 

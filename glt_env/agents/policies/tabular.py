@@ -27,7 +27,7 @@ class TabularNetwork(Network):
         keys, probabilities = file.weights.get("keys"), file.weights.get("probabilities")
         if keys is None or keys.dtype != np.int64 or keys.ndim != 1 or (keys[1:] <= keys[:-1]).any():
             raise ValueError("its 'keys' must be 64-bit integers in ascending order")
-        shape = (len(keys), most_choices(table))
+        shape = (len(keys), table.setup.most_choices)
         if probabilities is None or probabilities.dtype != np.float32 or probabilities.shape != shape:
             raise ValueError(f"its 'probabilities' must be 32-bit floats with the shape {shape}")
         if (probabilities < 0).any() or not np.allclose(probabilities.sum(axis=1), 1, atol=1e-3):
@@ -45,10 +45,6 @@ class TabularNetwork(Network):
                 "game's options, num_hands included."
             )
         return logits_of(np.where(found[:, None], probabilities, masks))
-
-
-def most_choices(table: Table) -> int:
-    return max(table.setup.hand_size, table.setup.num_bids)
 
 
 def logits_of(probabilities: NDArray[np.floating]) -> Logits:

@@ -16,7 +16,7 @@ from ...solvers.size import require_margin
 from ...solvers.tree import GameTree, whole_tree
 from ...worlds.strategies import Strategy
 from .stored import StoredPolicy
-from .tabular import KIND, VERSION, most_choices
+from .tabular import KIND, VERSION
 
 DEFAULT_ITERATIONS, MAX_ITERATIONS = 200, 10**7
 
@@ -99,7 +99,7 @@ def tabulate(
     trees = (
         whole_tree(table, strategies, "Building the game tree", progress, hand) for hand in range(table.hand_cycle)
     )
-    tables = [StrategyTable.of(tree, method(tree), most_choices(table)) for tree in trees]
+    tables = [StrategyTable.of(tree, method(tree), table.setup.most_choices) for tree in trees]
     rows = StrategyTable.joined(tables) if len(tables) > 1 else tables[0]
     architecture = {"kind": KIND, "version": VERSION, **settings}
     return PolicyFile(

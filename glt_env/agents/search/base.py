@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 from ...engine.arrays import Floats, Integers
 from ...engine.bits import Bits
 from ...engine.row import Rows
-from ...envs.base import EnvLike
 from ...envs.simulator import Simulator
+from ...envs.trial import prepare_heuristic
 from ...games.table import Table
 from ..base import BatchAgent, checked_positions
 from . import kernels
@@ -22,10 +22,6 @@ class SearchAgent(BatchAgent):
     thread_safe = True
     needs_features = False
 
-    def __init__(self, env: EnvLike, seed: int | None = None) -> None:
-        super().__init__(env, seed)
-        self.game_table.require_redealing()
-
     def action_values(self, observations: ArrayLike, masks: ArrayLike) -> Floats:
         """[games, actions]: the mean margin that search finds for each action, in points, for the current hand.
 
@@ -34,10 +30,10 @@ class SearchAgent(BatchAgent):
         `expert` searches at any point of the hand, drops no action, and adds no bonus.
         """
         arrays, flags = self._checked_turns(observations, masks)
-        return self.mean_margins(checked_positions(self.game_table, arrays, flags), flags)
+        return self._mean_margins(checked_positions(self.game_table, arrays, flags), flags)
 
     @abstractmethod
-    def mean_margins(self, positions: Rows, masks: Bits) -> Floats:
+    def _mean_margins(self, positions: Rows, masks: Bits) -> Floats:
         """`action_values`, for public positions in which the player on turn is player 0."""
 
     def _choose_actions(self, observations: Bits, masks: Bits) -> Integers:
@@ -50,7 +46,7 @@ class SearchAgent(BatchAgent):
 
     def _preferences(self, positions: Rows, masks: Bits) -> Floats:
         """[positions, actions]: the action with the highest number is taken, and never one with NaN."""
-        return self.mean_margins(positions, masks)
+        return self._mean_margins(positions, masks)
 
 
 @lru_cache(maxsize=64)
@@ -58,6 +54,7 @@ def typical_point(table: Table) -> float:
     """A tenth of the spread of a hand's margin. The searches' constants were tuned where that is about one point."""
     if table.description.trick_game is None:
         return 1.0
+    prepare_heuristic(table)
     games = Simulator.start(table, np.arange(1024, dtype=np.uint64)).rows
     margins = np.empty((len(games), 1))
     kernels.heuristic_margins(games, np.full(len(games), -1), table.rows(1), margins)

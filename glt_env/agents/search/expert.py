@@ -13,6 +13,7 @@ from ...engine.arrays import Floats, Integers
 from ...engine.bits import Bits
 from ...engine.row import PLAYING, Rows
 from ...envs.base import EnvLike
+from ...envs.trial import prepare_heuristic
 from ...networks.file import PolicyFile
 from ...networks.shipped import opponent_model_path
 from ...solvers.best_response import action_values
@@ -89,7 +90,7 @@ class Expert(SearchAgent):
         if self._opponents is not None:
             self._opponents = self._opponents._with_seed(derive_seed(seed, "opponents"))
 
-    def mean_margins(self, positions: Rows, masks: Bits) -> Floats:
+    def _mean_margins(self, positions: Rows, masks: Bits) -> Floats:
         values = np.full(masks.shape, np.nan)
         for row, mask in enumerate(masks):
             actions = np.flatnonzero(mask)
@@ -152,6 +153,7 @@ class Expert(SearchAgent):
         model_of_game = model_of_world.repeat(len(actions))
         shares = np.array([model.heuristic_share for model in models])[model_of_game]
         shares *= self.game_table.description.has_heuristic
+        prepare_heuristic(self.game_table)
         by_heuristic, asked = np.zeros(len(games)), np.flatnonzero(shares)
         by_playout = np.zeros((len(asked), HEURISTIC_PLAYOUTS))
         kernels.heuristic_margins(games.take(asked), tried[asked], self.game_table.rows(1), by_playout)
@@ -167,7 +169,7 @@ class Expert(SearchAgent):
         """
         table, own = self.game_table, Opponent(self._policy._checked_probabilities, future_temperature=0)
         movers = [
-            model.of_player(table, seat) if seat else own for model in models for seat in range(table.num_players)
+            model.of_player(games, seat) if seat else own for model in models for seat in range(table.num_players)
         ]
         strategies = [mover.strategy for mover in movers]
         strategy_of_mover = np.array([strategies.index(strategy) for strategy in strategies], np.int64)
@@ -190,7 +192,7 @@ class Expert(SearchAgent):
         weights = weigh(worlds, models, range(1, table.num_players))
         for model, by_world in zip(models, (weights / weights.sum()).T, strict=True):
             if (share := by_world.sum()) >= LEAST_MODEL_WEIGHT:
-                strategies = [model.of_player(table, seat).future_strategy for seat in range(table.num_players)]
+                strategies = [model.of_player(position, seat).future_strategy for seat in range(table.num_players)]
                 values.append(action_values(worlds, by_world / share, strategies, PRUNE)[0])
                 shares.append(share)
         return np.asarray(np.average(values, axis=0, weights=shares))

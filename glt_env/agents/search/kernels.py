@@ -11,9 +11,9 @@ from ...engine.cards import NO_CARDS, count, holds, just, lowest, without_lowest
 from ...engine.chance import random_card, random_fraction, scaled, stream_for
 from ...engine.jit import compiled, inlined, kernel
 from ...engine.redealing import DealCounts
-from ...engine.row import BIDDING, PASSING, PLAYING, Row, Rows
-from ...engine.tricks import hand_is_over
-from ...games.catalog import heuristic_card
+from ...engine.row import BIDDING, PLAYING, Row, Rows
+from ...engine.tricks import hand_is_over, is_picking
+from ...games.catalog import heuristic_choice
 from ...games.flow import determinise, margin, play
 
 SLIP = 0.1
@@ -44,19 +44,25 @@ def _play_out(game: Row) -> None:
     while not hand_is_over(game):
         slips = random_fraction(game) < SLIP and game.phase != BIDDING  # a random bid would swamp all else
         any_card = random_card(game, game.legal)
-        play(game, any_card if slips or count(game.legal) == 1 else heuristic_card(game))
+        play(game, any_card if slips or count(game.legal) == 1 else heuristic_choice(game))
+
+
+@inlined
+def _draw_world(source: Rows, index: int, key: np.uint64, counts: DealCounts, scratch: Rows) -> None:
+    """Into the first row of `scratch`. `source` is one position, whose `counts` those are, or worlds already drawn."""
+    scratch[0] = source[index % len(source)]
+    world = scratch[0]
+    world.stream = stream_for(key, index)
+    if world.hidden_seats:
+        determinise(world, counts)
 
 
 @kernel
-def pimc(
-    position: Rows, first: int, end: int, key: np.uint64, counts: DealCounts, scratch: Rows, totals: Floats
-) -> None:
-    """Add each legal action's margin in worlds `first` to `end` to `totals`. `counts` are the position's."""
+def pimc(source: Rows, first: int, end: int, key: np.uint64, counts: DealCounts, scratch: Rows, totals: Floats) -> None:
+    """Add each legal action's margin in worlds `first` to `end` to `totals`."""
     world, trial = scratch[0], scratch[1]
-    scratch[0] = position[0]
     for index in range(first, end):
-        world.stream = stream_for(key, index)
-        determinise(world, counts)
+        _draw_world(source, index, key, counts, scratch)
         cards = world.legal
         while cards:
             card, cards = lowest(cards), without_lowest(cards)
@@ -68,7 +74,7 @@ def pimc(
 
 @kernel
 def ismcts(
-    position: Rows,
+    source: Rows,
     first: int,
     end: int,
     key: np.uint64,
@@ -80,9 +86,7 @@ def ismcts(
     """Run the simulations from `first` up to `end`. `tree` starts as zeros: the root, and a node a simulation."""
     world = scratch[0]
     for index in range(first, end):
-        scratch[0] = position[0]
-        world.stream = stream_for(key, index)
-        determinise(world, counts)
+        _draw_world(source, index, key, counts, scratch)
         node = _descend(world, tree, index + 1, exploration)
         _play_out(world)
         while node:
@@ -99,13 +103,13 @@ def _descend(world: Row, tree: Tree, new: int, exploration: float) -> int:
         if node and count(world.legal) == 1:  # a forced card gets a node only at the root, where its value is wanted
             play(world, lowest(world.legal))
             continue
-        if world.phase == PASSING and world.turn:  # player 0 never sees these picks, so the tree must not either
-            play(world, heuristic_card(world))
+        if is_picking(world) and world.turn:  # player 0 never sees these picks, so the tree must not either
+            play(world, heuristic_choice(world))
             continue
         best, tried = _best_child(world, tree, node, exploration)
         untried = world.legal & ~tried
         if untried:
-            child, usual = tree[new], heuristic_card(world)
+            child, usual = tree[new], heuristic_choice(world)
             choice = usual if holds(untried, usual) else random_card(world, untried)
             child.action, child.player, child.parent, child.chances = choice + world.first_action, world.turn, node, 1
             child.next_sibling, tree[node].first_child = tree[node].first_child, new
@@ -174,7 +178,7 @@ def _gumbel(game: Row, choice: int) -> float:
     """Noise that depends only on the game's stream, the choice, and the trick or else the pick or the bidder."""
     event = game.tricks_done * game.cards + choice
     if game.phase != PLAYING:
-        event = (game.turn + 1) << 32 | game.picks_made << 16 | choice
+        event = game.num_calls << 40 | (game.turn + 1) << 32 | game.picks_made << 16 | choice
     uniform = (scaled(stream_for(game.stream, event), _STEPS) + 0.5) / _STEPS
     return -math.log(-math.log(uniform))
 

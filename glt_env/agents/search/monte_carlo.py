@@ -11,7 +11,8 @@ from ...engine.bits import Bits
 from ...engine.redealing import new_deal_counts
 from ...engine.row import Rows
 from ...envs.base import EnvLike
-from ...worlds.sampling import deal_counts
+from ...envs.trial import prepare_heuristic
+from ...worlds.sampling import deal_counts, need_checking, sample_worlds
 from ..options import budget
 from . import kernels
 from .base import SearchAgent, typical_point
@@ -35,7 +36,7 @@ class Pimc(SearchAgent):
         super().__init__(env, seed)
         self.worlds = worlds
 
-    def mean_margins(self, positions: Rows, masks: Bits) -> Floats:
+    def _mean_margins(self, positions: Rows, masks: Bits) -> Floats:
         worlds = self.worlds
         totals = np.reshape(list(_search(self, kernels.pimc, positions, worlds, np.zeros(masks.shape))), masks.shape)
         return np.where(masks, totals / worlds, np.nan)
@@ -53,7 +54,7 @@ class Ismcts(SearchAgent):
         super().__init__(env, seed)
         self.simulations = simulations
 
-    def mean_margins(self, positions: Rows, masks: Bits) -> Floats:
+    def _mean_margins(self, positions: Rows, masks: Bits) -> Floats:
         totals, visits = self._roots(positions, masks)
         return np.asarray(np.divide(totals, visits, out=np.full(masks.shape, np.nan), where=visits > 0))
 
@@ -81,10 +82,13 @@ def _search(
     *settings: float,
 ) -> Iterator[Out]:
     """Run a kernel on that many worlds of each position, and yield the position's output once it is written."""
+    prepare_heuristic(agent.game_table)
     counts, scratch = new_deal_counts(), agent.game_table.rows(2)
     for position, output in zip(positions[:, None], outputs, strict=True):
         key, counts = agent._kernel_key(), deal_counts(position, counts)
         for first in range(0, worlds, SLICE):
             agent._stop_if_abandoned()
-            kernel(position, first, min(first + SLICE, worlds), key, counts, scratch, output, *settings)
+            end = min(first + SLICE, worlds)
+            source = sample_worlds(position, end - first, int(key) ^ first) if need_checking(position) else position
+            kernel(source, first, end, key, counts, scratch, output, *settings)
         yield output

@@ -18,23 +18,24 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 # Compiled code never allocates, so it can do without Numba's reference counting. Nor is it called from C.
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+_FLAGS: dict[str, Any] = {"error_model": "numpy", "nrt": False}
 
 
 def compiled(function: F) -> F:
     """A function that only other compiled code calls."""
-    register_helper(function, inline=False)
+    register_helper(function, **_FLAGS)
     return function
 
 
 def inlined(function: F) -> F:
     """A compiled function that is small, or that folds away once its arguments are known."""
-    register_helper(function, inline=True)
+    register_helper(function, **_FLAGS, forceinline=True)
     return function
 
 
 def unaliased(function: F) -> F:
     """A compiled function whose rows and arrays never overlap, so a store to one does not force a reload of another."""
-    register_helper(function, inline=False, unaliased=True)
+    register_helper(function, **_FLAGS, noalias=True)
     return function
 
 

@@ -77,11 +77,33 @@ class KernelCache(FunctionCache):
 
     def _open(self, root: Path, signature: object, codegen: Any) -> Path:
         """Point Numba at this form's own folder. Its name already stands for the sources, so no time stamp is used."""
-        settings = [vars(numba.config)[name] for name in ("OPT", "BOUNDSCHECK")]
-        key = (signature, codegen.magic_tuple(), settings, numba.__version__, sys.implementation.cache_tag)
-        folder = root / f"{self._name}-{hashlib.sha256(repr(key).encode()).hexdigest()[:16]}"
+        folder = root / _folder_name(self._name, signature, codegen)
         self._cache_file = IndexDataCacheFile(str(folder), "kernel", source_stamp=None)
         return folder
+
+
+def cached_library(module: Path, key: object, codegen: Any, build: Callable[[str], Any]) -> tuple[Any, str]:
+    """Machine code that is no kernel, and the name of its function, which `build` is given if it must be made."""
+    name, parts = _folder_name("rule", key, codegen), ("object.nbc", "bitcode.nbc")
+    for folder in (root / name for root in cache_folders(module)):
+        with suppress(OSError):
+            if (folder / _CHECKSUM).read_bytes() == _checksum(folder):
+                code = tuple((folder / part).read_bytes() for part in parts)
+                return codegen.unserialize_library((name, "object", code)), name
+    library = build(name)
+    with suppress(OSError, StopIteration):
+        folder = next(filter(_writable, cache_folders(module))) / name
+        folder.mkdir(exist_ok=True)
+        for part, data in zip(parts, library.serialize_using_object_code()[2], strict=True):
+            (folder / part).write_bytes(data)
+        (folder / _CHECKSUM).write_bytes(_checksum(folder))
+    return library, name
+
+
+def _folder_name(name: str, form: object, codegen: Any) -> str:
+    settings = [vars(numba.config)[setting] for setting in ("OPT", "BOUNDSCHECK")]
+    key = (form, codegen.magic_tuple(), settings, numba.__version__, sys.implementation.cache_tag)
+    return f"{name}-{hashlib.sha256(repr(key).encode()).hexdigest()[:16]}"
 
 
 def _checksum(folder: Path) -> bytes:

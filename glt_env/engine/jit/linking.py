@@ -27,9 +27,11 @@ Translator = Callable[[tuple[types.Type, ...]], Any]
 _TRANSLATORS: dict[Callable[..., object], Translator] = {}
 
 
-def register_helper(function: Callable[..., object], inline: bool, unaliased: bool = False) -> None:
-    """Let compiled code call a plain Python function."""
-    _register(function, cache(partial(_translate, function, inline=inline, unaliased=unaliased)))
+def register_helper(function: Callable[..., object], pipeline: type = compiler.Compiler, **flags: object) -> Translator:
+    """Let compiled code call a plain Python function. `flags` are those of Numba's compiler."""
+    translated = cache(partial(_translate, function, pipeline=pipeline, **flags))
+    _register(function, translated)
+    return translated
 
 
 def register_choice(name: Callable[..., object], by_record: Mapping[np.dtype[Any], Callable[..., object]]) -> None:
@@ -73,21 +75,24 @@ class KernelCompiler(compiler.Compiler):
     """Makes a kernel's helpers private to it, so that LLVM can drop their unused arguments and error codes."""
 
     def compile_extra(self, function: Callable[..., object]) -> Any:
-        library = _new_library(function)
-        library.enable_object_caching()
-        optimise = library._optimize_final_module
-
-        def optimise_as_a_whole() -> None:
-            for linked in library.get_defined_functions():
-                if linked.linkage == binding.Linkage.linkonce_odr:
-                    linked.linkage = binding.Linkage.internal
-            safe_point()
-            optimise()
-            safe_point()
-
-        library._optimize_final_module = optimise_as_a_whole
-        self.state.library = library
+        self.state.library = _new_library(function)
+        _keep_helpers_private(self.state.library)
         return super().compile_extra(function)
+
+
+def _keep_helpers_private(library: Any) -> None:
+    library.enable_object_caching()
+    optimise = library._optimize_final_module
+
+    def optimise_as_a_whole() -> None:
+        for linked in library.get_defined_functions():
+            if linked.linkage == binding.Linkage.linkonce_odr:
+                linked.linkage = binding.Linkage.internal
+        safe_point()
+        optimise()
+        safe_point()
+
+    library._optimize_final_module = optimise_as_a_whole
 
 
 def _new_library(function: Callable[..., object]) -> Any:
@@ -100,17 +105,26 @@ def _widened(given: types.Type) -> types.Type:
 
 
 def _translate(
-    function: Callable[..., object], argument_types: tuple[types.Type, ...], inline: bool, unaliased: bool
+    function: Callable[..., object], argument_types: tuple[types.Type, ...], pipeline: type, **settings: object
 ) -> Any:
     """Numba's result for the function, holding LLVM code that is ready to link and no machine code."""
     flags: Any = compiler.Flags()
     flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
-    flags.nrt, flags.error_model = False, "numpy"
-    flags.forceinline, flags.noalias = inline, unaliased
+    for name, value in settings.items():
+        setattr(flags, name, value)
 
     library = _new_library(function)
     library._optimize_final_module = lambda: None
     library._finalize_final_module = lambda: setattr(library, "_finalized", True)
-    return compiler.compile_extra(
-        cpu_target.typing_context, cpu_target.target_context, function, argument_types, None, flags, {}, library
-    )
+    contexts = cpu_target.typing_context, cpu_target.target_context
+    return compiler.compile_extra(*contexts, function, argument_types, None, flags, {}, library, pipeline)
+
+
+def linked_library(name: str, module: Any, helper: Any) -> Any:
+    """Machine code for an LLVM module that calls a translated helper."""
+    library = cpu_target.target_context.codegen().create_library(name)
+    _keep_helpers_private(library)
+    library.add_ir_module(module)
+    library.add_linking_library(helper.library)
+    library.finalize()
+    return library

@@ -1,15 +1,17 @@
 """What the table of a `TrickGame` shows, and its rules in words."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, partial
-from types import SimpleNamespace
 
 from ...engine.appearance import Appearance, Suit, counted, joined, pass_direction
 from ...engine.cards import Cards, members
+from ...engine.row import Rows
 from ..glt.appearance import STYLES
 from ..greem.appearance import APPEARANCE as STANDARD
-from .deck import card_names, rank_names, suit_names
+from .deck import card_names, card_ranks, missing_cards, rank_names, suit_names
 from .definition import TURN_UP, TrickGame
+from .hand import Hand
 
 # A shape and a colour for each suit's name. A suit of any other name takes a coloured one's that is free.
 _COLOURED = {name: (shape, colour) for name, shape, colour in STYLES.values()}
@@ -17,13 +19,13 @@ _COLOURED |= {"Yellow": ("☀", "#a67c00"), "Black": ("✚", "#3a4150"), "Purple
 _STYLES = _COLOURED | {suit.name: (suit.shape, suit.colour) for suit in STANDARD.suits}
 
 
-def appearance_of(game: TrickGame, doc: str) -> Appearance:
+def appearance_of(game: TrickGame, doc: str, blank_row: Callable[[], Rows]) -> Appearance:
     names, ranks = suit_names(game.deck), {rank: _spellings(rank, game) for rank in rank_names(game.deck)}
     spare = (style for name, style in _COLOURED.items() if name not in map(str.title, names))
     suits = []
     for name in names:
         style = _STYLES.get(name.title()) or next(spare, (name[0], "#3a4150"))
-        own = tuple(ranks[card_names(game.deck)[card][:-1]] for card in members(game.deck.suit(name)))
+        own = tuple(ranks[card_ranks(game.deck)[card]] for card in members(game.deck.suit(name)))
         suits.append(Suit(name, *style, game.deck.suit(name), own))
     return Appearance(
         suits=tuple(suits),
@@ -32,7 +34,7 @@ def appearance_of(game: TrickGame, doc: str) -> Appearance:
         board=lambda row, words: None,
         outcome=lambda row, trick, words: ".",
         pile_label="won",
-        counting=cache(partial(_counting, game)),
+        counting=cache(partial(_counting, game, blank_row)),
     )
 
 
@@ -42,15 +44,14 @@ def _spellings(rank: str, game: TrickGame) -> tuple[str, ...]:
     return usual if set(usual) & set(rank_names(game.deck)) == {rank} else (rank,)
 
 
-def _counting(game: TrickGame) -> Cards:
+def _counting(game: TrickGame, blank_row: Callable[[], Rows]) -> Cards:
     """The cards that change a score by themselves. Where none does, piles matter only in a game without bids."""
 
     def score_with(won: Cards) -> object:
-        nothing = (0,) * (game.players - 1)
-        table = {"players": game.players, "dealer": 0, "turn": 0, "number": 0, "bids": (1, *nothing)}
-        trick = {"trump": 0, "led": 0, "beating": 0, "winning": -1, "tricks_done": 1, "tricks": (won,), "winners": (0,)}
-        hand = SimpleNamespace(**table, **trick, played=won, won=(won, *nothing), tricks_won=(1, *nothing))
-        return game.score(hand, 0)
+        row = blank_row()[0]
+        row["played"] = row["won"][0] = row["tricks"][0] = won
+        row["tricks_done"] = row["tricks_won"][0] = row["bids"][0] = 1
+        return game.score(Hand(row), 0)
 
     with suppress(Exception):  # no real hand ends after one trick, so a sound rule may fail on this one
         if found := sum(1 << card for card in members(game.deck.all) if score_with(1 << card) != score_with(0)):
@@ -60,8 +61,7 @@ def _counting(game: TrickGame) -> Cards:
 
 def _rules(game: TrickGame, doc: str) -> list[str]:
     names, suits = card_names(game.deck), suit_names(game.deck)
-    whole = [rank + suit[0].upper() for suit in suits for rank in rank_names(game.deck)]
-    missing, stock = [name for name in whole if name not in names], len(names) - game.players * game.hand_size
+    missing, stock = missing_cards(game.deck), len(names) - game.players * game.hand_size
     rules = [
         f"The deck has {len(names)} cards, in {joined(suits)}. From low to high, the ranks are"
         f" {' '.join(rank_names(game.deck))}. A card's name is its rank and then its suit's initial."

@@ -1,64 +1,66 @@
 """A `TrickGame` as the rest of the code sees any game."""
 
-from contextlib import suppress
-from functools import lru_cache
-
 from ...engine.cards import members
 from ...engine.layout import FieldSpec
-from ...engine.row import NO_CARD, TRICK_GAME_ROW, Rows, Setup
-from ...engine.rule_calls import RULE_NAMES, RuleError
-from ..description import Description, blank_row
-from ..heuristics import GAME_IDS, NO_HEURISTIC
-from . import history, kernels, observation
+from ...engine.row import CONTRACT_ROW, NO_CARD, Rows, Setup
+from ...engine.rule_calls import FIRST_ORDER
+from ..description import Description
+from . import contract_history, contract_observation, history, observation
 from .appearance import appearance_of
-from .compiling import CompiledRules, compile_rules
+from .compiler.rulebook import Rulebook, rulebook_for
 from .deck import card_names
-from .definition import TURN_UP, TrickGame, written_rules
+from .definition import DEALERS_CARD, TURN_UP, TrickGame, row_type_of, rules_digest
 
-PROBED_HANDS, PROBED_NUMBERS = 2000, 100
+GAME_ID = 2
 
 
 class TrickGameDescription(Description):
-    """`switches` are the game's options that are on or off, in order, for its heuristic to read."""
+    rulebook: Rulebook
 
-    row_type = TRICK_GAME_ROW
-
-    def __init__(self, name: str, title: str, doc: str, game: TrickGame, switches: list[bool]) -> None:
+    def __init__(self, name: str, title: str, doc: str, game: TrickGame, is_built_in: bool) -> None:
         self.name, self.title, self.doc, self.trick_game = name, title, doc, game
-        self.low_score_wins, self.version = game.low_score_wins, game.version
-        self.has_heuristic = name in GAME_IDS
-        setup = _setup(game, GAME_IDS.get(name, NO_HEURISTIC), switches if self.has_heuristic else [])
-        super().__init__(setup, appearance_of(game, doc), card_names(game.deck))
+        self.low_score_wins, self.version, self.row_type = game.low_score_wins, game.version, row_type_of(game)
+        super().__init__(_setup(game), appearance_of(game, doc, self.blank_row), card_names(game.deck))
+        self.call_names = game.calls.names if game.calls else self.call_names
+        self.has_heuristic = game.heuristic is not None
+        self._has_contracts = self.row_type == CONTRACT_ROW
+        self.total_bits = contract_history.TOTAL_BITS if self._has_contracts else self.total_bits
 
-        self.compiled = rules = compile_rules(name, game)
-        self.reads_hand_number = rules.reads_number
-        self._written = sum(1 << RULE_NAMES.index(rule) for rule in written_rules(game))
-        self.can_redeal = game.legal_cards is None or _is_regular(setup, self.suits, self._written, rules)
+        self.rulebook = rulebook_for(name, game)
+        self.rules_digest = None if is_built_in else rules_digest(game)
+        self.reads_hand_number = "number" in self.rulebook.attributes
+        self.reads_totals = "totals" in self.rulebook.attributes
+        self.infers_exactly = is_built_in or game.legal_cards is None
 
     def blank_row(self) -> Rows:
-        assert self.compiled is not None
-        row = _row_with(self.setup, self.suits, self._written, self.compiled)
-        row["irregular"] = not self.can_redeal
+        row = super().blank_row()
+        row["rules"], row["written_rules"], row["order_at"] = self.rulebook.address, self.rulebook.written, FIRST_ORDER
+        row["reads_number"], row["must_if_able"] = self.reads_hand_number, self.infers_exactly
+        row["deck"] = sum(self.suits)
         return row
 
     def history_fields(self) -> list[FieldSpec]:
-        return history.history_fields(self.setup)
+        return (contract_history.history_fields if self._has_contracts else history.history_fields)(self.setup)
 
     def feature_fields(self) -> list[FieldSpec]:
-        return observation.feature_fields(self.setup, len(self.suits))
+        fields = contract_observation.feature_fields if self._has_contracts else observation.feature_fields
+        return fields(self.setup, len(self.suits))
 
     def hidden_fields(self) -> list[FieldSpec]:
-        return observation.hidden_fields(self.setup)
+        return (contract_observation.hidden_fields if self._has_contracts else observation.hidden_fields)(self.setup)
 
 
-def _setup(game: TrickGame, game_id: int, switches: list[bool]) -> Setup:
+def _setup(game: TrickGame) -> Setup:
     cards, opening = len(card_names(game.deck)), int(game.trump == TURN_UP)
     lowest, highest = game.score_range
-    return Setup(
-        game_id=game_id,
+    num_teams = len(game.teams) if game.teams else game.players
+    worst_score = -highest if game.low_score_wins else lowest
+    is_a_suit = isinstance(game.trump, str) and game.trump not in (TURN_UP, DEALERS_CARD)
+    setup = Setup(
+        game_id=GAME_ID,
         players=game.players,
         seats=game.players,
-        num_teams=len(game.teams) if game.teams else game.players,
+        num_teams=num_teams,
         cards=cards,
         hand_size=game.hand_size,
         opening=opening,
@@ -67,30 +69,16 @@ def _setup(game: TrickGame, game_id: int, switches: list[bool]) -> Setup:
         score_sign=-1 if game.low_score_wins else 1,
         lowest_score=lowest,
         highest_score=highest,
-        worst_margin=lowest - highest,
-        switches=sum(is_on << bit for bit, is_on in enumerate(switches)),
-        fixed_trump=game.deck.suit(game.trump) if isinstance(game.trump, str) and not opening else 0,
+        worst_margin=lowest - highest if num_teams > 1 else min(lowest - highest, worst_score),
+        fixed_trump=game.deck.suit(str(game.trump)) if is_a_suit else 0,
         opening_card=NO_CARD if game.opening_card is None else members(game.deck.cards(game.opening_card))[0],
-        num_bids=game.bids,
+        num_bids=len(game.calls.names) if game.calls else game.bids,
         pass_cards=game.pass_cards,
         pass_cycle=tuple(game.pass_to) if game.pass_cards else (),
+        num_rising=len(game.calls.rising) if game.calls else 0,
+        most_in_a_row=game.calls.most if game.calls else 0,
+        num_orders=len(game.orders),
+        widow=game.widow,
+        shows_dealers_card=game.trump == DEALERS_CARD,
     )
-
-
-def _row_with(setup: Setup, suits: tuple[int, ...], written: int, rules: CompiledRules) -> Rows:
-    row = blank_row(TRICK_GAME_ROW, setup, suits)
-    for field, address in rules.addresses.items():
-        row[field] = address
-    row["written_rules"], row["reads_number"] = written, rules.reads_number
-    return row
-
-
-@lru_cache(maxsize=256)
-def _is_regular(setup: Setup, suits: tuple[int, ...], written: int, rules: CompiledRules) -> bool:
-    numbers = PROBED_NUMBERS if rules.reads_number else max(len(setup.pass_cycle), 1)
-    for number in range(numbers):
-        hands = PROBED_HANDS // (min(numbers, setup.num_hands) if number < setup.num_hands else numbers)
-        with suppress(RuleError):  # a rule need not serve every number, and a real mistake is reported in play
-            if kernels.is_irregular(_row_with(setup, suits, written, rules), number, hands):
-                return False
-    return True
+    return setup._replace(cycle=game.cycle) if game.cycle else setup

@@ -7,6 +7,7 @@ it is in `engine/history.py`, but each card's trick number in binary.
 from ...engine.bits import Bits, ones, read, write
 from ...engine.cards import NO_CARDS, Cards, count, highest, lowest
 from ...engine.history import (
+    TOTAL_BITS,
     place_flag,
     position_fields,
     read_place,
@@ -25,15 +26,22 @@ from ...engine.row import NO_BID, NO_CARD, PASSING, PLAYING, Row, Setup
 NUMBER_BITS = 8
 
 
-def history_fields(setup: Setup) -> list[FieldSpec]:
-    players, cards, passes = setup.players, setup.cards, setup.pass_cards > 0
-    trick_bits, pick_bits = (setup.hand_size - 1).bit_length(), setup.pass_cards.bit_length()
-    has_opener = setup.opening_card != NO_CARD
+def play_fields(setup: Setup, total_bits: int) -> list[FieldSpec]:
+    """What the history of every `TrickGame` starts with."""
+    numbers = ((setup.hand_size - 1).bit_length(), setup.cards)
     return [
-        *totals_fields(setup),
+        *totals_fields(setup, total_bits),
         FieldSpec("hand_number", (NUMBER_BITS,), "totals", "The hand's number, lowest bit first"),
         *position_fields(setup),
-        FieldSpec("trick_number", (trick_bits, cards), "order", "Each played card's trick, from 0, lowest bit first"),
+        FieldSpec("trick_number", numbers, "order", "Each played card's trick, from 0, lowest bit first"),
+    ]
+
+
+def history_fields(setup: Setup) -> list[FieldSpec]:
+    players, cards, passes = setup.players, setup.cards, setup.pass_cards > 0
+    pick_bits, has_opener = setup.pass_cards.bit_length(), setup.opening_card != NO_CARD
+    return [
+        *play_fields(setup, TOTAL_BITS),
         FieldSpec("first_leader", (players * has_opener,), "order", "Who has the opening card, once play begins"),
         FieldSpec("pass_to", (players * passes,), "passing", "Who gets the observer's pass; they themself if none"),
         FieldSpec("picks_made", (players * setup.pass_cards,), "passing", "Everyone's picks so far, in unary"),
@@ -44,17 +52,23 @@ def history_fields(setup: Setup) -> list[FieldSpec]:
 
 
 @inlined
-def _bit_length(number: int) -> int:
+def bit_length(number: int) -> int:
     return highest(number) + 1
 
 
 @inlined
-def write_history(game: Row, observer: int, out: Bits, at: int) -> int:
-    at = write_totals(game, observer, out, at)
+def write_play(game: Row, observer: int, total_bits: int, out: Bits, at: int) -> int:
+    at = write_totals(game, observer, total_bits, out, at)
     at = write(out, at, game.number, NUMBER_BITS)
     at = write_position(game, observer, out, at)
-    for bit in range(_bit_length(game.hand_size - 1)):
+    for bit in range(bit_length(game.hand_size - 1)):
         at = write(out, at, game.trick_numbers[bit], game.cards)
+    return at
+
+
+@inlined
+def write_history(game: Row, observer: int, out: Bits, at: int) -> int:
+    at = write_play(game, observer, TOTAL_BITS, out, at)
     if game.opening_card != NO_CARD:
         at = write(out, at, place_flag(game, observer, game.leaders[0]), game.players)
     if game.pass_cards:
@@ -70,26 +84,37 @@ def write_history(game: Row, observer: int, out: Bits, at: int) -> int:
 def _write_pass(game: Row, observer: int, out: Bits, at: int) -> int:
     at = write(out, at, 1 << game.pass_offset, game.players)
     at = write(out, at, ones(game.picks_made), game.players * game.pass_cards)
-    for bit in range(_bit_length(game.pass_cards)):
-        cards = NO_CARDS
-        for done in range(game.pass_cards):
-            card = game.picks[observer * game.pass_cards + done]
-            cards |= ((done + 1) >> bit & 1) << (card + 1) >> 1  # no bit for NO_CARD
-        at = write(out, at, cards, game.cards)
+    at = write_picks(game, observer * game.pass_cards, game.pass_cards, -1, out, at)
     return write(out, at, received_by(game, observer), game.cards)
+
+
+@inlined
+def write_picks(game: Row, first: int, picks: int, visible: Cards, out: Bits, at: int) -> int:
+    """The number of each of some of the row's `picks`, with a row of cards for each bit."""
+    for bit in range(bit_length(picks)):
+        cards = NO_CARDS
+        for done in range(picks):
+            cards |= ((done + 1) >> bit & 1) << (game.picks[first + done] + 1) >> 1  # no bit for NO_CARD
+        at = write(out, at, cards & visible, game.cards)
+    return at
+
+
+@inlined
+def read_play(observation: Bits, total_bits: int, seen: Row) -> int:
+    at = read_totals(observation, total_bits, seen)
+    seen.number = read(observation, at, NUMBER_BITS)
+    at = read_position(observation, at + NUMBER_BITS, seen)
+
+    bits = bit_length(seen.hand_size - 1)
+    for trick in range(seen.hand_size):
+        seen.tricks[trick] = _cards_numbered(observation, at, seen.cards, bits, trick)
+    return at + bits * seen.cards
 
 
 @compiled
 def read_history(observation: Bits, seen: Row) -> None:
     """Copy the history into a row, with the observer as player 0. The rules have not been applied to that row."""
-    at = read_totals(observation, 0, seen)
-    seen.number = read(observation, at, NUMBER_BITS)
-    at = read_position(observation, at + NUMBER_BITS, seen)
-
-    bits = _bit_length(seen.hand_size - 1)
-    for trick in range(seen.hand_size):
-        seen.tricks[trick] = _cards_numbered(observation, at, seen.cards, bits, trick)
-    at += bits * seen.cards
+    at = read_play(observation, TOTAL_BITS, seen)
     if seen.opening_card != NO_CARD:
         seen.opener = read_place(observation, at, seen.players)
         at += seen.players
@@ -102,7 +127,7 @@ def read_history(observation: Bits, seen: Row) -> None:
 
 @inlined
 def _read_pass(observation: Bits, at: int, seen: Row) -> int:
-    picks, bits = seen.players * seen.pass_cards, _bit_length(seen.pass_cards)
+    picks, bits = seen.players * seen.pass_cards, bit_length(seen.pass_cards)
     seen.pass_offset = read_place(observation, at, seen.players)
     seen.picks_made = count(read(observation, at + seen.players, picks))
     seen.phase = PASSING if seen.picks_made < picks else PLAYING
@@ -113,11 +138,19 @@ def _read_pass(observation: Bits, at: int, seen: Row) -> int:
         seen.passed[giver] = received if giver and not receiver_from(seen, giver) else NO_CARDS
     for place in range(picks):
         seen.picks[place] = NO_CARD
-    for done in range(seen.pass_cards):
-        card = _cards_numbered(observation, at, seen.cards, bits, done + 1)
-        seen.picks[done] = lowest(card) if card else NO_CARD
-        seen.passed[0] |= card
+    seen.passed[0] = read_picks(observation, at, seen.pass_cards, seen)
     return at + (bits + 1) * seen.cards
+
+
+@inlined
+def read_picks(observation: Bits, at: int, picks: int, seen: Row) -> Cards:
+    """Fill in the observer's `picks`, and return them as a set."""
+    picked = NO_CARDS
+    for done in range(picks):
+        card = _cards_numbered(observation, at, seen.cards, bit_length(picks), done + 1)
+        seen.picks[done] = lowest(card) if card else NO_CARD
+        picked |= card
+    return picked
 
 
 @compiled

@@ -18,12 +18,24 @@ LEAST_NEED, NEEDS = -2, 10
 MOST_SLACK = 4
 
 
+def won_field(setup: Setup) -> FieldSpec:
+    sides = setup.num_teams if setup.num_teams > 1 else setup.players
+    return FieldSpec("won", (sides, setup.cards), "table", "The cards that each player, or each team, has won")
+
+
+def tally_fields(setup: Setup) -> list[FieldSpec]:
+    return [
+        FieldSpec("number", (NUMBERS_TOLD,), "progress", "The hand's number, one-hot; zeros unless a rule reads it"),
+        FieldSpec("tricks_won", (setup.players, setup.hand_size), "progress", "Each player's tricks, in unary"),
+    ]
+
+
 def feature_fields(setup: Setup, suits: int) -> list[FieldSpec]:
     players, cards, bids = setup.players, setup.cards, setup.num_bids > 0
-    teams = setup.num_teams if setup.num_teams < players else 0
+    teams = setup.num_teams if 1 < setup.num_teams < players else 0
     needs = f"one-hot from {LEAST_NEED} to {LEAST_NEED + NEEDS - 1}"
     return [
-        FieldSpec("won", (setup.num_teams, cards), "table", "The cards that each player, or each team, has won"),
+        won_field(setup),
         FieldSpec("passed", (cards * (setup.pass_cards > 0),), "table", "The observer's picks that are still unplayed"),
         *features.card_fields(setup),
         FieldSpec("led", (suits,), "suits", "The led suit"),
@@ -32,8 +44,7 @@ def feature_fields(setup: Setup, suits: int) -> list[FieldSpec]:
         *features.rank_fields(setup),
         *features.progress_fields(setup),
         FieldSpec("phase", (3,), "progress", "Playing, passing or bidding"),
-        FieldSpec("number", (NUMBERS_TOLD,), "progress", "The hand's number, one-hot; zeros unless a rule reads it"),
-        FieldSpec("tricks_won", (players, setup.hand_size), "progress", "Each player's tricks, in unary"),
+        *tally_fields(setup),
         FieldSpec("bid_levels", (players * bids, BID_LEVELS), "progress", "Each bid plus 1, in unary"),
         FieldSpec("tricks_needed", (players * bids, NEEDS), "progress", f"Each bid less its bidder's tricks, {needs}"),
         FieldSpec("team_needs", (teams * bids, NEEDS), "progress", "The same for each team"),
@@ -56,39 +67,57 @@ def hidden_fields(setup: Setup) -> list[FieldSpec]:
 
 
 @inlined
-def _partners_place(game: Row, team: int) -> int:
-    """With five players at most, a team is one player, who is their own partner, or two."""
-    return team + game.num_teams if game.num_teams < game.players else team
+def _sides(game: Row) -> int:
+    """A side is a pair or a single player. In a cooperative game it matters who did what, so each player is one."""
+    return game.num_teams if game.num_teams > 1 else game.players
+
+
+@inlined
+def _partners_place(game: Row, side: int) -> int:
+    """A single player is their own partner."""
+    return side + _sides(game) if _sides(game) < game.players else side
+
+
+@inlined
+def write_won(game: Row, observer: int, out: Bits, at: int) -> int:
+    for side in range(_sides(game)):
+        seat, partner = seat_at(game, observer, side), seat_at(game, observer, _partners_place(game, side))
+        at = write(out, at, game.won[seat] | game.won[partner], game.cards)
+    return at
+
+
+@inlined
+def write_tally(game: Row, observer: int, phases: int, out: Bits, at: int) -> int:
+    """The phase, and then the `tally_fields`."""
+    number = just(min(game.number_told, NUMBERS_TOLD - 1)) if game.reads_number else 0
+    at = write(out, at, just(game.phase) | number << phases, phases + NUMBERS_TOLD)
+    tricks_won = 0
+    for place in range(game.players):
+        tricks_won |= ones(game.tricks_won[seat_at(game, observer, place)]) << (place * game.hand_size)
+    return write(out, at, tricks_won, game.players * game.hand_size)
 
 
 @inlined
 def write_features(game: Row, observer: int, out: Bits, at: int) -> int:
     cards, unseen = game.cards, unseen_by(game, observer)
-    for team in range(game.num_teams):
-        seat, partner = seat_at(game, observer, team), seat_at(game, observer, _partners_place(game, team))
-        at = write(out, at, game.won[seat] | game.won[partner], cards)
+    at = write_won(game, observer, out, at)
     if game.pass_cards:
         at = write(out, at, game.passed[observer] & ~game.played, cards)
     at = write_cards(game, cards, observer, unseen, out, at)
 
-    at = _write_suits(game, game.led, out, at)
-    at = _write_suits(game, game.trump, out, at)
+    at = write_suits(game, game.led, out, at)
+    at = write_suits(game, game.trump, out, at)
     for place in range(1, game.players):
-        at = _write_suits(game, unseen & ~game.lacks[seat_at(game, observer, place)], out, at, absent=True)
+        at = write_suits(game, unseen & ~game.lacks[seat_at(game, observer, place)], out, at, absent=True)
     at = write_ranks(game, cards, observer, unseen, out, at)
 
     at = write_progress(game, observer, out, at)
-    number = just(min(game.number, NUMBERS_TOLD - 1)) if game.reads_number else 0
-    at = write(out, at, just(game.phase) | number << 3, 3 + NUMBERS_TOLD)
-    tricks_won = 0
-    for place in range(game.players):
-        tricks_won |= ones(game.tricks_won[seat_at(game, observer, place)]) << (place * game.hand_size)
-    at = write(out, at, tricks_won, game.players * game.hand_size)
+    at = write_tally(game, observer, 3, out, at)
     return _write_bids(game, observer, out, at) if game.num_bids else at
 
 
 @inlined
-def _write_suits(game: Row, cards: Cards, out: Bits, at: int, absent: bool = False) -> int:
+def write_suits(game: Row, cards: Cards, out: Bits, at: int, absent: bool = False) -> int:
     """A flag for each suit of which the set has a card or, with `absent`, has none."""
     flags, number, first, suits = 0, 0, 1, game.suits
     while suits:
@@ -106,14 +135,14 @@ def _write_bids(game: Row, observer: int, out: Bits, at: int) -> int:
         levels |= ones(min(game.bids[seat] + 1, BID_LEVELS)) << (place * BID_LEVELS)
         needs |= (_need_flag(_need(game, seat)) if game.bids[seat] != NO_BID else 0) << (place * NEEDS)
     slack = game.hand_size - game.tricks_done
-    for team in range(game.num_teams):
+    for team in range(_sides(game)):
         seat, partner = seat_at(game, observer, team), seat_at(game, observer, _partners_place(game, team))
         need = _need(game, seat) + (_need(game, partner) if partner != seat else 0)
         team_needs |= _need_flag(need) << (team * NEEDS)
         slack -= max(need, 0)
     at = write(out, at, levels, game.players * BID_LEVELS)
     at = write(out, at, needs, game.players * NEEDS)
-    if game.num_teams < game.players:
+    if _sides(game) < game.players:
         at = write(out, at, team_needs, game.num_teams * NEEDS)
     return write(out, at, ones(max(slack + MOST_SLACK, 0)), 2 * MOST_SLACK)
 
