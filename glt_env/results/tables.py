@@ -9,19 +9,18 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from . import latex
-from .intervals import Interval
+from .intervals import ROUNDING_ERROR, Interval
 
 Cell = str | int | float | bool | None
 Row = dict[str, Cell]
 
-ROUNDING_ERROR = 1e-9
-"""A figure that is smaller than this is shown as zero."""
-
+_MONTH = r"(?: jan(?:uary)? | feb(?:ruary)? | mar(?:ch)? | apr(?:il)? | may | june? | july? | aug(?:ust)?"
+_MONTH += r"| sep(?:t|tember)? | oct(?:ober)? | (?:nov|dec)(?:ember)? )"
 _NOT_TEXT_IN_A_SPREADSHEET = re.compile(
-    r"""
-    \s* [=+\-@] .*                # a formula
-    | \.? \d [\d.,:/%e+\- ]*      # a number, a date or a time
-    | true | false
+    rf"""
+    \s* [=+\-@\#] .*                                          # a formula or an error
+    | (?=.*\d) (?: [\d.,:/%+\-\s()$€£¥] | (?<=\d)[etz] | {_MONTH} | [ap]m )+  # a number, a price, a date or a time
+    | \s* (?: true | false ) \s*
     """,
     re.VERBOSE | re.IGNORECASE,
 )

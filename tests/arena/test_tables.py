@@ -18,6 +18,9 @@ from glt_env.results.tables import TextTable, csv_text, figure, one_line, with_i
 AWKWARD = ["a|b", "*x*_y_", "<script>&amp;", "[a](b)", "`c`", "a\\|b\\", "$x$ 5% #1", "~~x~~", "two\nlines\x1b[2J"]
 
 
+DATES = ["2026-01-02", "Dec-29", "29-Dec", "march1", "2 September 2026", "9:30 pm", "2026-01-02T10:00Z"]
+
+
 def table_with(name):
     return TextTable({"Name": [name], "Margin": ["-1.50 (-2.00, +1.00)"]}, notes=[f"{name} is short."])
 
@@ -43,9 +46,16 @@ def test_plain_text_lines_up_and_holds_no_control_characters():
     assert lines == ["Name       N", "-------  ---", r"\x1b[2J    1", "札        22"]
 
 
-@pytest.mark.parametrize("name", ["=1+1", "+a", "-a", "@a", " =a", "007", "1e-3", "3/4", "2026-01-02", "TRUE"])
+@pytest.mark.parametrize(
+    "name", ["=1+1", "+a", "-a", "@a", " =a", "007", "1e-3", "3/4", "TRUE", "#N/A", "$5", "(5)", *DATES]
+)
 def test_a_spreadsheet_reads_a_name_as_text(name):
     assert csv_text([{"name": name, "margin": -1.5}]).splitlines()[1] == f"'{name},-1.5"
+
+
+@pytest.mark.parametrize("name", ["may", "decay-29", "ppo-2", "e1", "3 players"])
+def test_a_name_that_is_text_anyway_is_left_alone(name):
+    assert csv_text([{"name": name}]).splitlines()[1] == name
 
 
 def test_ordinary_names_and_missing_numbers_in_csv():
