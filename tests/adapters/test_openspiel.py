@@ -18,6 +18,8 @@ from open_spiel.python.bots.uniform_random import UniformRandomBot
 from open_spiel.python.observation import make_observation
 
 import glt_env
+from glt_env.games import registry
+from tests.adapters.own_games import duets
 from tests.adapters.players import lowest_card
 from tests.tables import every_table, every_table_and_house_rule
 
@@ -317,3 +319,15 @@ def test_the_search_bots_that_would_crash_are_refused():
 @pytest.mark.parametrize(("game", "players"), [("glt", 3), ("greem", 4)])
 def test_the_type_names_the_usual_number_of_players(game, players):
     assert glt_env.openspiel_game(game).get_type().parameter_specification["players"] == players
+
+
+@pytest.mark.parametrize("label", ["plain", "3", "-1.5", "true", "", "a,b", "x=1", "f(x)", "'3'", "50%25", "a|b", "é"])
+def test_any_text_option_survives_the_games_string(label, monkeypatch):
+    def labelled(label="7"):
+        return duets()
+
+    monkeypatch.setattr(registry, "GAMES", dict(registry.GAMES))
+    glt_env.register_game(labelled)
+    game = glt_env.openspiel_game("labelled", label=label)
+    assert pyspiel.load_game(str(game))._table.variant == {"label": label}
+    assert pyspiel.load_game("python_labelled")._table.variant == {"label": "7"}

@@ -1,7 +1,9 @@
 """A table as OpenSpiel's `Game`, with its parameters, type and bounds. Importing this file registers our games."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
+from urllib.parse import quote, unquote
 
 import pyspiel
 from numpy.typing import ArrayLike
@@ -10,7 +12,7 @@ from ..._checks import is_list
 from ...agents.base import Agent
 from ...agents.factory import AgentLike, agent_at
 from ...envs.base import TableEnv
-from ...games.description import Variant
+from ...games.description import OptionValue, Variant
 from ...games.registry import BUILT_IN_NAMES, Game, RegisteredGame, find_game
 from ...games.table import Table
 from .observer import Observer
@@ -20,6 +22,7 @@ from .state import SpielState, history_of, world_for
 
 Parameters = Mapping[str, bool | int | str]
 
+_MISREAD = re.compile(r"[,=()'|\n]|\A(?:[-+.0-9]*|[Tt]rue|[Ff]alse)\Z")
 _UTILITIES = {
     "margin": pyspiel.GameType.Utility.ZERO_SUM,
     "points": pyspiel.GameType.Utility.GENERAL_SUM,
@@ -109,12 +112,21 @@ def parameters_of(table: Table) -> Parameters:
 
 
 def _parameters(variant: Variant, players: int, hands: int, reward: str) -> Parameters:
-    """A parameter cannot be a list, and commas separate parameters, so a tuple is written as "2 3 4".
-
-    OpenSpiel calls the table's size `players`, but that gives way to a user's option of the same name.
-    """
-    own = {name: " ".join(map(str, value)) if isinstance(value, tuple) else value for name, value in variant.items()}
+    """OpenSpiel calls the table's size `players`, but that gives way to a user's option of the same name."""
+    own = {name: _as_parameter(value) for name, value in variant.items()}
     return {"num_players" if "players" in own else "players": players, "num_hands": hands, "reward": reward, **own}
+
+
+def _as_parameter(value: OptionValue) -> bool | int | str:
+    """OpenSpiel parses a game's string: commas and brackets divide it, and whatever looks like a number is one.
+
+    So a tuple is written as "2 3 4", and such text is escaped as in a web address, and put in single quotes.
+    """
+    if isinstance(value, tuple):
+        return " ".join(map(str, value))
+    if isinstance(value, str) and _MISREAD.search(value):
+        return f"'{quote(value)}'"
+    return value
 
 
 def table_from(source: Game, parameters: Parameters) -> Table:
@@ -122,6 +134,8 @@ def table_from(source: Game, parameters: Parameters) -> Table:
     for name, option in source.options.items():
         if isinstance(option.default, tuple) and name in options:
             options[name] = _numbers_in(name, options[name])
+        elif isinstance(option.default, str) and (quoted := re.fullmatch("'(.*)'", options.get(name, ""))):
+            options[name] = unquote(quoted[1])
     players = options.pop("num_players" if "players" in source.options else "players", 0)
     game = source if isinstance(source, RegisteredGame) else source.name
     return Table(game, players or None, options.pop("num_hands", 0) or None, **options)
