@@ -2,7 +2,7 @@
 
 The bots search in OpenSpiel's own game, which follows ours move by move. Its Hearts cannot resample a hand with a pass,
 so nobody passes, and its Spades cannot resample at all. Its Oh Hell resamples only the cards that were dealt, so there
-the bots know the stock.
+the bots know the stock. Its Hearts resamples without regard to voids, which handicaps them.
 """
 
 from typing import Any, Literal
