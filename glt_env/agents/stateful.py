@@ -10,19 +10,21 @@ from numpy.typing import ArrayLike
 from .._checks import as_integer
 from ..engine.arrays import Flags, Integers
 from ..engine.bits import Bits
-from ..engine.row import legal_actions
 from ..envs.aec import Env
 from ..envs.base import EnvLike, simulator_of
 from ..envs.simulator import OneGame, Simulator
+from ..games.views import Detail
 from .base import Agent, Observation, act_on_each, ask_for_actions, users_code
+from .copying import Copier
 
 
 class StatefulAgent(Agent, ABC):
     """An agent that remembers the game that it is playing, for example to model the other players.
 
-    In matches and in the Gymnasium environments, each seat of each game gets a shallow copy of its own. So make the
-    memory in `begin_game`, and none passes between seats or games. The exact measures, search and training pools
-    refuse such an agent, since they ask about positions out of their order.
+    In matches and in the Gymnasium environments, each seat of each game gets a deep copy of its own, so no memory
+    passes between seats or games. Copies share only our own agents, random generators, read-only arrays, frozen torch
+    parameters, and what cannot be copied, such as an open file. The exact measures, search and training pools refuse
+    such an agent, since they ask about positions out of their order.
     """
 
     def begin_game(self) -> None:
@@ -33,7 +35,7 @@ class StatefulAgent(Agent, ABC):
         """The action to take. It is called on each of the seat's turns, those with only one legal action included."""
 
     def end_hand(self, observation: Observation) -> None:
-        """Called with the seat's view of a finished hand: every trick played, the totals updated and an empty mask."""
+        """Called with the seat's view of a finished hand: its last move made, the totals updated and an empty mask."""
 
     def before_step(self, env: EnvLike, player: str, action: int) -> None:
         """In an AEC loop of your own, call this before every `env.step(action)`, whoever's move that is.
@@ -41,7 +43,7 @@ class StatefulAgent(Agent, ABC):
         It calls `end_hand` if the action finishes a hand. `player` is this agent's seat, such as "player_0".
         """
         game = cast(Env, getattr(env, "unwrapped", env))
-        _end_hand(simulator_of(game), 0, action, {game.possible_agents.index(player): self})
+        Seats({0: {game.possible_agents.index(player): self}}).before_step(simulator_of(game), [action])
 
     def act_batch(self, observations: ArrayLike, masks: ArrayLike) -> NoReturn:
         """Refused, since the rows would share one memory."""
@@ -61,8 +63,8 @@ class StatefulAgent(Agent, ABC):
 class Seats:
     """Asks agents for their moves in a batch of games. It is true while it holds copies of stateful ones."""
 
-    def __init__(self) -> None:
-        self._copies: dict[int, dict[int, StatefulAgent]] = {}  # by game, and then by seat
+    def __init__(self, copies: dict[int, dict[int, StatefulAgent]] | None = None) -> None:
+        self._copies = copies or {}  # by game, and then by seat
 
     def __bool__(self) -> bool:
         return bool(self._copies)
@@ -70,9 +72,11 @@ class Seats:
     def begin(self, agent: Agent, games: ArrayLike, players: ArrayLike) -> None:
         """If the agent has a memory, seat a fresh copy of it in each of these games, as that player."""
         if isinstance(agent, StatefulAgent):
+            copier = Copier(agent)
             for game, seat in np.column_stack([games, players]).tolist():
-                twin = self._copies.setdefault(game, {})[seat] = agent._with_seed(int(agent._kernel_key()))
+                twin = self._copies.setdefault(game, {})[seat] = copier.copy()
                 with users_code(twin):
+                    twin.reseed(int(agent._kernel_key()))
                     twin.begin_game()
 
     def leave(self, games: Integers) -> None:
@@ -94,19 +98,13 @@ class Seats:
         """Call `end_hand` in each game whose hand is about to be finished by a legal action."""
         if not self._copies:
             return
-        in_last_trick = games.rows["tricks_done"] == games.table.setup.hand_size - 1
-        for game in np.flatnonzero(in_last_trick if active is None else in_last_trick & active).tolist():
-            if game in self._copies:
-                _end_hand(games, game, actions[game], self._copies[game])
-
-
-def _end_hand(games: Simulator, game: int, action: object, agents: dict[int, StatefulAgent]) -> None:
-    """A step deals the next hand at once, so the finished one is seen in a copy of the game."""
-    before, number = OneGame(games.table, games.rows.take([game])), as_integer(action)
-    if before.over or number is None or number not in legal_actions(before.row):
-        return
-    after = before.after(number)
-    if after.row["tricks_done"] == games.table.setup.hand_size:
-        for seat, agent in agents.items():
-            observations, masks = after.observe(np.array([seat], np.int64), agent._detail)
-            act_on_each(agent, agent.end_hand, observations, masks)
+        known = range(games.table.setup.actions)
+        numbers = np.array([number if number in known else -1 for number in map(as_integer, actions)], np.int64)
+        legal = (numbers >= 0) & games.table.legal_masks(games.rows)[np.arange(len(games)), numbers]
+        # Only the rules know when a hand ends, and a step deals the next one at once. So the move is tried in a copy.
+        trial = Simulator(games.table, games.rows.copy(), games.deals)
+        ending = trial.step(numbers, legal if active is None else legal & active, detail=Detail.NONE).hand_done
+        for game in np.flatnonzero(ending).tolist():
+            for seat, agent in self._copies.get(game, {}).items():
+                finished = OneGame(games.table, games.rows.take([game])).after(int(numbers[game]))
+                act_on_each(agent, agent.end_hand, *finished.observe(np.array([seat], np.int64), agent._detail))

@@ -1,5 +1,9 @@
 """Agents with memory. The matches' and the Gymnasium environments' tests cover how they are seated."""
 
+import threading
+from collections import deque
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
@@ -50,6 +54,95 @@ def test_it_sees_each_finished_hand_from_its_own_seat(options):
 def test_what_needs_probabilities_refuses_it(use):
     with pytest.raises(ValueError, match="Diarist is a StatefulAgent"):
         use()
+
+
+class Hoarder(glt_env.StatefulAgent):
+    """It notes its cards in each place where an agent might keep them, and never clears any."""
+
+    __slots__ = ("in_a_slot",)
+    in_the_class = set()  # noqa: RUF012
+
+    def __init__(self, env, seed=None):
+        super().__init__(env, seed)
+        self.field, self.lock = env.observation_fields["hand"].slice, threading.Lock()
+        self.nested, self.in_a_slot, self.flags = SimpleNamespace(sets=deque([set()])), set(), np.zeros(27, bool)
+        self.by_method, self.by_lambda, enclosed = set(), set(), set()
+        self.notes = [
+            self.by_method.update,
+            lambda cards: self.by_lambda.update(cards),
+            lambda cards: enclosed.update(cards),
+        ]
+        self.recall = lambda: enclosed
+
+    def act(self, observation):
+        cards = np.flatnonzero(observation["observation"][self.field]).tolist()
+        with self.lock:
+            self.flags[cards] = True
+        for note in (*self.notes, self.nested.sets[0].update, self.in_a_slot.update, self.in_the_class.update):
+            note(cards)
+        memories = [
+            self.by_method,
+            self.by_lambda,
+            self.recall(),
+            self.nested.sets[0],
+            self.in_a_slot,
+            self.in_the_class,
+        ]
+        assert [*map(len, memories), self.flags.sum()] == [9] * 7
+        return first_legal(observation)
+
+
+def test_no_memory_passes_between_seats_or_games_wherever_it_was_made():
+    agent = Hoarder(glt_env.env())
+    assert glt_env.match([agent] * 3, games=2, num_hands=1).moves.shape == (2, 3, 27)
+    env = glt_env.GymEnv(opponent=agent, num_hands=1)
+    for seed in range(2):
+        observation, over = env.reset(seed=seed)[0], False
+        while not over:
+            observation, _, over, _, _ = env.step(first_legal(observation))
+    assert not any([agent.by_lambda, agent.recall(), Hoarder.in_the_class, agent.flags.any()])
+
+
+def test_copies_share_weights_and_luck():
+    copies = []
+
+    class Player(Diarist):
+        def __init__(self, env):
+            super().__init__(env)
+            self.base, self.dice, self.weights = glt_env.make_agent("ppo", env), np.random.default_rng(0), np.ones(3)
+            self.weights.flags.writeable = False
+
+        def begin_game(self):
+            super().begin_game()
+            copies.append((self.base, id(self.weights), self.dice.random()))
+
+    glt_env.evaluate(Player, games=2, num_hands=1)
+    assert [len(set(column)) for column in zip(*copies, strict=True)] == [1, 1, 6]
+
+
+def test_a_torch_module_is_copied_apart_from_its_frozen_parameters():
+    import torch
+
+    copies = []
+
+    class Recurrent(Diarist):
+        def begin_game(self):
+            super().begin_game()
+            copies.append(self.layer)
+
+    agent = Recurrent(glt_env.env())
+    agent.layer = torch.nn.Linear(2, 2)
+    agent.layer.weight.requires_grad_(False)
+    glt_env.evaluate(agent, games=1, num_hands=1)
+    assert all(layer.weight is agent.layer.weight and layer.bias is not agent.layer.bias for layer in copies)
+    assert torch.equal(copies[2].bias, agent.layer.bias)
+
+
+def test_a_generator_is_refused_since_its_state_would_be_shared():
+    agent = Diarist(glt_env.env())
+    agent.plan = (card for card in range(3))
+    with pytest.raises(ValueError, match="Make it in begin_game"):
+        glt_env.evaluate(agent, games=1)
 
 
 def test_the_adaptive_example_makes_up_for_a_partner_who_overbids():
