@@ -18,11 +18,14 @@ from ..envs.base import EnvLike, table_of
 from ..envs.illegal import IllegalActionError
 from ..games.table import Table
 from ..games.views import Detail
+from ..networks.file import TRY_A_TRANSFER
+from ..networks.shipped import layout_digest
 from . import kernels
 from .user_code import UserCode
 
 Probabilities = NDArray[np.float32]
 Observation = Mapping[str, ArrayLike]
+OTHER_LAYOUT = "The two have different observation layouts, so it cannot be transferred."
 
 
 class Agent:
@@ -51,11 +54,15 @@ class Agent:
     abandoned: threading.Event | None = None
     """For a copy that plays in another thread: once this is set, a search in progress raises InterruptedError."""
     _least_detail = Detail.HISTORY
+    _repeatable = False
+    """Whether its probabilities are known to follow from the observation alone."""
+    _can_transfer = False
+    """Whether it can play under any rules that have the same layout."""
 
     def __init__(self, env: EnvLike, seed: int | None = None) -> None:
         if type(self).act is Agent.act and type(self).act_batch is Agent.act_batch:
             raise TypeError(f"{type(self).__name__} must define act(observation) or act_batch(observations, masks)")
-        self.game_table: Table = table_of(env)
+        Agent._sit_at(self, table_of(env))
         self.name = type(self).__name__
         if self.needs_features and not has_features(env):
             self.needs_features = False
@@ -105,6 +112,27 @@ class Agent:
         """How much of an observation it reads."""
         return Detail.FULL if self.needs_features else self._least_detail
 
+    def _sit_at(self, table: Table) -> None:
+        """A table that is unpickled takes its game's rules as they are by then, so the agent keeps its own note."""
+        self.game_table: Table = table
+        self._made_under, self._layout_digest = (table.version, table.rules_digest), layout_digest(table)
+
+    def _moved_to(self, table: Table, seed: int | None) -> Self:
+        """A copy at a table with other rules."""
+        if self._layout_digest != layout_digest(table):
+            own = self.game_table
+            origin = f"under other rules of {own}" if own.identity == table.identity else f"for {own}, not for {table}"
+            raise ValueError(f"{self.name} was made {origin}. {OTHER_LAYOUT}")
+        twin = self._with_seed(seed)
+        twin._sit_at(table)
+        return twin
+
+    def _refusal_of_new_rules(self) -> ValueError:
+        advice = TRY_A_TRANSFER if self._can_transfer else " Make it again."
+        return ValueError(
+            f"{self.name} was made before {self.game_table.game} was registered with other rules.{advice}"
+        )
+
     def _act_on_turns(self, observations: Bits, masks: Bits) -> Integers:
         return self._checked_actions(act_on_each(self, self.act, observations, masks), masks)
 
@@ -116,6 +144,8 @@ class Agent:
 
     def _checked_arrays(self, observations: ArrayLike, masks: ArrayLike) -> tuple[Bits, Bits]:
         """Users' arrays, in the one type and layout that the kernels are compiled for."""
+        if self._made_under != (self.game_table.version, self.game_table.rules_digest):
+            raise self._refusal_of_new_rules()
         arrays = self._in_own_layout(self.game_table.checked_observations(observations, self._detail))
         flags = flag_array("masks", masks, self.game_table.setup.actions)
         if len(arrays) != len(flags):

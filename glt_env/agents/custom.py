@@ -42,6 +42,7 @@ class CustomAgent(BatchAgent):
     """A user's function or object, with the whole interface of an agent."""
 
     _player: Any = None  # until the agent is made, so that making it leaves the user's own seeding alone
+    _can_transfer = True
 
     def __init__(self, env: EnvLike, seed: int | None, player: Any, name: str) -> None:
         if not _can_play(player):

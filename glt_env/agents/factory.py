@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike
 from .._checks import did_you_mean
 from ..envs.base import EnvLike, TableEnv, table_of
 from ..games.table import Table
-from ..networks.file import PolicyFile
-from ..networks.shipped import VERSIONS, NoPolicyError, newest_policy, shipped_path
+from ..networks.file import TRY_A_TRANSFER, PolicyFile
+from ..networks.shipped import VERSIONS, NoPolicyError, layout_digest, newest_policy, shipped_path
 from .base import Agent
 from .custom import CustomAgent, call_factory, is_factory
 from .options import parameters_of, typed_options
@@ -51,7 +51,7 @@ def make_agent(spec: AgentLike, env: EnvLike, seed: int | None = None, **options
         env: any of our environments. It is used only for its game options.
         seed: for the agent's own random choices. Given an `Agent` and a seed, the result is a reseeded copy.
         **options: the agent's options, which may also follow a colon in the spec, as in "pimc:worlds=256". A policy
-            takes `sample`; `transfer=True`, to play under other rules with the same observation layout; and
+            takes `sample`; `transfer=True`, to play under other rules or in another game with the same layout; and
             `network`, the factory of the torch module that it was trained with, if that was your own.
 
     Raises:
@@ -107,25 +107,32 @@ def _existing(agent: Agent, env: EnvLike, seed: int | None, options: Mapping[str
     own, table = _table_of_agent(agent), table_of(env)
     if assigned := sorted(vars(agent).keys() & {"act", "act_batch", "logits", "probabilities"}):
         raise ValueError(f"{agent.name} has had {assigned[0]} assigned to it. Override it in a subclass instead.")
-    if isinstance(agent, StoredPolicy) and options == {"transfer": True}:
-        return agent.transferred(env, seed)
-    if options:
+    transfer = options == {"transfer": True} and agent._can_transfer
+    if options and not transfer:
         raise ValueError(
             f"{agent.name} is already an Agent, so it cannot be given {', '.join(options)}. "
             "Give the options where the agent is first made."
         )
-    if not own.plays_like(table):
-        raise ValueError(f"{agent.name} was made for {own}, not for {table}")
-    options_alone = {name: value for name, value in table.options.items() if name != "game"}
-    if own.source is not table.source and not isinstance(agent, StoredPolicy) and own.replace(**options_alone) != table:
-        raise ValueError(f"{agent.name} was made before {table.game} was registered with other rules. Make it again.")
-    if isinstance(agent, StoredPolicy) and own.identity != table.identity:
-        agent._require_fit(table, transfer=True)
-    if seed is None and own.identity == table.identity:
-        return agent
-    twin = agent._with_seed(seed)
-    twin.game_table = table
-    return twin
+    if not transfer and agent._layout_digest == layout_digest(table):
+        _require_same_rules(agent, table)
+        if own.identity == table.identity:
+            if seed is not None:
+                agent = agent._with_seed(seed)
+                agent.game_table = table  # for its length, reward and forfeits
+            return agent
+    return agent._moved_to(table, seed)
+
+
+def _require_same_rules(agent: Agent, table: Table) -> None:
+    own = agent.game_table
+    if own.identity == table.identity:
+        as_it_is_now = table
+    elif own.plays_like(table):
+        as_it_is_now = table.replace(**own.variant)
+    else:
+        raise ValueError(f"{agent.name} was made for {own}, not for {table}.{TRY_A_TRANSFER * agent._can_transfer}")
+    if agent._made_under != (as_it_is_now.version, as_it_is_now.rules_digest):
+        raise agent._refusal_of_new_rules()
 
 
 def _table_of_agent(agent: Agent) -> Table:
@@ -189,7 +196,7 @@ def _load_policy(path: str) -> PolicyFile:
             f"{path!r} is neither the name of an agent nor a file. An agent is one of {', '.join(AGENT_NAMES)}, "
             f"py:module:name, a policy file or a run folder.{did_you_mean(path, AGENT_NAMES)}"
         )
-    return PolicyFile.load(path)
+    return PolicyFile.load(path, transfer=True)  # its rules are checked against those that it is to play under
 
 
 def _shipped(version: int, env: EnvLike, seed: int | None, sample: bool = False, transfer: bool = False) -> Agent:

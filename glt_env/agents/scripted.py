@@ -24,6 +24,7 @@ class RandomAgent(BatchAgent):
     thread_safe = True
     needs_features = False
     _least_detail = Detail.NONE
+    _repeatable = _can_transfer = True
 
     def _choose_actions(self, observations: Bits, masks: Bits) -> Integers:
         actions = np.empty(len(masks), np.int64)
@@ -42,6 +43,7 @@ class HeuristicAgent(BatchAgent):
 
     thread_safe = True
     needs_features = False
+    _repeatable = True
 
     def __init__(self, env: EnvLike, seed: int | None = None) -> None:
         super().__init__(env, seed)

@@ -16,12 +16,13 @@ from .._checks import one_of
 from .._files import atomic_write
 from ..games.table import Table
 from ..games.views import OBSERVATION_VERSION
-from .shipped import VERSIONS, shipped_path
+from .shipped import VERSIONS, layout_digest, shipped_path
 
 FORMAT, FORMAT_VERSION = "glt-env policy", 1
 NAME_IN_A_RUN = "policy.safetensors"
 MAX_BYTES = 2**30
 MAX_HEADER_BYTES = 2**20
+TRY_A_TRANSFER = " To try it under these rules anyway, add the option transfer=true."
 
 
 @dataclass(repr=False)
@@ -44,10 +45,17 @@ class PolicyFile:
     """Text about how it was made, such as the names of its network, loss and algorithm. They are never imported."""
     game_version: int | None = field(default=None, compare=False)
     """The version of the rules that it was trained under. By default, the one that is registered."""
+    rules_digest: str | None = field(default=None, compare=False)
+    """The same for `env.rules_digest`, in a game of your own. It is empty in a file from before it was recorded."""
+    layout_digest: str | None = field(default=None, compare=False)
+    """A checksum of the actions and the observation's layout under those rules."""
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str]) -> "PolicyFile":
-        """Read a policy, or the newest policy of a run folder. Anything wrong with it is a ValueError."""
+    def load(cls, path: str | os.PathLike[str], *, transfer: bool = False) -> "PolicyFile":
+        """Read a policy, or the newest policy of a run folder. Anything wrong with it is a ValueError.
+
+        So is a change in its game's rules since it was trained, unless `transfer` is true.
+        """
         file = Path(path).expanduser()
         if file.is_dir():
             file /= NAME_IN_A_RUN
@@ -57,14 +65,17 @@ class PolicyFile:
             if file.stat().st_size > MAX_BYTES:
                 raise ValueError(f"it is larger than the limit of {MAX_BYTES:,} bytes")
             data = file.read_bytes()
-            return replace(_parse(data), path=file, sha256=hashlib.sha256(data).hexdigest())
+            policy = replace(_parse(data), path=file, sha256=hashlib.sha256(data).hexdigest())
+            if not transfer and (change := change_of_rules(policy, Table(**policy.game_options))):
+                raise ValueError(f"{change}{TRY_A_TRANSFER}")
+            return policy
         except (ValueError, OSError) as error:
             raise ValueError(f"cannot load the policy {file}: {error}") from error
 
     @classmethod
-    def shipped(cls, name: str = "ppo", **game_options: Any) -> "PolicyFile":
-        """The policy that `ppo`, or a later version such as `ppo-v2`, plays at this table."""
-        return cls.load(shipped_path(Table(**game_options), VERSIONS[one_of("name", name, list(VERSIONS))]))
+    def shipped(cls, name: str = "ppo", *, transfer: bool = False, **game_options: Any) -> "PolicyFile":
+        """The policy that `ppo`, or a later version such as `ppo-v2`, plays at this table or transfers to it."""
+        return cls.load(shipped_path(Table(**game_options), VERSIONS[one_of("name", name, list(VERSIONS))], transfer))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the file whole or not at all. The same policy always gives the same bytes.
@@ -102,6 +113,10 @@ class PolicyFile:
         table = Table(game_version=self.game_version, **_checked_options(self.game_options))
         if table.description.trick_game is not None:  # the other games' rules never change
             metadata["game_version"] = str(table.version)
+        if table.rules_digest is not None:
+            made_under = table.rules_digest if self.rules_digest is None else self.rules_digest
+            layout = layout_digest(table) if made_under == table.rules_digest else self.layout_digest
+            metadata |= {"rules_digest": made_under, "layout_digest": layout or ""}
         if self.labels:
             metadata["labels"] = json.dumps(self.labels, sort_keys=True)
         data = safetensors.numpy.save({name: _storable(name, array) for name, array in self.weights.items()}, metadata)
@@ -113,6 +128,16 @@ class PolicyFile:
         if 8 + len(text) > MAX_HEADER_BYTES:
             raise ValueError(f"its metadata is larger than the limit of {MAX_HEADER_BYTES:,} bytes")
         return b"".join((len(text).to_bytes(8, "little"), text, memoryview(data)[end:]))
+
+
+def change_of_rules(policy: PolicyFile, table: Table) -> str | None:
+    """A sentence, if the policy was made under other rules than those of its own table as it is now."""
+    if policy.game_version not in (None, table.version):
+        own = f"version {policy.game_version} of the game {table.game}"
+        return f"it is for {own}, but version {table.version} is registered."
+    if policy.rules_digest and policy.rules_digest != table.rules_digest:
+        return f"the rules of {table.game} have changed since it was made."
+    return None
 
 
 def _storable(name: str, values: ArrayLike) -> NDArray[Any]:
@@ -155,8 +180,7 @@ def _parse(data: bytes) -> PolicyFile:
     architecture = _json_object("architecture", metadata.get("architecture"))
     labels = _json_object("labels", metadata.get("labels", "{}"))
     _require_labels(labels)
-    game_version = _number({"game_version": "1"} | metadata, "game_version")
-    Table(game_version=game_version, **_checked_options(options))
+    Table(**_checked_options(options))
     try:
         weights = {name: _storable(name, array) for name, array in safetensors.numpy.load(data).items()}
     except safetensors.SafetensorError as error:
@@ -164,7 +188,14 @@ def _parse(data: bytes) -> PolicyFile:
     except KeyError as error:
         raise ValueError(f"it has weights of the type {error}, which NumPy lacks") from None
     return PolicyFile(
-        weights, options, architecture, _number(metadata, "steps"), labels=labels, game_version=game_version
+        weights,
+        options,
+        architecture,
+        _number(metadata, "steps"),
+        labels=labels,
+        game_version=_number({"game_version": "1"} | metadata, "game_version"),
+        rules_digest=metadata.get("rules_digest", ""),
+        layout_digest=metadata.get("layout_digest"),
     )
 
 

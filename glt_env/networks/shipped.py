@@ -4,6 +4,8 @@ Version 1 of a table's policy is `ppo`, in a file such as glt-3p.safetensors. A 
 The small ones with which `expert` models strangers have names such as opponent-models/glt-3p-novice.safetensors.
 """
 
+import hashlib
+import json
 import shlex
 from pathlib import Path
 from typing import Any
@@ -45,26 +47,26 @@ def newest_policy(env: EnvLike, *, transfer: bool = False) -> str:
 
     Args:
         env: any of our environments.
-        transfer: also consider the policies for the game's default rules.
+        transfer: also consider the policies for the game's default rules, or for the built-in game that it copies.
 
     Raises:
         NoPolicyError: if there is none.
     """
     table = table_of(env)
     shipped_path(table, 1, transfer)
-    return max((name for name, version in VERSIONS.items() if _find(table, version)), key=VERSIONS.__getitem__)
+    names = [name for name, version in VERSIONS.items() if _find(table, version, transfer)]
+    return max(names, key=VERSIONS.__getitem__)
 
 
 def shipped_path(table: Table, version: int = 1, transfer: bool = False) -> Path:
-    transfer, path = one_of("transfer", transfer, (False, True)), _find(table, version)
-    can_transfer = path is not None and same_layout(Table(table.game, table.num_players), table)
-    if path and (_has_default_rules(table) or (transfer and can_transfer)):
+    path = _find(table, version, one_of("transfer", transfer, (False, True)))
+    if path and (transfer or _has_default_rules(table)):
         return path
     game = table.game if table.game in BUILT_IN_NAMES else f"py:MODULE:{table.game}"
     flags = [_flag(name, value, table) for name, value in table.changed_variant.items()]
     command = " ".join([f"python -m training.selfplay --game {game} --num-players {table.num_players}", *flags])
     wanted = "policy" if version == 1 else f"ppo-v{version}"
-    raise NoPolicyError(f"No {wanted} is shipped for {table}.", table.identity, command, can_transfer)
+    raise NoPolicyError(f"No {wanted} is shipped for {table}.", table.identity, command, path is not None)
 
 
 def opponent_model_path(table: Table, level: str) -> Path | None:
@@ -72,10 +74,10 @@ def opponent_model_path(table: Table, level: str) -> Path | None:
     return _file(f"opponent-models/{table.game}-{table.num_players}p-{level}") if _has_default_rules(table) else None
 
 
-def same_layout(first: Table, second: Table) -> bool:
-    """Whether each entry of an observation, and each card id, stands for the same thing at both tables."""
-    same_cards = first.description.card_names == second.description.card_names
-    return first.game == second.game and same_cards and first.observation.fields == second.observation.fields
+def layout_digest(table: Table) -> str:
+    """It is equal for two tables at which each action, and each entry of an observation, stands for the same thing."""
+    layout = [table.action_names, {name: field.shape for name, field in table.observation.fields.items()}]
+    return hashlib.sha256(json.dumps(layout).encode()).hexdigest()[:16]
 
 
 def _has_default_rules(table: Table) -> bool:
@@ -85,9 +87,14 @@ def _has_default_rules(table: Table) -> bool:
     )
 
 
-def _find(table: Table, version: int) -> Path | None:
-    name = f"{table.game}-{table.num_players}p{'' if version == 1 else f'-v{version}'}"
-    return _file(name) if table.game in BUILT_IN_NAMES else None
+def _find(table: Table, version: int, transfer: bool) -> Path | None:
+    """The policy with the table's layout. A user's game may be a copy of any of ours, which are slow to try."""
+    games = [table.game] if table.game in BUILT_IN_NAMES else BUILT_IN_NAMES if transfer else []
+    for game in games:
+        path = _file(f"{game}-{table.num_players}p{'' if version == 1 else f'-v{version}'}")
+        if path and layout_digest(Table(game, table.num_players)) == layout_digest(table):
+            return path
+    return None
 
 
 def _file(name: str) -> Path | None:

@@ -73,6 +73,30 @@ def test_a_bad_mixture_is_refused(agents, weights, words):
         glt_env.mixture(agents, weights)
 
 
+@pytest.mark.parametrize("slips", [1, 0.05])
+def test_a_member_that_draws_its_moves_in_secret_is_refused(slips):
+    random = np.random.default_rng(0)
+
+    def wayward(observation):
+        legal = np.flatnonzero(observation["action_mask"])
+        return random.choice(legal) if random.random() < slips else legal[0]
+
+    with pytest.raises(glt_env.RandomisedAgentError, match="wayward gave two different answers"):
+        glt_env.mixture([wayward, "heuristic"])
+
+
+def test_a_member_that_gives_its_odds_mixes_as_random_does():
+    class Dice(glt_env.Agent):
+        def act(self, observation):
+            return self.random_stream.choice(np.flatnonzero(observation["action_mask"]))
+
+        def action_probabilities(self, observations, masks):
+            return masks / masks.sum(axis=1, keepdims=True)
+
+    own, ours = (glt_env.mixture([member, "heuristic"]).probabilities(*positions(2)) for member in (Dice, "random"))
+    assert own == pytest.approx(ours, abs=1e-6)
+
+
 @pytest.mark.parametrize("options", SMALL_GAMES, ids=str)
 def test_a_saved_best_response_gains_what_nash_conv_says_in_each_seat(options, tmp_path):
     exact = glt_env.nash_conv(Quirky, **options)
@@ -94,7 +118,6 @@ def test_a_lineup_needs_an_agent_for_each_seat():
     "measure",
     [
         lambda agent: glt_env.nash_conv(agent, suits=(2, 4)),
-        lambda agent: glt_env.nash_conv(glt_env.mixture([agent, "random"], suits=(2, 4))),
         lambda agent: glt_env.best_response(agent, suits=(2, 4)),
         lambda agent: glt_env.exact_margins(["random", agent, "random"], suits=(2, 4)),
         lambda agent: glt_env.beliefs(positions(1)[0][14], glt_env.env(num_hands=1), agent, noise=0.1),

@@ -11,18 +11,22 @@ from ..._seeds import derive_seed
 from ...engine.arrays import Floats
 from ...engine.bits import Bits
 from ...envs.base import EnvLike, TableEnv
+from ...games.table import Table
 from ...games.views import Detail
 from ...networks.network import Logits
 from ...solvers.endgame import RandomisedAgentError
 from ...worlds.listing import Worlds
 from ...worlds.weighing import OpponentModel, weigh
 from ..base import Agent, Probabilities, checked_positions
+from ..draws import Watched, random_turns
 from ..factory import AgentLike, make_agent, table_of_agents
 from ..options import Option
 from ..search.base import SearchAgent
 from ..stateful import StatefulAgent
 from .policy import Policy
 from .tabular import logits_of
+
+HANDS_TO_TRY = 8
 
 
 def mixture(
@@ -35,8 +39,8 @@ def mixture(
     strategy. A mixture always samples. To use one in a command, name it in a `py:` spec.
 
     Args:
-        agents: anything that `make_agent` takes, as it plays, so a greedy policy is certain of its move. Search agents
-            and stateful ones are refused, since they have no probabilities.
+        agents: anything that `make_agent` takes, as it plays, so a greedy policy is certain of its move. An agent that
+            remembers, or that draws at random without giving its probabilities, as search does, is refused.
         weights: the members' shares, in proportion. They are equal by default.
         seed: for the mixture's sampling when it plays.
         **game_options: as for `env`. They default to those of the first member that has its own.
@@ -56,7 +60,20 @@ def mixture(
         if isinstance(member, SearchAgent):
             raise RandomisedAgentError(f"{member.name} searches at random, so it has no probabilities to be mixed")
     drawn = np.flatnonzero(shares > 0)
-    return Mixture(env, seed, [members[index] for index in drawn], shares[drawn] / shares[drawn].sum())
+    mixed = Mixture(env, seed, [members[index] for index in drawn], shares[drawn] / shares[drawn].sum())
+    for member in mixed.members:
+        if not member._repeatable:
+            _strategy_of(member)(*random_turns(mixed.game_table, HANDS_TO_TRY))
+    return mixed
+
+
+def _strategy_of(member: Agent) -> Watched:
+    """A member is asked again about its earlier moves, so a single draw of its choices cannot stand for it."""
+    return Watched(
+        member,
+        f"{member.name} gave two different answers to one observation, so it has no probabilities to be mixed. If it"
+        " is your own, subclass glt_env.Policy, or give its odds in action_probabilities.",
+    )
 
 
 def _always(policy: object, name: str, value: object) -> bool:
@@ -67,30 +84,37 @@ def _always(policy: object, name: str, value: object) -> bool:
 
 class Mixture(Policy):
     sample = Option(_always)
+    _repeatable = True  # it refuses a member that is not
 
     def __init__(self, env: EnvLike, seed: int | None, members: list[Agent], weights: Floats) -> None:
         self.members, self.weights = members, weights
         super().__init__(env, seed, sample=True)
         self.name = "mixture"
         self.thread_safe = all(member.thread_safe for member in members)
+        self._can_transfer = all(member._can_transfer for member in members)
         self.needs_features = any(member._detail == Detail.FULL for member in members)
 
     def reseed(self, seed: int | None) -> None:
         super().reseed(seed)
         self.members = [agent._with_seed(derive_seed(seed, "member", at)) for at, agent in enumerate(self.members)]
 
+    def _sit_at(self, table: Table) -> None:
+        super()._sit_at(table)
+        for member in self.members:  # `reseed` has given each copy of a mixture its own
+            member._sit_at(table)
+
     def probabilities(self, observations: ArrayLike, masks: ArrayLike) -> Probabilities:
         arrays, flags = self._checked_turns(observations, masks)
         positions = checked_positions(self.game_table, arrays, flags)
-        models = [OpponentModel(member._as_strategy) for member in self.members]
+        models = [OpponentModel(_strategy_of(member)) for member in self.members]
         reach = weigh(Worlds.seen(self.game_table, positions), models, players=[0])  # [games, members]
         reach[~reach.any(axis=1)] = 1  # no member would have come this way, so the moves tell nothing
         shares = reach * self.weights
         mixed = np.zeros(flags.shape)
-        for member, share in zip(self.members, (shares / shares.sum(axis=1, keepdims=True)).T, strict=True):
+        for model, share in zip(models, (shares / shares.sum(axis=1, keepdims=True)).T, strict=True):
             rows = np.flatnonzero(share)
             if rows.size:
-                mixed[rows] += share[rows, None] * member._as_strategy(member._in_own_layout(arrays[rows]), flags[rows])
+                mixed[rows] += share[rows, None] * model.strategy(arrays[rows], flags[rows])
         return mixed.astype(np.float32)
 
     def logits(self, observations: Bits, masks: Bits) -> Logits:

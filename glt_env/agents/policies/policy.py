@@ -25,6 +25,7 @@ class Policy(BatchAgent):
     """
 
     sample = switch()
+    _can_transfer = True
 
     def __init__(self, env: EnvLike, seed: int | None = None, sample: bool = False) -> None:
         super().__init__(env, seed)

@@ -28,6 +28,8 @@ class Resolve(Policy):
     plays wherever none of those fits.
     """
 
+    _can_transfer = False
+
     def __init__(
         self,
         env: EnvLike,

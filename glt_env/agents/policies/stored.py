@@ -2,20 +2,17 @@
 
 import warnings
 from collections.abc import Callable
-from itertools import zip_longest
-
-import numpy as np
+from typing import Self
 
 from ..._checks import one_of
 from ...engine.bits import Bits
 from ...envs.base import EnvLike, table_of
 from ...games.table import Table
-from ...networks.file import PolicyFile
+from ...networks.file import TRY_A_TRANSFER, PolicyFile, change_of_rules
 from ...networks.network import Logits, Network
-from ...networks.shipped import same_layout
+from ...networks.shipped import layout_digest
 from ...networks.standard import StandardNetwork
-from ...solvers.size import random_play
-from ..base import Probabilities
+from ..base import OTHER_LAYOUT, Probabilities
 from ..options import Option
 from .policy import Policy
 from .tabular import TabularNetwork
@@ -45,6 +42,7 @@ class StoredPolicy(Policy):
     """A policy from a file."""
 
     sample = Option(_sample_unless_greedy)
+    _repeatable = True
 
     def __init__(
         self,
@@ -55,14 +53,11 @@ class StoredPolicy(Policy):
         transfer: bool = False,
         network: str | NetworkFactory | None = None,
     ) -> None:
-        transfer = one_of("transfer", transfer, (False, True))
-        self._own_table, self._source = (
-            Table(game_version=file.game_version, **file.game_options),
-            str(file.path or "in memory"),
-        )
-        self.labels, self._is_tabular = file.labels, file.architecture.get("kind") == "tabular"
-        self._require_fit(table_of(env), transfer)
-        self._network = self._open(file, network)
+        table, self._source, self.labels = table_of(env), str(file.path or "in memory"), file.labels
+        at_home = self._require_fit(file, table, one_of("transfer", transfer, (False, True)))
+        self._network = self._open(file, table, network)
+        if not at_home:
+            self._move_network(table)
         super().__init__(env, seed, self._network.samples_by_default if sample is None else sample)
         self.name = str(file.path or "policy")
         self.sha256, self.policy_steps = file.sha256, file.steps
@@ -84,33 +79,41 @@ class StoredPolicy(Policy):
             return self._softmax(self._in_own_layout(observations), masks)
         return super()._checked_probabilities(observations, masks)
 
-    def transferred(self, env: EnvLike, seed: int | None) -> "StoredPolicy":
+    def transferred(self, env: EnvLike, seed: int | None) -> Self:
         """A copy that plays under the rules of `env`."""
-        self._require_fit(table_of(env), transfer=True)
-        twin = self._with_seed(seed)
-        twin.game_table = table_of(env)
-        return twin
+        return self._moved_to(table_of(env), seed)
 
-    def _require_fit(self, table: Table, transfer: bool) -> None:
-        own = self._own_table
-        if own.identity == table.identity:
-            return
-        if self._is_tabular and same_layout(own, table) and not _same_moves(own, table):
-            advice = (
-                " It has a row for each choice under its own rules, and these allow other moves. Solve them instead."
-            )
-        elif same_layout(own, table):
-            if transfer or own.plays_like(table):
-                return
-            advice = " To try it under these rules anyway, add the option transfer=true."
-        else:
-            advice = " The two have different observation layouts, so it cannot be transferred." if transfer else ""
-        raise self._refusal(f"it is for {own}, not for {table}.{advice}")
+    def _sit_at(self, table: Table) -> None:
+        super()._sit_at(table)
+        self._move_network(table)
 
-    def _open(self, file: PolicyFile, factory: str | NetworkFactory | None) -> Network:
+    def _move_network(self, table: Table) -> None:
+        if isinstance(self._network, TabularNetwork):
+            self._network = self._network.at(table)
+            if not self._network.has_every_choice():
+                raise self._refusal(
+                    f"it has a row for each choice under its own rules, and those of {table} allow other moves. "
+                    "Solve them instead."
+                )
+
+    def _require_fit(self, file: PolicyFile, table: Table, transfer: bool) -> bool:
+        """Returns whether the table has the very rules and options that the file was made under."""
+        options = dict(file.game_options)
+        game = options.pop("game", None)
+        # The environment may be older than its game's latest registration.
+        own = table.replace(**dict.fromkeys(table.variant) | options) if game == table.game else Table(game, **options)
+        change = change_of_rules(file, own)
+        reason = change or f"it is for {own}, not for {table}."
+        if (file.layout_digest or layout_digest(own)) != layout_digest(table):
+            raise self._refusal(f"{reason} {OTHER_LAYOUT}")
+        if not transfer and (change or not own.plays_like(table)):
+            raise self._refusal(reason + TRY_A_TRANSFER)
+        return not change and own.identity == table.identity
+
+    def _open(self, file: PolicyFile, table: Table, factory: str | NetworkFactory | None) -> Network:
         kind = file.architecture.get("kind")
         if kind == CUSTOM_KIND and factory is not None:
-            return TorchNetwork(file, factory)
+            return TorchNetwork(file, table, factory)
         if kind == CUSTOM_KIND:
             label = f" (its label says {file.labels['network']!r})" if "network" in file.labels else ""
             raise self._refusal(
@@ -122,16 +125,9 @@ class StoredPolicy(Policy):
         if factory is not None:
             raise self._refusal(f"it has the standard network {kind!r}, so leave out the option network")
         try:
-            return NETWORKS[kind](file, self._own_table)
+            return NETWORKS[kind](file, table)
         except ValueError as error:
             raise self._refusal(str(error)) from None
 
     def _refusal(self, reason: str) -> ValueError:
         return ValueError(f"cannot play the policy {self._source}: {reason}")
-
-
-def _same_moves(first: Table, second: Table) -> bool:
-    """Whether some thousands of random hands have the same legal moves under both rules."""
-    if not set(second.setup.pass_cycle) <= set(first.setup.pass_cycle):
-        return False
-    return all(np.array_equal(*masks) for masks in zip_longest(random_play(first), random_play(second)))

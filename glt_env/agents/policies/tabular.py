@@ -1,5 +1,8 @@
 """The kind of policy file that `solve` writes: a table with a row for each information state that offers a choice."""
 
+import copy
+from typing import Self
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -10,8 +13,10 @@ from ...networks.network import Logits, Network
 from ...solvers.cfr import StrategyTable
 from ...worlds.grouping_kernels import views
 from ..base import checked_positions
+from ..draws import random_turns
 
 KIND, VERSION = "tabular", 1
+HANDS_TO_TRY = 4096
 
 
 class TabularNetwork(Network):
@@ -35,16 +40,31 @@ class TabularNetwork(Network):
         self._strategy = StrategyTable(keys, probabilities)
         self._table = table
 
+    def at(self, table: Table) -> Self:
+        moved = copy.copy(self)
+        moved._table = table
+        return moved
+
+    def has_every_choice(self) -> bool:
+        """Whether its rows fit the choices in some thousands of random hands."""
+        return self._look_up(*random_turns(self._table, HANDS_TO_TRY)) is not None
+
     def logits(self, observations: Bits, masks: Bits) -> Logits:
-        positions = checked_positions(self._table, observations, masks)
-        keys, choices = views(positions)
-        probabilities, found = self._strategy.look_up(keys, masks != 0)
-        if not found[choices > 1].all():
+        if (probabilities := self._look_up(observations, masks)) is None:
             raise ValueError(
                 "this tabular policy has no row for an observation. Make it again with glt_env.solve, and with this "
                 "game's options, num_hands included."
             )
-        return logits_of(np.where(found[:, None], probabilities, masks))
+        return logits_of(probabilities)
+
+    def _look_up(self, observations: Bits, masks: Bits) -> NDArray[np.float32] | None:
+        """None if a choice has no row, or a row for more actions than are legal."""
+        keys, choices = views(checked_positions(self._table, observations, masks))
+        probabilities, _ = self._strategy.look_up(keys, masks != 0)
+        has_a_choice = choices > 1
+        if (probabilities[has_a_choice].sum(axis=1) < 0.998).any():
+            return None
+        return np.where(has_a_choice[:, None], probabilities, masks)
 
 
 def logits_of(probabilities: NDArray[np.floating]) -> Logits:

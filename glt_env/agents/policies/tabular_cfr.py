@@ -11,6 +11,7 @@ from ...engine.arrays import Floats
 from ...envs.base import EnvLike, TableEnv, table_of
 from ...games.table import Table
 from ...networks.file import PolicyFile
+from ...networks.shipped import layout_digest
 from ...solvers.cfr import StrategyTable, discounted_cfr
 from ...solvers.size import require_margin
 from ...solvers.tree import GameTree, whole_tree
@@ -69,7 +70,7 @@ def cfr(env: EnvLike, seed: int | None, iterations: int = DEFAULT_ITERATIONS, sa
     """The agent `cfr`. A command may make one agent many times, so the latest solution is kept."""
     iterations = whole_number("iterations", iterations, 1, MAX_ITERATIONS)
     table = table_of(env)
-    hands = table.num_hands if table.description.reads_hand_number else None  # otherwise one solution serves any length
+    hands = table.num_hands if table.description.reads_hand_number else 1  # otherwise one solution serves any length
     table = table.replace(num_hands=hands, reward="margin", on_illegal="raise")
     return TabularPolicy(env, seed, _kept_file(table, iterations), sample)
 
@@ -103,5 +104,11 @@ def tabulate(
     rows = StrategyTable.joined(tables) if len(tables) > 1 else tables[0]
     architecture = {"kind": KIND, "version": VERSION, **settings}
     return PolicyFile(
-        dict(vars(rows)), table.options, architecture, labels={"algorithm": algorithm}, game_version=table.version
+        dict(vars(rows)),
+        table.options,
+        architecture,
+        labels={"algorithm": algorithm},
+        game_version=table.version,
+        rules_digest=table.rules_digest,
+        layout_digest=layout_digest(table),
     )

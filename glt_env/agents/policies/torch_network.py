@@ -27,13 +27,13 @@ class TorchNetwork(Network):
 
     thread_safe = False
 
-    def __init__(self, file: PolicyFile, factory: str | NetworkFactory) -> None:
+    def __init__(self, file: PolicyFile, table: Table, factory: str | NetworkFactory) -> None:
         torch = require("torch", "train")
         self._name = f"the network {factory if isinstance(factory, str) else name_of(factory)}"
         make = AgentSpec("python", factory).load() if isinstance(factory, str) else factory
         if isinstance(make, torch.nn.Module) or not callable(make):
             raise ValueError(f"{self._name} must be a class or a function that makes a torch module from `env`")
-        env = BatchEnv(Table(**file.game_options), 1)
+        env = BatchEnv(table, 1)
         # The module's initial weights are thrown away, so drawing them should not move the user's random stream.
         with torch.random.fork_rng(devices=[]), UserCode(self._name):
             self._module = make(env)

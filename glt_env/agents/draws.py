@@ -4,13 +4,12 @@ import warnings
 
 import numpy as np
 
-from ...agents.base import Agent, Probabilities, plays_as_built
-from ...agents.policies.mixtures import Mixture
-from ...agents.policies.policy import Policy
-from ...agents.policies.stored import StoredPolicy
-from ...agents.scripted import HeuristicAgent, RandomAgent
-from ...engine.bits import Bits
-from ...solvers.endgame import NOT_REPEATABLE, RandomisedAgentError
+from ..engine.bits import Bits
+from ..envs.simulator import Simulator
+from ..games.table import Table
+from ..games.views import Detail
+from ..solvers.endgame import RandomisedAgentError
+from .base import Agent, Probabilities, plays_as_built
 
 FIRST_BATCHES, LATER_STRIDE = 32, 8
 """Each of the first batches is asked twice, and then one in every few."""
@@ -20,13 +19,12 @@ class Watched:
     """An agent as a strategy. It asks some questions twice, since the agent may have a generator of its own.
 
     Args:
-        refuse: raise RandomisedAgentError as soon as two answers differ.
+        refusal: the message of a RandomisedAgentError, to be raised as soon as two answers differ.
     """
 
-    def __init__(self, agent: Agent, refuse: bool = False) -> None:
-        self.agent, self._refuse, self._has_drawn, self._batches = agent, refuse, False, 0
-        gives_odds = isinstance(agent, Policy) and agent.sample and plays_as_built(agent) and not refuse
-        self._trusted = _is_repeatable(agent) or (gives_odds and not isinstance(agent, Mixture))
+    def __init__(self, agent: Agent, refusal: str | None = None) -> None:
+        self.agent, self._refusal, self._has_drawn, self._batches = agent, refusal, False, 0
+        self._trusted = agent._repeatable and plays_as_built(agent)
 
     def __call__(self, observations: Bits, masks: Bits) -> Probabilities:
         stream_before = self.agent.random_stream.bit_generator.state
@@ -36,10 +34,10 @@ class Watched:
         if is_due and not (self._trusted or self._has_drawn):
             # The very same batch, since a network may round differently in another.
             self._has_drawn = not np.allclose(self.agent._as_strategy(observations, masks), answer, atol=1e-4)
-        if not self._refuse:
+        if not self._refusal:
             self._has_drawn |= self.agent.random_stream.bit_generator.state != stream_before
         elif self._has_drawn:
-            raise RandomisedAgentError(NOT_REPEATABLE)
+            raise RandomisedAgentError(self._refusal)
         return answer
 
     def warn(self, consequence: str) -> None:
@@ -52,7 +50,15 @@ class Watched:
             )
 
 
-def _is_repeatable(agent: Agent) -> bool:
-    if isinstance(agent, Mixture):
-        return all(map(_is_repeatable, agent.members))
-    return plays_as_built(agent) and isinstance(agent, StoredPolicy | RandomAgent | HeuristicAgent)
+def random_turns(table: Table, hands: int) -> tuple[Bits, Bits]:
+    """The observations, without features, and the masks of every turn in some hands of each kind, played at random."""
+    starts = [{"hand": hand % table.hand_cycle} for hand in range(hands)]
+    games, random = Simulator.start(table, np.arange(hands, dtype=np.uint64), options=starts), np.random.default_rng(0)
+    step, playing, turns = games.current(Detail.HISTORY), np.ones(hands, np.bool_), []
+    while playing.any():
+        turns.append((step.observation[playing], step.action_mask[playing]))
+        actions = (step.action_mask * (1 + random.random(step.action_mask.shape))).argmax(axis=1)
+        step = games.step(actions, playing, detail=Detail.HISTORY)
+        playing &= ~step.hand_done
+    observations, masks = map(np.concatenate, zip(*turns, strict=True))
+    return observations, masks
