@@ -23,12 +23,12 @@ from ..results.base import Result
 from ..results.intervals import Interval, Sample, interval_over_seeds, interval_over_seeds_and_deals
 from ..results.tables import Row, TextTable, figure, interval_columns, with_interval
 from ..solvers.size import require_solvable, size_of
-from .duplicate import Duplicate, make_agents
+from .duplicate import make_agents
 from .exploitability.whole_hand import nash_conv as exact_nash_conv
-from .matches import listed, one_against_the_rest
+from .matches import Contest, check_opponent, listed
 from .pooling import MeasuredRun, doubts
-from .reports import Player, caption, conditions_of
-from .statistics import margins, surprising_margin
+from .reports import NOBODY, Player, caption, conditions_of
+from .statistics import surprising_margin
 
 MAX_KEPT_MARGINS = 10**8
 ENOUGH_SEEDS = 5
@@ -197,18 +197,20 @@ def compare(
     sample = None if sample is None else one_of("sample", sample, (True, False))
     if nash_conv is not None and one_of("nash_conv", nash_conv, (True, False)):
         require_solvable(table)
+    check_opponent(table, against)
     [opponent] = make_agents([_default_opponent(table) if against is None else against], table, seed)
     agents = {name: _made(runs, table, seed, sample) for name, runs in specs.items()}
     remembers = any(isinstance(run, StatefulAgent) for runs in agents.values() for run in runs)
     exact = (size_of(table).solvable and not remembers) if nash_conv is None else nash_conv
 
-    measured = []
+    measured, lengths = [], []
     with progress_bar("Measuring the runs", len(every_spec), progress) as advance:
         for name, runs in agents.items():
             by_game, nash_convs = [], []
             for run in runs:
-                duplicate = Duplicate(table, one_against_the_rest(run, opponent, table), games, seed, threads)
-                by_game.append(np.concatenate([margins(table, played)[:, 0] for played in duplicate.play()]))
+                margins, hands = Contest(table, run, opponent, None, "rotations", games, seed, threads).by_game()
+                by_game.append(margins)
+                lengths.append(hands)
                 if exact:
                     nash_convs.append([exact_nash_conv(run, progress=False, **table.identity).nash_conv])
                 advance(1)
@@ -216,14 +218,14 @@ def compare(
             exact_sample = Sample(np.array(nash_convs), fixed) if exact else None
             measured.append(_Measured(name, runs, Sample(np.array(by_game), fixed), exact_sample))
 
-    surprise = surprising_margin(table)
+    surprise = surprising_margin(table, float(np.mean(lengths)))
     pooled = {
         group.name: list(map(MeasuredRun.of, specs[group.name], group.runs, group.margins.values)) for group in measured
     }
     return Comparison(
         groups=tuple(_group(group, surprise) for group in measured),
         differences=tuple(_difference(first, second, surprise) for first, second in combinations(measured, 2)),
-        opponent=Player.of(opponent),
+        opponent=NOBODY if len(table.teams) == 1 else Player.of(opponent),
         games=games,
         options=table.options,
         seed=seed,

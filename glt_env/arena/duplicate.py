@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +14,7 @@ from .._seeds import derive_seed
 from ..agents.base import Agent, threads_for
 from ..agents.factory import AgentLike, agent_at
 from ..agents.policies.stored import StoredPolicy
-from ..agents.stateful import Seats
+from ..agents.stateful import Seats, StatefulAgent
 from ..engine.arrays import Floats, Integers
 from ..envs.base import simulator_of
 from ..envs.batch import BatchEnv, Step
@@ -24,6 +24,8 @@ from ..games.views import Detail
 NO_FORFEIT = NOT_PLAYED = -1
 MAX_GAMES = 10**9
 GAMES_AT_ONCE = 1024
+GAMES_AT_ONCE_WITH_MEMORY = 16
+"""Each seat of each game then holds a whole copy of its agent."""
 LEAST_PARTS = 8
 """Agents that can share threads play at least this many batches, so that a short match still uses every core."""
 
@@ -35,6 +37,20 @@ class PlayedGames(NamedTuple):
     hand_scores: Floats
     moves: NDArray[np.int8]
     forfeits: NDArray[np.int8]
+
+    @classmethod
+    def joined(cls, batches: Iterable["PlayedGames"]) -> "PlayedGames":
+        seeds, hand_scores, moves, forfeits = zip(*batches, strict=True)
+        longest = max(part.shape[2] for part in moves)
+        padded = [
+            np.pad(part, [(0, 0), (0, 0), (0, longest - part.shape[2])], constant_values=NOT_PLAYED) for part in moves
+        ]
+        return cls(*map(np.concatenate, (seeds, hand_scores, padded, forfeits)))
+
+
+def first_hands(table: Table, games: range) -> Integers:
+    """The hands' numbers run on from game to game, so that short games too meet every pass equally often."""
+    return np.arange(games.start, games.stop) * table.num_hands % table.hand_cycle
 
 
 def make_agents(specs: Sequence[AgentLike], table: Table, seed: int) -> list[Agent]:
@@ -49,10 +65,16 @@ def make_agents(specs: Sequence[AgentLike], table: Table, seed: int) -> list[Age
 
 
 class Duplicate:
-    """A match that is checked and ready to play."""
+    """A match that is checked and ready to play. With `rotations`, it plays only that many of the first ones."""
 
     def __init__(
-        self, table: Table, lineup: Sequence[AgentLike], games: int, seed: int | None, threads: int | None
+        self,
+        table: Table,
+        lineup: Sequence[AgentLike],
+        games: int,
+        seed: int | None,
+        threads: int | None,
+        rotations: int | None = None,
     ) -> None:
         if len(lineup) != table.num_players:
             raise ValueError(f"{table} needs a lineup of {table.num_players} agents, not of {len(lineup)}")
@@ -61,7 +83,9 @@ class Duplicate:
         self._seed = checked_seed(seed)
         seated = make_agents(lineup, table, self._seed)
         self.names = tuple(agent.name for agent in seated)
-        self.self_play = all(_same_player(seated[0], agent) for agent in seated)
+        self.players = tuple([_same_player(other, agent) for other in seated].index(True) for agent in seated)
+        """For each place in the lineup, the first one that has the same player."""
+        self._rotations = rotations or table.num_players
         self._agents = list({id(agent): agent for agent in seated}.values())
         self._agent_at_place = np.array([list(map(id, self._agents)).index(id(agent)) for agent in seated])
         self._threads = threads_for(seated, threads)
@@ -70,47 +94,51 @@ class Duplicate:
     def play(self) -> Iterator[PlayedGames]:
         """The games in order, a batch at a time. The batches do not depend on the threads, so nor does any result."""
         parts = LEAST_PARTS if all(agent.thread_safe for agent in self._agents) else 1
-        size = min(-(-self.games // parts), GAMES_AT_ONCE)
+        remembers = any(isinstance(agent, StatefulAgent) for agent in self._agents)
+        size = min(-(-self.games // parts), GAMES_AT_ONCE_WITH_MEMORY if remembers else GAMES_AT_ONCE)
         spans = (range(start, min(start + size, self.games)) for start in range(0, self.games, size))
         return map_in_threads(self._play_batch, spans, self._threads, self._abandoned)
 
     def _play_batch(self, span: range) -> PlayedGames:
-        players, hands = self.table.num_players, self.table.num_hands
+        players, hands, rotations = self.table.num_players, self.table.num_hands, self._rotations
         seeds = np.uint64(derive_seed(self._seed, "match")) + np.arange(span.start, span.stop, dtype=np.uint64)
         agents = [
             agent._with_seed(derive_seed(self._seed, f"agent {index} in a match", span.start), self._abandoned)
             for index, agent in enumerate(self._agents)
         ]
         features = any(agent._detail == Detail.FULL for agent in agents)
-        batch = BatchEnv(self.table, len(span) * players, autoreset=False, copy=False, features=features)
+        batch = BatchEnv(self.table, len(span) * rotations, autoreset=False, copy=False, features=features)
         rows = np.arange(len(batch))
-        rotation = rows % players
+        rotation = rows % rotations
         seats = (np.arange(players) + rotation[:, None]) % players  # [rows, places in the lineup]
 
         scores = np.full((len(batch), hands, players), np.nan)
-        moves = [np.full((self.table.moves_in_hand(hand), len(batch)), NOT_PLAYED, np.int8) for hand in range(hands)]
+        hands_done, moves = np.zeros(len(batch), np.int64), []
         forfeits = np.full(len(batch), NO_FORFEIT, np.int8)
-        step = batch.reset(seed=np.repeat(seeds, players))
+        numbers = first_hands(self.table, span).repeat(rotations)
+        starts = [{"hand": number} for number in numbers.tolist()] if numbers.any() else None
+        step = batch.reset(seeds.repeat(rotations), starts)
         seated = Seats()  # each rotation gets its own copies too, so that none can remember the deal from another seat
         for index, own_seats in zip(self._agent_at_place, seats.T, strict=True):
             seated.begin(agents[index], rows, own_seats)
-        for hand in range(hands):
-            for move in moves[hand]:
-                if self._abandoned.is_set():
-                    raise InterruptedError
-                place = (step.player - rotation) % players
-                actions = _choose_actions(agents, self._agent_at_place[place], step, seated)
-                legal = step.action_mask[rows, actions] == 1
-                np.copyto(move, actions, "unsafe", where=legal)
-                np.copyto(forfeits, place, "unsafe", where=~legal & ~step.done)
-                seated.before_step(simulator_of(batch), actions)
-                step = batch.step(actions)
-            scores[step.hand_done, hand] = np.take_along_axis(step.hand_scores, seats, axis=1)[step.hand_done]
+        while not step.done.all():
+            if self._abandoned.is_set():
+                raise InterruptedError
+            place = (step.player - rotation) % players
+            actions = _choose_actions(agents, self._agent_at_place[place], step, seated)
+            legal = step.action_mask[rows, actions] == 1
+            moves.append(np.where(legal, actions, NOT_PLAYED).astype(np.int8))
+            np.copyto(forfeits, place, "unsafe", where=~legal & ~step.done)
+            seated.before_step(simulator_of(batch), actions)
+            step = batch.step(actions)
+            if (ended := np.flatnonzero(step.hand_done)).size:
+                scores[ended, hands_done[ended]] = np.take_along_axis(step.hand_scores[ended], seats[ended], axis=1)
+                hands_done[ended] += 1
         return PlayedGames(
             seeds=seeds,
-            hand_scores=scores.reshape(len(span), players, hands, players),
-            moves=np.concatenate(moves).reshape(-1, len(span), players).transpose(1, 2, 0),
-            forfeits=forfeits.reshape(len(span), players),
+            hand_scores=scores.reshape(len(span), rotations, hands, players),
+            moves=np.stack(moves, axis=1).reshape(len(span), rotations, -1),
+            forfeits=forfeits.reshape(len(span), rotations),
         )
 
 

@@ -17,8 +17,8 @@ from ..records.files import append_records
 from ..results.base import Result
 from ..results.tables import Row, TextTable, count_of
 from .duplicate import make_agents
-from .matches import evaluate, listed, match, one_against_the_rest
-from .reports import INTERVALS_NOTE, Player, caption, conditions_of
+from .matches import Contest, check_opponent, kept, listed
+from .reports import INTERVALS_NOTE, NOBODY, Player, caption, conditions_of
 from .statistics import Summary, summary_columns
 
 
@@ -42,6 +42,10 @@ class Evaluations(Result):
     """How many games the `record` file now holds, if there was one."""
     partner: Player | None = None
     """Who sat beside each agent in a team game, if not the agent itself."""
+    seatings: str = "rotations"
+    """As for `evaluate`."""
+    records_added: int = 0
+    """How many games were added to the `record` file."""
 
     conditions = property(conditions_of)
     __str__ = Result._to_text
@@ -60,6 +64,7 @@ class Evaluations(Result):
                 "seed": self.seed,
                 "agent_sampled": agent.sampled,
                 "agent_sha256": agent.sha256,
+                "seatings": self.seatings,
             }
             for agent, opponent, summary in self.results
         ]
@@ -79,7 +84,13 @@ class Evaluations(Result):
         heading = self._only_agent.json_keys("agent") if self._only_agent else {}
         heading |= self.partner.json_keys("partner") if self.partner else {}
         recorded = {} if self.records_in_file is None else {"records_in_file": self.records_in_file}
-        return heading | {"options": self.options, "seed": self.seed, **recorded, "results": results}
+        return heading | {
+            "options": self.options,
+            "seed": self.seed,
+            "seatings": self.seatings,
+            **recorded,
+            "results": results,
+        }
 
     def __repr__(self) -> str:
         return f"<Evaluations: {count_of(len(self.results), 'result')} in {self.conditions}>"
@@ -91,7 +102,7 @@ class Evaluations(Result):
 
     def _text_tables(self) -> list[TextTable]:
         agents, opponents, summaries = zip(*self.results, strict=True)
-        heading, notes = caption(self, summaries[0].games), [INTERVALS_NOTE]
+        heading, notes = caption(self, summaries[0].games, self.seatings), [INTERVALS_NOTE]
         if self.partner:
             heading.insert(0, f"Partner: {self.partner.described()}.")
         if self._only_agent:
@@ -124,6 +135,7 @@ def evaluate_many(
     seed: int | None = 0,
     *,
     partner: AgentLike | None = None,
+    seatings: str = "rotations",
     checkpoints: bool = False,
     record: str | os.PathLike[str] | None = None,
     threads: int | None = None,
@@ -140,12 +152,14 @@ def evaluate_many(
         record: a file of records to add every game to.
         progress: show a progress bar, if standard error is a terminal.
 
-    The other arguments are those of `match`.
+    The other arguments are those of `evaluate`.
     """
     agent_specs = listed(agents, "the list of agents")
     opponent_specs = [] if against is None else listed(against, "the list of opponents")
     table = table_of_agents([*agent_specs, partner, *opponent_specs], game_options)
-    opponent_specs, seed = opponent_specs or [*scripted_agents(table)], checked_seed(seed)
+    check_opponent(table, against)
+    cooperative, seed = len(table.teams) == 1, checked_seed(seed)
+    opponent_specs = ["random"] if cooperative else opponent_specs or [*scripted_agents(table)]
     entrants = _with_checkpoints(agent_specs) if checkpoints else [_Entrant(spec) for spec in agent_specs]
     # Every agent is made, and the file is checked, before the first game, so that a mistake costs no time.
     specs = [*(entrant.spec for entrant in entrants), *opponent_specs, *([] if partner is None else [partner])]
@@ -160,17 +174,16 @@ def evaluate_many(
         for entrant, agent in zip(entrants, made, strict=True):
             player = Player.of(agent)._replace(name=entrant.run or agent.name, checkpoint=entrant.checkpoint)
             for opponent in opponents:
-                if record is None:
-                    summary = evaluate(agent, opponent, games, seed, partner=beside, threads=threads, **table.options)
-                else:
-                    lineup = one_against_the_rest(agent, opponent, table, beside)
-                    matches.append(match(lineup, games, seed, threads=threads, **table.options))
-                    summary = matches[-1].summaries[0]
-                results.append(Evaluation(player, Player.of(opponent), summary))
+                contest = Contest(table, agent, opponent, beside, seatings, games, seed, threads)
+                own = [] if record is None else list(map(kept, contest.duplicates))
+                results.append(Evaluation(player, NOBODY if cooperative else Player.of(opponent), contest.summary(own)))
+                matches += own
                 advance(1)
     records = chain.from_iterable(played.records() for played in matches)
     in_file = None if record is None else append_records(record, records)
-    return Evaluations(tuple(results), table.options, seed, in_file, None if beside is None else Player.of(beside))
+    partnered = None if beside is None else Player.of(beside)
+    added = sum(played.moves[..., 0].size for played in matches)
+    return Evaluations(tuple(results), table.options, seed, in_file, partnered, seatings, added)
 
 
 def _with_checkpoints(agents: Sequence[AgentLike]) -> list[_Entrant]:
@@ -190,7 +203,7 @@ def _with_checkpoints(agents: Sequence[AgentLike]) -> list[_Entrant]:
 
 def _kept_policies(folder: Path) -> list[Path]:
     """The checkpoints, whose names sort by their steps, and then the newest policy unless it is the last of them."""
-    kept, newest = sorted(folder.glob("checkpoints/step-*.safetensors")), folder / NAME_IN_A_RUN
-    if kept and PolicyFile.load(kept[-1]).steps == PolicyFile.load(newest).steps:
-        return kept
-    return [*kept, newest]
+    saved, newest = sorted(folder.glob("checkpoints/step-*.safetensors")), folder / NAME_IN_A_RUN
+    if saved and PolicyFile.load(saved[-1], transfer=True).steps == PolicyFile.load(newest, transfer=True).steps:
+        return saved
+    return [*saved, newest]

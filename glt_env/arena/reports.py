@@ -48,11 +48,17 @@ class HasOptions(Protocol):
     def options(self) -> Mapping[str, Any]: ...
 
 
+NOBODY = Player("nobody", None, None, None, None)
+"""The opponent in a cooperative game."""
+
+
 def conditions_of(result: HasOptions) -> str:
     """The game and its rules in words, such as "GREEM with 4 players, 1 hand per game"."""
     table = Table(**result.options)
-    return f"{table}, {count_of(table.num_hands, 'hand')} per game"
+    most = "at most " if result.options.get("play_to") else ""
+    return f"{table}, {most}{count_of(table.num_hands, 'hand')} per game"
 
 
-def caption(result: HasOptions, games: int) -> list[str]:
-    return [f"{conditions_of(result)}.", f"{count_of(games, 'game')}, each played once from every seat."]
+def caption(result: HasOptions, games: int, seatings: str = "rotations") -> list[str]:
+    where = "from every seat" if seatings == "rotations" else "in every seating that has both agents"
+    return [f"{conditions_of(result)}.", f"{count_of(games, 'game')}, each played once {where}."]

@@ -12,10 +12,11 @@ from .._checks import checked_seed
 from .._jobs import progress_bar
 from ..agents.factory import AgentLike, table_of_agents
 from ..engine.arrays import Floats
+from ..games.table import Table
 from ..results.base import Result
 from ..results.tables import Row, TextTable, count_of, figure
 from .duplicate import make_agents
-from .matches import evaluate, listed, match, one_against_the_rest
+from .matches import Contest, kept, listed
 from .reports import Player, caption, conditions_of
 from .statistics import Summary
 
@@ -47,7 +48,13 @@ class Tournament(Result):
 
     @property
     def ratings(self) -> Floats:
-        """[agents]: numbers that sum to zero, whose differences fit the margins best. They cannot show a cycle."""
+        """[agents]: numbers that sum to zero, whose differences fit the margins best. They cannot show a cycle.
+
+        In a cooperative game, a rating is how far the agent's mean score with the others lies above everyone's.
+        """
+        if self._cooperative:
+            scores = (self.margins + self.margins.T).sum(axis=1) / (2 * (len(self.agents) - 1))
+            return np.asarray(scores - scores.mean())
         return np.asarray((self.margins - self.margins.T).mean(axis=1) / 2)
 
     @property
@@ -57,8 +64,9 @@ class Tournament(Result):
         In a ring of two, each agent does well alone among copies of the other. Each agent's shortest ring is listed.
         """
         beats: dict[int, list[int]] = {agent: [] for agent in range(len(self.agents))}
+        cooperative = self._cooperative
         for (agent, opponent), summary in self.results.items():
-            if summary.margin_ci[0] > 0:
+            if summary.margin_ci[0] > 0 and not cooperative:
                 beats[agent].append(opponent)
         rings = (_shortest_ring(beats, start) for start in beats)
         return sorted({_starting_at_lowest(ring) for ring in rings if ring})
@@ -95,18 +103,24 @@ class Tournament(Result):
     def _games(self) -> int:
         return next(iter(self.results.values())).games
 
+    @property
+    def _cooperative(self) -> bool:
+        return len(Table(**self.options).teams) == 1
+
     def _text_tables(self) -> list[TextTable]:
-        indices = range(len(self.agents))
+        indices, cooperative = range(len(self.agents)), self._cooperative
+        word, seats = ("with", "other") if cooperative else ("vs", "opposing")
         columns = {"Agent": [f"{agent + 1} {name}" for agent, name in enumerate(self.agents)]}
         for opponent in indices:
-            columns[f"vs {opponent + 1}"] = [_cell(self.results.get((agent, opponent))) for agent in indices]
+            columns[f"{word} {opponent + 1}"] = [_cell(self.results.get((agent, opponent))) for agent in indices]
         columns["Rating"] = [figure(rating, sign="+") for rating in self.ratings]
         notes = [
-            "Each cell is the row's margin, in points per hand, with the column's agent in all the opposing seats.",
+            f"Each cell is the row's margin, in points per hand, with the column's agent in all the {seats} seats.",
             "Brackets hold the half-width of the 95% confidence interval.",
             *(f"{player.name} searches with {player.policy}." for player in self.players if player.policy),
-            *(self._cycle_notes() or ["The results show no cycle, such as A beats B, B beats C and C beats A."]),
         ]
+        if not cooperative:
+            notes += self._cycle_notes() or ["The results show no cycle, such as A beats B, B beats C and C beats A."]
         return [TextTable(columns, caption=caption(self, self._games), notes=notes)]
 
     def _cycle_notes(self) -> list[str]:
@@ -123,7 +137,7 @@ def tournament(
     progress: bool = False,
     **game_options: Any,
 ) -> Tournament:
-    """Evaluate each agent against each other one, all on the same deals.
+    """Evaluate each agent against each other one, all on the same deals. In a cooperative game they are partners.
 
     Args:
         agents: from 2 to 64 of anything that `make_agent` takes.
@@ -141,11 +155,12 @@ def tournament(
     results = {}
     with progress_bar("Playing", len(pairs), progress) as advance:
         for i, j in pairs:
+            partner = made[j] if len(table.teams) == 1 else None
+            contest = Contest(table, made[i], made[j], partner, "rotations", games, seed, threads)
             if two_sides:
-                played = match(one_against_the_rest(made[i], made[j], table), games, seed, threads=threads, **options)
-                results[i, j], results[j, i] = played.summaries[:2]
+                results[i, j], results[j, i] = kept(contest.duplicates[0]).summaries[:2]
             else:
-                results[i, j] = evaluate(made[i], made[j], games, seed, threads=threads, **options)
+                results[i, j] = contest.summary()
             advance(1)
     names = tuple(agent.name for agent in made)
     return Tournament(names, options, dict(sorted(results.items())), seed, tuple(map(Player.of, made)))

@@ -72,12 +72,12 @@ class GameRecord:
 
     @classmethod
     def from_seed(
-        cls, options: Mapping[str, Any], seed: int, moves: Iterable[int], agents: Sequence[str]
+        cls, options: Mapping[str, Any], seed: int, moves: Iterable[int], agents: Sequence[str], *, first_hand: int = 0
     ) -> "GameRecord":
         """The game that `glt_env.env(**options).reset(seed=seed)` starts, played with these actions."""
         table, moves = table_for(options), tuple(moves)
-        game = _start(table, seed=whole_number("seed", seed, 0, MAX_SEED))
-        return cls(options, _replay(game, moves, table.num_hands).deals, moves, agents)
+        game = _start(table, seed=whole_number("seed", seed, 0, MAX_SEED), hand=first_hand)
+        return cls(options, _replay(game, moves, table.num_hands).deals, moves, agents, first_hand=first_hand)
 
     @property
     def finished(self) -> bool:

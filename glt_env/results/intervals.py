@@ -14,6 +14,8 @@ Interval = tuple[float, float]
 TAIL = 0.025
 _NORMAL_QUANTILE = 1.959964
 UNBOUNDED: Interval = (-math.inf, math.inf)
+ROUNDING_ERROR = 1e-9
+"""A figure that is smaller than this counts as zero."""
 
 
 @dataclass
@@ -38,6 +40,45 @@ class Moments:
         return max(self.total_of_squares - self.total * self.mean, 0.0)
 
 
+class PerHand:
+    """Running sums for a total per hand, or for the difference of two, where games vary in their number of hands.
+
+    The estimate is all the games' totals over all their hands. A game is still the only independent sample, so the
+    spread comes from the delta method (Cochran, 1977, Sampling Techniques, chapter 6).
+
+    Args:
+        games: [games, 4]: a total and its hands, and then the total and the hands to be subtracted.
+    """
+
+    def __init__(self, games: Floats | None = None) -> None:
+        self.count, self._sums, self._products = 0, np.zeros(4), np.zeros((4, 4))
+        if games is not None:
+            self.add(games)
+
+    def add(self, games: Floats) -> None:
+        self.count += len(games)
+        self._sums += games.sum(axis=0)
+        self._products += games.T @ games
+
+    @property
+    def mean(self) -> float:
+        total, hands, minus, its_hands = self._sums.tolist()
+        return float(total / hands - minus / its_hands) if hands else math.nan
+
+    @property
+    def squared_deviations(self) -> float:
+        return max(float(self._gradient @ self._products @ self._gradient), 0.0)
+
+    def samples(self, games: Floats) -> Floats:
+        """A number for each game. Together they have the estimate as their mean, and its spread."""
+        return np.asarray(self.mean + games @ self._gradient)
+
+    @property
+    def _gradient(self) -> Floats:
+        total, hands, minus, its_hands = self._sums / self.count
+        return np.array([1 / hands, -total / hands**2, -1 / its_hands, minus / its_hands**2])
+
+
 class Variance(NamedTuple):
     """An estimate of the variance that one source of noise gives a mean."""
 
@@ -45,13 +86,13 @@ class Variance(NamedTuple):
     degrees_of_freedom: float
 
 
-def mean_interval(samples: Moments, surprise: float) -> Interval:
+def mean_interval(samples: Moments | PerHand, surprise: float) -> Interval:
     """Student's t interval, with one imaginary sample added to the variance, `surprise` away from the mean.
 
     A game's margin is often exactly zero and sometimes large, so a few games can show little or no spread by chance.
     The imaginary game keeps the interval wide enough then, and its effect fades as the games grow in number.
     """
-    if samples.count < 2:
+    if samples.count < 2 or math.isnan(samples.mean):
         return UNBOUNDED
     variance = (samples.squared_deviations + surprise**2) / samples.count
     return student_interval(samples.mean, [Variance(variance / samples.count, samples.count)])
@@ -82,13 +123,14 @@ def rate_interval(samples: Moments) -> Interval:
 def student_interval(mean: float, sources: Sequence[Variance]) -> Interval:
     """Student's t interval for a mean with independent sources of noise.
 
-    The degrees of freedom are Satterthwaite's, as in Welch's test. A source with none makes it unbounded.
+    The degrees of freedom are Satterthwaite's, as in Welch's test. A source with none makes it unbounded. So do
+    samples that all agree, since they may do so by chance.
     """
-    if any(source.degrees_of_freedom < 1 for source in sources):
-        return UNBOUNDED
-    variance = sum(source.value for source in sources)
-    if variance == 0:
+    if not sources:
         return mean, mean
+    variance = sum(source.value for source in sources)
+    if any(source.degrees_of_freedom < 1 for source in sources) or variance < ROUNDING_ERROR**2:
+        return UNBOUNDED
     degrees_of_freedom = 1 / sum((source.value / variance) ** 2 / source.degrees_of_freedom for source in sources)
     half_width = student_quantile(degrees_of_freedom) * math.sqrt(variance)
     return mean - half_width, mean + half_width
@@ -134,11 +176,11 @@ def interval_over_seeds_and_deals(first: Sample, second: Sample | None, surprise
     deal_variance = max(float(by_deal.var(ddof=1)) - noise, 0.0) + surprise**2 / deals
     mean, from_seeds = float(by_deal.mean()), _seed_variances(groups)
     sources = [*from_seeds, Variance(deal_variance / deals, deals - 1)]
-    if len(from_seeds) == 2:
+    if len(from_seeds) == 2 or any(source.degrees_of_freedom < 1 for source in sources):
         return student_interval(mean, sources)
     # When one group's few seeds agree by chance, Satterthwaite's rule credits them with the deals' degrees of freedom,
     # and misses up to 13% of the time. Giving each source its own t avoids that.
-    half_width = math.hypot(*(student_interval(0, [source])[1] for source in sources))
+    half_width = math.hypot(*(student_quantile(degrees) * math.sqrt(variance) for variance, degrees in sources))
     return mean - half_width, mean + half_width
 
 

@@ -9,6 +9,7 @@ from glt_env.arena.statistics import surprising_margin
 from glt_env.games.table import Table
 from glt_env.results.intervals import (
     Moments,
+    PerHand,
     Sample,
     interval_over_seeds,
     interval_over_seeds_and_deals,
@@ -108,6 +109,24 @@ def test_shared_deals_narrow_a_difference():
     on_other_deals = Sample(random.permutation(second.values, axis=1))
     shared, separate = (np.ptp(interval_over_seeds_and_deals(first, other, 9)) for other in (second, on_other_deals))
     assert shared < 0.5 * separate
+
+
+def test_seeds_that_tie_give_no_certainty_but_a_fixed_agent_is_exact():
+    assert interval_over_seeds(Sample(np.full((3, 1), 0.1)), None) == (-np.inf, np.inf)
+    assert interval_over_seeds(Sample(np.full((1, 1), 0.1), fixed=True), None) == (0.1, 0.1)
+    low, high = interval_over_seeds_and_deals(Sample(np.ones((3, 50))), None, surprise=9)
+    assert 0 < low < 1 < high < 2
+
+
+def test_a_mean_per_hand_is_covered_when_one_sided_games_are_short():
+    random = np.random.default_rng(0)
+    form = random.normal(1, 4, 20_000)  # shared by a game's hands
+    hands = np.ceil(40 / (2 + np.abs(form)))
+    games = np.column_stack([form * hands, hands, np.zeros(len(form)), np.ones(len(form))])
+    truth = (form * hands).sum() / hands.sum()
+    ends = [mean_interval(PerHand(random.choice(games, 100)), surprise=1) for _ in range(REPEATS)]
+    assert abs(truth - form.mean()) > 0.3
+    assert 0.935 < np.mean([low <= truth <= high for low, high in ends]) < 0.965
 
 
 def test_an_exact_measure_gets_welchs_interval():

@@ -64,7 +64,7 @@ def test_a_match_is_the_games_that_it_says_it_played(options):
 def test_a_summary_worked_by_hand():
     hands = ([0, 27, 27], [9, 9, 9], [27, 0, 27])  # its own sweep, a three-way tie, and another's sweep
     batches = (PlayedGames(None, np.array([[[scores]]], float), None, np.array([[-1]])) for scores in hands)
-    summary = summarise(Table(num_hands=1), batches, 0, self_play=False)
+    summary = summarise(Table(num_hands=1), ([(each, np.array([True, False, False]))] for each in batches), False)
     assert (summary.margin, summary.win_rate, summary.sweep_rate) == pytest.approx((4.5, 4 / 9, 1 / 3))
     variance = (22.5**2 + 4.5**2 + 18**2 + 9**2) / 3  # the last term is the imaginary game
     half_width = 3.182 * (variance / 3) ** 0.5

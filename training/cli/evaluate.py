@@ -3,7 +3,7 @@
 import sys
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import glt_env
 
@@ -26,6 +26,8 @@ class Options(MeasuringOptions, glt_env.GameOptions):
     """The opponents. By default random, and heuristic if the game has one."""
     partner: Annotated[str | None, Placeholder("AGENT")] = None
     """In a team game, the agent that sits beside each agent. By default, an agent fills its whole team."""
+    seatings: Literal["rotations", "all"] = "rotations"
+    """With all, each deal is played in every seating that has both agents: 14 for four players without teams."""
     games: int = 1000
     """The number of games against each opponent."""
     checkpoints: bool = False
@@ -52,6 +54,7 @@ def main(argv: list[str]) -> None:
         write(options.csv, results.to_csv().encode())
         print(printable(f"Wrote {options.csv}."), file=messages)
     if options.record:
-        added = len(results.results) * options.games * results.options["num_players"]
-        message = f"Added {added:,} records to {options.record}, which now holds {results.records_in_file:,}."
+        message = (
+            f"Added {results.records_added:,} records to {options.record}, which now holds {results.records_in_file:,}."
+        )
         print(printable(message), file=messages)
