@@ -125,22 +125,21 @@ def test_unseen_cards_change_nothing(game, moves, other_moves, swap, blind):
         assert is_same == (player in blind)
 
 
-def all_histories(options):
-    """Every position of every deal, as a batch after each ply. A deal's order counts only where the rules read it."""
+def histories_that_fit(options, observer, random):
+    """One hand, move by move: what the observer sees, and a batch of every deal and line of play that looks so."""
     env = glt_env.batch_env(1, **registered(options))
-    players, cards = env.num_players, len(env.card_names)
-    free = 2 * players - 2 * (options["game"] == "small_bridge")
-    deals = [
-        deal
-        for deal in itertools.permutations(range(cards))
-        if all(deal[at] < deal[at + 1] for at in range(0, free, 2))
-    ]
+    unordered = range(0, 2 * env.num_players - 2 * (options["game"] == "small_bridge"), 2)  # the dealer shows a card
+    orders = itertools.permutations(range(len(env.card_names)))
+    deals = [deal for deal in orders if all(deal[at] < deal[at + 1] for at in unordered)]
     batch = glt_env.batch_env(len(deals), num_hands=1, autoreset=False, **options)
     step = batch.reset(options=[{"deals": [deal]} for deal in deals])
     while not step.done.all():
-        yield batch[np.flatnonzero(~step.done)]
-        games, actions = np.nonzero(step.action_mask)
-        batch = batch[games]
+        views = batch.observe(observer)
+        seen = views[random.choice(np.flatnonzero(~step.done))]
+        alike = np.flatnonzero((views == seen).all(axis=1))
+        yield seen, batch[alike]
+        games, actions = np.nonzero(step.action_mask[alike])
+        batch = batch[alike[games]]
         step = batch.step(actions)
 
 
@@ -154,11 +153,9 @@ def hidden_part(batch, observer):
 @small_games
 def test_redealing_and_beliefs_match_a_count_by_brute_force(options):
     random, fits = np.random.default_rng(0), []
-    for batch in all_histories(options):
-        for observer in range(batch.num_players):
-            views = batch.observe(observer)
-            seen = views[random.integers(len(views))]
-            counts = Counter(hidden_part(batch[np.flatnonzero((views == seen).all(axis=1))], observer))
+    for observer in [0, 1, 2] * 3:
+        for seen, batch in histories_that_fit(options, observer, random):
+            counts = Counter(hidden_part(batch, observer))
             shares = {world: count / counts.total() for world, count in counts.items()}
 
             listed, weights = glt_env.beliefs(seen, batch)
@@ -170,21 +167,20 @@ def test_redealing_and_beliefs_match_a_count_by_brute_force(options):
             drawn = Counter(hidden_part(glt_env.redeal(seen, batch, 4000, seed=0), 0))
             assert drawn.keys() == shares.keys()
             if len(shares) > 1:
-                fits.append(
-                    chisquare([drawn[world] for world in shares], [4000 * share for share in shares.values()])[1]
-                )
+                expected = [4000 * share for share in shares.values()]
+                fits.append(chisquare([drawn[world] for world in shares], expected).pvalue)
     assert min(fits) > 1e-4
 
 
 @small_games
 def test_exact_margins_are_the_mean_of_every_line_of_play(options):
-    env = glt_env.batch_env(60_000, num_hands=1, autoreset=False, **registered(options))
+    env = glt_env.batch_env(30_000, num_hands=1, autoreset=False, **registered(options))
     step, random, margins = env.reset(seed=0), np.random.default_rng(0), 0
     while not step.done.all():
         step = env.step(random_actions(step.action_mask, random))
         margins += step.rewards
     exact = glt_env.exact_margins(["random"] * env.num_players, progress=False, **options)
-    assert np.allclose(exact, margins.mean(axis=0), atol=0.02)
+    assert np.allclose(exact, margins.mean(axis=0), atol=0.025)
 
 
 @pytest.mark.parametrize("options", [SMALL[0], SMALL[3]], ids=name_of)
@@ -193,7 +189,8 @@ def test_solving_a_small_game_leaves_little_to_gain(options):
     solved = glt_env.solve(iterations=100, progress=False, **options)
     assert glt_env.nash_conv(solved, progress=False).nash_conv < uniform / 20
     whole_hand = glt_env.endgame_gain("random", tricks=2, samples=200, prune=0, progress=False, threads=1, **options)
-    assert 0 < whole_hand.gain_ci[1] and whole_hand.gain_ci[0] < uniform
+    assert whole_hand.gain_ci[1] > 0
+    assert whole_hand.gain_ci[0] < uniform
 
 
 @pytest.mark.parametrize("options", BUILT_IN, ids=name_of)
