@@ -2,7 +2,8 @@
 
 The holders are the stock (holder 0) and the other players. Each has room for a known number of cards, and there are
 cards that they cannot hold. Dealing greedily would be biased, so `count_deals` first counts the ways to finish from
-every combination of room left, and `redeal` gives each card out in proportion.
+every combination of room left, and `redeal` gives each card out in proportion. Given a weight for each card with each
+holder, a deal counts as the product of its cards' weights, and is drawn in proportion to that.
 """
 
 import math
@@ -18,7 +19,10 @@ from .knowledge import unseen_by
 from .row import MAX_CARDS, MAX_SEATS, PASSING, Row
 
 DealCounts = Floats
-"""One for each combination of room left, which is a number with a digit for each holder, the stock's lowest."""
+"""One for each combination of room left, which is a number with a digit for each holder, the stock's lowest.
+
+The weights follow, from `MOST_COMBINATIONS` on, card by card.
+"""
 
 MOST_COMBINATIONS = math.ceil((MAX_CARDS / MAX_SEATS + 1) ** MAX_SEATS)
 """A product of rooms is largest when they are equal."""
@@ -28,8 +32,15 @@ _BYTE = 8
 
 
 def new_deal_counts() -> DealCounts:
-    """Scratch space for `count_deals`."""
-    return np.empty(MOST_COMBINATIONS)
+    """Scratch space for `count_deals`, with equal weights."""
+    counts = np.empty(MOST_COMBINATIONS + MAX_CARDS * MAX_SEATS)
+    weights_in(counts).fill(1.0)
+    return counts
+
+
+def weights_in(counts: DealCounts) -> Floats:
+    """[cards, holders], to write to."""
+    return counts[MOST_COMBINATIONS:].reshape(MAX_CARDS, MAX_SEATS)
 
 
 @inlined
@@ -75,6 +86,11 @@ def _may_take(game: Row, rooms: int, holder: int, card: int) -> bool:
     return _room(rooms, holder) > 0 and not holds(cannot_hold(game, holder), card)
 
 
+@inlined
+def _weight(counts: DealCounts, holder: int, card: int) -> float:
+    return float(counts[np.uint64(MOST_COMBINATIONS + card * MAX_SEATS + holder)])
+
+
 @compiled
 def count_deals(game: Row, counts: DealCounts) -> float:
     """Fill in `counts`, and return in how many ways the unseen cards can be shared out, as sets.
@@ -94,7 +110,7 @@ def count_deals(game: Row, counts: DealCounts) -> float:
         card, total, stride = nth_lowest(unseen, cards - 1), 0.0, 1
         for holder in range(game.players):
             if _may_take(game, rooms, holder, card):
-                total += counts[np.uint64(combination - stride)]
+                total += counts[np.uint64(combination - stride)] * _weight(counts, holder, card)
             stride *= _room(full, holder) + 1
         counts[combination] = total
     return float(counts[last]) if cards == count(unseen) else 0.0
@@ -114,6 +130,7 @@ def redeal(game: Row, counts: DealCounts) -> None:
         lot, taker, after, stride = random_fraction(game) * counts[combination], 0, 0, 1
         for holder in range(game.players):
             share = counts[np.uint64(combination - stride)] if _may_take(game, rooms, holder, card) else 0.0
+            share *= _weight(counts, holder, card)
             if share and lot >= 0:
                 taker, after, lot = holder, combination - stride, lot - share
             stride *= _room(full, holder) + 1
