@@ -32,7 +32,8 @@ class Recurrent(nn.Module):
     def forward(self, observations: Tensor) -> tuple[Tensor, Tensor]:
         tokens, lengths = self.sequence(observations)
         outputs, _ = self.gru(self.plays(tokens))
-        memory = functional.pad(outputs, (0, 0, 1, 0))[torch.arange(len(tokens)), lengths]  # zeros before any play
+        rows = torch.arange(len(tokens), device=tokens.device)
+        memory = functional.pad(outputs, (0, 0, 1, 0))[rows, lengths]  # zeros before any play
         hidden = self.body(torch.cat([memory, observations[:, self.position]], dim=1))
         return self.policy(hidden), self.belief(hidden).unflatten(1, (-1, self.cards))
 
@@ -46,7 +47,8 @@ class Recurrent(nn.Module):
             observations[:, self.fields[name].slice].unflatten(1, self.fields[name].shape)
             for name in ("played_in", "played_by", "leaders")
         )
-        order = (leaders.argmax(dim=2, keepdim=True) + torch.arange(self.players)) % self.players  # [n, tricks, seats]
+        seats = torch.arange(self.players, device=observations.device)
+        order = (leaders.argmax(dim=2, keepdim=True) + seats) % self.players  # [n, tricks, seats]
         cards = (played_in[:, :, None] * played_by[:, None]).argmax(dim=3)  # each seat's card in each trick
         tokens = order * self.cards + cards.gather(2, order)
         return tokens.flatten(1), played_by.sum(dim=(1, 2)).long()

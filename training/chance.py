@@ -1,10 +1,12 @@
-"""Torch's random numbers in a run, kept apart from the caller's and from those of runs in other threads."""
+"""The random numbers of a run, kept apart from the caller's and from those of runs in other threads."""
 
+import random
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
+import numpy as np
 import torch
 from torch.overrides import TorchFunctionMode
 
@@ -40,6 +42,17 @@ def as_global(generator: torch.Generator, device: torch.device) -> Iterator[None
             gpu.set_rng_state(torch.Generator(device).manual_seed(generator.initial_seed()).get_state(), device)
         yield
         generator.set_state(torch.get_rng_state())
+
+
+@contextmanager
+def all_as_global(generator: torch.Generator, device: torch.device) -> Iterator[None]:
+    """`as_global`, with NumPy's and Python's own generators seeded from it too."""
+    with as_global(generator, device), ExitStack() as restoring:
+        restoring.callback(random.setstate, random.getstate())
+        restoring.callback(np.random.set_state, np.random.get_state())
+        random.seed(generator.initial_seed())
+        np.random.seed(random.getrandbits(32))
+        yield
 
 
 class as_global_in_each_call(drawing_from):

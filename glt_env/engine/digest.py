@@ -116,7 +116,7 @@ def _members(value: Any) -> dict[str, object]:
     if isinstance(value, type):
         members = vars(value).items()
         own = {name: part for name, part in members if callable(part) or not name.startswith(("__", "_abc_"))}
-        return own | {"base": value.__bases__[0], "bases": value.__bases__[1:]} if _is_users(value.__module__) else {}
+        return own | {"base": value.__bases__[0], "bases": value.__bases__[1:]} if is_users(value.__module__) else {}
     if isinstance(value, partial):
         return {"function": value.func, "arguments": value.args, **value.keywords}
     if isinstance(value, MethodType):
@@ -124,7 +124,7 @@ def _members(value: Any) -> dict[str, object]:
     is_data = is_dataclass(value) or isinstance(value, SimpleNamespace) or hasattr(value, "state_dict")
     if isinstance(value, Collection | ModuleType) and not is_data:
         return {}
-    if is_data or _is_users(type(value).__module__):
+    if is_data or is_users(type(value).__module__):
         slots = {name: getattr(value, name, None) for name in getattr(value, "__slots__", ())}
         return {"class": type(value)} | slots | getattr(value, "__dict__", {})
     return {name: getattr(value, name) for name in _STANDS_FOR if hasattr(value, name)}
@@ -140,12 +140,12 @@ def _users_globals(function: FunctionType) -> dict[str, Any]:
     def is_foreign(value: object) -> bool:
         module = str(value.__name__ if isinstance(value, ModuleType) else getattr(value, "__module__", "builtins"))
         is_beside = module.partition(".")[0] == str(function.__module__).partition(".")[0]
-        return not (is_beside or is_library(module) or _is_users(module))
+        return not (is_beside or is_library(module) or is_users(module))
 
     return {name: name if is_foreign(value) else value for name, value in globals_read(function).items()}
 
 
-def _is_users(module: str) -> bool:
+def is_users(module: str) -> bool:
     return not is_library(module) and not str(getattr(sys.modules.get(module), "__file__", "")).startswith(_INSTALLED)
 
 

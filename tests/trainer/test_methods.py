@@ -49,7 +49,7 @@ def test_a_term_can_teach_an_extra_output_the_hidden_cards(tmp_path):
     assert losses[-1] < losses[0] - 0.1
 
 
-def test_a_callback_sees_each_row_and_can_stop_a_run_that_then_resumes_with_its_loss(capsys, tmp_path):
+def test_a_callback_sees_each_row_and_can_stop_a_run_that_then_resumes_with_its_loss(tmp_path):
     seen = []
     straight = small_train(tmp_path / "a", loss=kl_to_old, callback=seen.append)
     assert seen == rows(straight)
@@ -60,8 +60,7 @@ def test_a_callback_sees_each_row_and_can_stop_a_run_that_then_resumes_with_its_
             resume(stopped, **wrong)
     with pytest.raises(ValueError, match="no algorithm of your own"):
         resume(stopped, loss=kl_to_old, algorithm=Magnet)
-    resume(stopped, loss=partial(kl_to_old, weight=0.05), progress=False)
-    assert "was now given" in capsys.readouterr().err
+    resume(stopped, loss=kl_to_old, progress=False)
     assert outcome(stopped) == outcome(straight)
 
 

@@ -170,7 +170,7 @@ def test_resuming_a_finished_run_says_so_and_changes_nothing(small_run, capsys):
     [
         ("state.safetensors", b"junk", "damaged"),
         ("metrics.jsonl", b"", "lost rows"),
-        ("config.toml", b"version = 4", "newer glt-env"),
+        ("config.toml", b"version = 5", "newer glt-env"),
         ("config.toml", b"steps = 100", "not written by the trainer"),
     ],
 )
@@ -240,12 +240,12 @@ def test_a_log_that_an_editor_saved_resumes_as_a_clean_one(resaved, stopped, tmp
         ("config.toml", b"steps = 5184", b"steps = 9999", "steps is 9999"),
         ("config.toml", b"games = 32", b"games = 16", "games is 16"),
         ("config.toml", b'reward = "margin"', b'reward = "points"', "reward is 'points'"),
-        ("config.toml", b"version = 3", b'version = 3\nagainst = "random"', "against is 'random'"),
+        ("config.toml", b"version = 4", b'version = 4\nagainst = "random"', "against is 'random'"),
         ("metrics.jsonl", b'"update": 2', b'"update": 1', "lost rows"),
         ("metrics.jsonl", b'"update": 2', b"oops", "line 2"),
         ("state.safetensors", b'update\\": 3', b'update\\": 2', "checksum"),
         ("state.safetensors", bytes(64), b"\1" + bytes(63), "checksum"),
-        ("state.safetensors", b'"format_version":"3"', b'"format_version":"4"', "newer glt-env"),
+        ("state.safetensors", b'"format_version":"4"', b'"format_version":"5"', "newer glt-env"),
     ],
     ids=range(10),
 )
@@ -311,12 +311,18 @@ def test_the_draft_of_a_killed_trainer_is_cleared_away_in_time(tmp_path):
     assert list(tmp_path.glob(".*")) == [fresh]
 
 
-def test_a_changed_opponent_is_pointed_out_and_a_finished_run_needs_none(small_run, monkeypatch, capsys, tmp_path):
+def test_a_changed_opponent_is_refused_and_a_finished_run_needs_none(small_run, monkeypatch, capsys, tmp_path):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("training.cli.train.FINAL_HANDS", 60)
     shutil.copytree(small_run, "other")
     command = ["train", "--resume", "run", *small_flags(against="other", init="other")]
     train(small_config(against="other", init="other", out="run"), callback=stop_at(1), progress=False)
     shutil.copy(FIXTURE / "policy.safetensors", "other")
-    assert "opponent's policy file has changed" in glt(capsys, *command)[2]
+    before, (status, _, err) = contents(Path("run")), glt(capsys, *command)
+    assert (status, "opponent's policy file has changed" in err, "--branch" in err) == (2, True, True)
+    status, out, _ = glt(capsys, *command, "--branch", "branch")
+    assert (status, contents(Path("run")), rows(Path("branch"))[0]) == (0, before, rows(Path("run"))[0])
+    assert "other" in out.split("Opponent")[-1]
     shutil.rmtree("other")
+    command[2] = "branch"
     assert glt(capsys, *command)[::2] == (0, "")

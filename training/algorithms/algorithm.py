@@ -41,6 +41,7 @@ class Algorithm(ABC):
 
         A module or a parameter that is made here is trained on the loss, by Adam at `adam_rate`, and is kept equal
         across ranks. That leaves out copies of `model` or `network`, and weights that have their own optimiser.
+        New tensors are made on the run's device.
         """
 
     def targets(self, games: Trajectories) -> Targets:
@@ -73,13 +74,13 @@ class Algorithm(ABC):
         """What a save keeps. Under torchrun, a new run gives every rank the main rank's.
 
         By default it is each attribute that is a number, text, an array, a tensor, a module, an optimiser, a random
-        generator, or an ordinary container of these. Nothing is pickled.
+        generator, or an ordinary container or object of these. Nothing is pickled.
         """
         return to_state(own_attributes(self))
 
     def load_state_dict(self, state: Mapping[str, Tensor]) -> None:
         """The reverse of `state_dict`. It follows `start`, which must make any module, optimiser or generator."""
-        vars(self).update(from_state(state, vars(self)))
+        vars(self).update(from_state(state, vars(self), next(self.model.parameters()).device))
 
 
 def own_attributes(algorithm: Algorithm) -> dict[str, object]:

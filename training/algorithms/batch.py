@@ -43,7 +43,8 @@ class Decisions:
 
     def by_turn(self, rows: Tensor, among: Tensor | slice = slice(None)) -> Tensor:
         """From a row for each of some decisions to [turns, games, ...], with zeros everywhere else."""
-        spread = rows.new_zeros(self.turns * len(self.env), *rows.shape[1:]).index_copy_(0, self.places[among], rows)
+        spread = rows.new_zeros(self.turns * len(self.env), *rows.shape[1:])
+        spread[self.places[among]] = rows
         return spread.view(self.turns, len(self.env), *rows.shape[1:])
 
 

@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from typing import TypeVar
 
 import torch
@@ -16,21 +16,26 @@ from .state import held_by
 T = TypeVar("T")
 
 
-def start(algorithm: Algorithm) -> dict[str, Tensor]:
-    """Call its `start`, and return the weights that this made for the trainer to train."""
+def start(algorithm: Algorithm, loss: object) -> dict[str, Tensor]:
+    """Call its `start`. Returns the weights for the trainer to train: those that this made, and a loss's own."""
     older, marked = list(own_weights(algorithm).values()), (vars(algorithm.model), vars(algorithm.network))
     for attributes in marked:
         attributes["_is_the_policy"] = True  # a copy keeps the mark
-    algorithm.start()
+    device = next(algorithm.model.parameters()).device
+    with nullcontext() if device.type == "cpu" else device:  # new tensors are made there
+        algorithm.start()
     for attributes in marked:
         del attributes["_is_the_policy"]
-    return {name: weight for name, weight in own_weights(algorithm).items() if id(weight) not in map(id, older)}
+    for part in held_by([own_attributes(algorithm), loss]):
+        if isinstance(part, nn.Module) and any(held.device != device for held in [*part.parameters(), *part.buffers()]):
+            part.to(device)
+    return {name: weight for name, weight in own_weights(algorithm, loss).items() if id(weight) not in map(id, older)}
 
 
-def own_weights(algorithm: Algorithm) -> dict[str, Tensor]:
+def own_weights(algorithm: Algorithm, loss: object = None) -> dict[str, Tensor]:
     """All that could be trained, by their names in a save."""
     found: dict[str, Tensor] = {}
-    for name, value in own_attributes(algorithm).items():
+    for name, value in [*own_attributes(algorithm).items(), ("the loss", loss)]:
         for part in held_by(value):
             for weight in part.parameters() if isinstance(part, nn.Module) else [part]:
                 if isinstance(weight, Tensor) and weight.requires_grad and weight.is_leaf:

@@ -67,7 +67,8 @@ class Objective:
             rows("advantages", result[0], shape[:2]).float(),
             rows("returns", result[1], shape).float(),
         )
-        if not (advantages.isfinite().all() and returns.isfinite().all()):
+        is_users = type(self._algorithm).targets is not Algorithm.targets
+        if is_users and not (advantages.isfinite().all() and returns.isfinite().all()):
             raise FloatingPointError(f"{subject} returned NaN or infinity")
         return advantages, returns, {name: rows(repr(name), extra, shape[:2], True) for name, extra in extras.items()}
 

@@ -7,24 +7,14 @@ from torch import Tensor
 
 import glt_env
 
-from ..config.games import FIRST_GAMES
-
 Floats = NDArray[np.float32]
 
 
-def reward_scale(env: glt_env.BatchEnv) -> float:
-    """What to divide rewards by, to bring a hand's return near the size of 1."""
+def reward_divisor(env: glt_env.BatchEnv, reward_scale: float) -> float:
+    """What brings a hand's return near the size of 1."""
     if env.reward == "win":
         return 0.5 if env.num_hands == 1 else 0.2  # one hand of a long game moves the chance of winning less
-    if env.options["game"] in FIRST_GAMES:
-        return 10.0 * min(len(env.card_names) / 27, 1.0)  # a small deck has fewer points
-    return _usual_points(env)
-
-
-def _usual_points(env: glt_env.BatchEnv) -> float:
-    """About the size of a hand's margin, for want of a measurement."""
-    lowest, highest = env.score_range
-    return max(highest - lowest, 1) / 3
+    return reward_scale
 
 
 def lambda_returns(
@@ -61,10 +51,10 @@ class WinShaping:
     shaping (Ng, Harada and Russell, 1999).
     """
 
-    def __init__(self, env: glt_env.BatchEnv) -> None:
+    def __init__(self, env: glt_env.BatchEnv, reward_scale: float) -> None:
         self._sign = -1 if env.low_score_wins else 1
         # With one hand left, the lead that multiplies the odds of winning by e. It grows as the root of the hands left.
-        self._points_a_logit = 8.0 if env.options["game"] in FIRST_GAMES else _usual_points(env)
+        self._points_a_logit = reward_scale
         self._team_size = env.num_players // len(env.teams)
         self._totals = np.zeros((len(env), env.num_players))
         self._hands_left = np.full((len(env), 1), env.num_hands)

@@ -19,7 +19,7 @@ from ..networks.model import ILLEGAL, Model, padded
 from .batch import Decisions, Rollout
 from .objective import Objective
 from .opponents import OpponentPool
-from .returns import Floats, WinShaping
+from .returns import Floats, WinShaping, reward_divisor
 from .trajectories import Trajectories
 
 Integers = NDArray[np.int64]
@@ -60,7 +60,8 @@ class Collector:
         self, env: glt_env.BatchEnv, pool: OpponentPool, objective: Objective, reward_scale: float, hand_cycle: int = 1
     ) -> None:
         self._env, self._pool, self._objective = env, pool, objective
-        self._reward_scale, self._hand_cycle = np.float32(reward_scale), hand_cycle
+        self._reward_scale, self._hand_cycle = reward_scale, hand_cycle
+        self._divisor = np.float32(reward_divisor(env, reward_scale))
         self.moves = 0
         """The players' moves in the last rollout, forced ones included."""
 
@@ -71,7 +72,7 @@ class Collector:
         teams = len(env.teams)  # partners sit that many seats apart
         own_team = (np.arange(len(env)) + random.integers(env.num_players)) % teams
         lineup, start = self._pool.draw(len(env), seed), self._start(seed, random)
-        shaping = WinShaping(env) if reads_totals(env.options) else None
+        shaping = WinShaping(env, self._reward_scale) if reads_totals(env.options) else None
         step, steps, choices, self.moves = env.reset(*start), [], [], 0
         while not step.done.all():
             if cancelled.is_set():
@@ -93,7 +94,7 @@ class Collector:
             step = env.step(actions, skip_forced=True)
             self.moves += int(step.moves.sum())
             rewards = step.rewards + shaping.bonus(step) if shaping else step.rewards
-            steps.append(BatchStep(movers, has_choice, learners, actions, rewards / self._reward_scale))
+            steps.append(BatchStep(movers, has_choice, learners, actions, rewards / self._divisor))
         return self._rollout(steps, choices, start, model.device) if choices else None
 
     def _start(self, seed: int, random: np.random.Generator) -> Start:

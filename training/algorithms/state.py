@@ -11,14 +11,18 @@ import os
 import random
 from collections import Counter, OrderedDict, defaultdict, deque, namedtuple
 from collections.abc import Iterator, Mapping, MutableMapping, MutableSequence, Sequence
+from contextlib import suppress
 from enum import Enum
 from functools import partial
 from itertools import chain, repeat
-from typing import Any
+from types import SimpleNamespace
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor, nn
+
+from glt_env.engine.digest import is_users
 
 LAYOUT = "#layout"
 _SEQUENCES: dict[str, Any] = {kind.__name__: kind for kind in (list, tuple, set, frozenset, deque, bytes)}
@@ -29,6 +33,14 @@ _CONSTANTS = (type, partial, os.PathLike, range, slice, torch.dtype, torch.devic
 
 class CannotSave(ValueError):
     pass
+
+
+class _Saved(NamedTuple):
+    state: Mapping[str, Tensor]
+    models: Mapping[str, nn.Module]
+    """One of each class, to copy."""
+    device: torch.device | str
+    """Of whatever was not on the CPU."""
 
 
 def to_state(attributes: Mapping[str, object]) -> dict[str, Tensor]:
@@ -47,7 +59,9 @@ def to_state(attributes: Mapping[str, object]) -> dict[str, Tensor]:
     return state | ({LAYOUT: text} if layout else {})
 
 
-def from_state(state: Mapping[str, Tensor], attributes: Mapping[str, object]) -> dict[str, object]:
+def from_state(
+    state: Mapping[str, Tensor], attributes: Mapping[str, object], device: torch.device | str = "cpu"
+) -> dict[str, object]:
     """The saved attributes. Modules, weights and containers that `attributes` holds too are restored in place."""
     layout = json.loads(state[LAYOUT].numpy().tobytes()) if LAYOUT in state else {}
     for name in {key.partition(".")[0] for key in state} - {LAYOUT, *layout}:  # of version 2, or a subclass's own
@@ -57,8 +71,11 @@ def from_state(state: Mapping[str, Tensor], attributes: Mapping[str, object]) ->
         layout[name] = state[name].item() if isinstance(value, int | float) else _packed(value, name, {})
     models = {type(part).__name__: part for part in held_by(list(attributes.values())) if isinstance(part, nn.Module)}
     modules_first = sorted(layout, key=lambda name: not isinstance(attributes.get(name), nn.Module))
-    found = {name: _unpacked(layout[name], name, attributes.get(name), state, models) for name in modules_first}
-    return {name: found[name] for name in layout}
+    found, saved = {}, _Saved(state, models, device)
+    for name in modules_first:
+        with suppress(CannotSave):
+            found[name] = _unpacked(layout[name], name, attributes.get(name), saved)
+    return {name: found[name] for name in layout if name in found}
 
 
 def held_by(value: object) -> Iterator[object]:
@@ -101,19 +118,20 @@ def _packed(value: Any, key: str, tensors: dict[str, Tensor]) -> object:
     if isinstance(value, MutableSequence | tuple | set | frozenset | bytes):
         detail = getattr(value, "_fields", getattr(value, "maxlen", None))
         return ["sequence", kind, detail, [_packed(part, f"{key}.{i}", tensors) for i, part in enumerate(value)]]
+    if hasattr(value, "__dict__") and (is_users(type(value).__module__) or isinstance(value, SimpleNamespace)):
+        return ["attributes", kind, _packed(vars(value), key, tensors)]
     raise CannotSave
 
 
-def _unpacked(node: Any, key: str, now: Any, state: Mapping[str, Tensor], models: Mapping[str, nn.Module]) -> Any:
+def _unpacked(node: Any, key: str, now: Any, source: _Saved) -> Any:
     """`now` is what stands in the value's place, if anything. A module with none is copied from one of its class."""
-    inner = partial(_unpacked, state=state, models=models)
+    inner, (state, models, device) = partial(_unpacked, source=source), source
     match node:
         case ["tensor", *_] if isinstance(now, Tensor) and now.requires_grad and now.is_leaf:
             now.detach().copy_(state[key])
             return now
         case ["tensor", dtype, is_cpu]:
-            device = "cpu" if is_cpu else next(next(iter(models.values())).parameters()).device
-            saved = state[key].to(device, getattr(torch, dtype), copy=True)
+            saved = state[key].to("cpu" if is_cpu else device, getattr(torch, dtype), copy=True)
             # One that is right already may be a view of a module's weights, and must stay so.
             is_alike = isinstance(now, Tensor) and (now.dtype, now.device) == (saved.dtype, saved.device)
             return now if is_alike and now.equal(saved) else saved
@@ -129,6 +147,11 @@ def _unpacked(node: Any, key: str, now: Any, state: Mapping[str, Tensor], models
             return module
         case ["object", saved] if (accessors := _accessors(now)) is not None:
             accessors[1](inner(saved, key, copy.deepcopy(accessors[0]())))
+            return now
+        case ["attributes", kind, saved]:
+            if type(now).__name__ != kind:  # a file cannot say which class to make
+                raise CannotSave
+            inner(saved, key, vars(now))
             return now
         case ["mapping", kind, factory, pairs]:
             old = dict(now) if isinstance(now, Mapping) else {}

@@ -29,7 +29,7 @@ class Journal:
         self._identity = identity
         self._results: dict[str, dict[str, object]] = {}
         self.in_doubt = False
-        """Whether the folder may be of another agent. Its measures are then taken again."""
+        """Whether the folder may be of another agent, or of other rules. Its measures are then taken again."""
         if self._path is not None and self._path.exists():
             self._read(self._path)
 
@@ -68,6 +68,11 @@ class Journal:
         if not 1 <= version <= VERSION:
             raise ValueError(f"{path} has version {version}, and this release reads versions up to {VERSION}")
         require_same(path.parent, {"game_version": 1} | settings, self._settings)
+        if identity.get("rules") not in (None, self._identity.get("rules")):
+            raise ValueError(
+                f"{path.parent} holds an attack under other rules of {settings['game']}, which have been edited since. "
+                "Restore them, or choose a new folder."
+            )
         moves = {identity.get("moves"), self._identity.get("moves")}
         if len(moves - {None}) > 1:
             raise ValueError(

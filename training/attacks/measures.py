@@ -16,7 +16,9 @@ from ..config.agents import with_absolute_paths, with_named_objects
 from ..config.games import with_game
 from ..config.settings import Config
 from ..outputs import new_folders
-from ..run.launch import resume, train
+from ..run.folder import RunFolder
+from ..run.launch import continue_run, train
+from ..run.method import Method
 from ..run.reading import Run
 from ..terminal import printable
 from .journal import Journal, identity_of, require_same
@@ -31,8 +33,8 @@ DEFAULT_SEARCH_MOVES = 3000
 NO_ENDGAME = "There is no endgame gain, because the agent chooses at random without giving its probabilities."
 TEAMS = "The attacks seat a whole team. The exact measures are of one player, whose partner plays as the agent does."
 IN_DOUBT = (
-    "It cannot be told whether the folder is of this very agent, so every measure was taken again. A best response "
-    "that was already there was kept, and is weaker if it was trained against another agent."
+    "It cannot be told whether the folder is of this very agent and these rules, so every measure was taken again. A "
+    "best response that was already there was kept, and is weaker if it was trained for others."
 )
 
 
@@ -103,7 +105,8 @@ def exploit(
         folder = next(new_folders("exploit"))
     settings = {"agent": target.name, "agent_sha256": target.sha256, "measures": measures, "seed": seed}
     settings |= {**game, **budget, "game_version": env.game_version}
-    journal = Journal(folder, settings, identity_of(agent, target, game) if folder else {})
+    rules = {"rules": env.rules_digest} if env.rules_digest else {}
+    journal = Journal(folder, settings, identity_of(agent, target, game) | rules if folder else {})
     if out is not None:
         Path(out).expanduser().mkdir(parents=True, exist_ok=True)  # a bad path fails now, not after a measure
     if journal and progress:
@@ -173,7 +176,8 @@ def _train_best_response(config: Config, folder: Path, journal: Journal, progres
     config, objects = with_named_objects(config)
     require_same(folder, _what_must_match(run.config), _what_must_match(with_absolute_paths(config)))
     if not run.finished:
-        resume(folder, agents=list(objects.values()), progress=progress)
+        # The attack is measured afresh, so it is sound even if the agent's own random choices make the resume inexact.
+        continue_run(RunFolder(folder), Method(agents=objects), None, progress, opponents_may_vary=True)
     return run
 
 
@@ -193,7 +197,10 @@ def _both_forms(agent: "glt_env.Agent") -> "dict[str, glt_env.Agent]":
     forms = {_form_of(agent): agent}
     if isinstance(agent, glt_env.Policy):
         other = copy.copy(agent)
-        other.sample = not agent.sample
+        try:
+            other.sample = not agent.sample
+        except ValueError:  # a mixture has one form only
+            return forms
         other.name = f"{agent.name} ({_form_of(other)})"
         forms.setdefault(_form_of(other), other)  # one that learnt values, as dmc does, has no other
     return forms

@@ -9,17 +9,19 @@ from typing import Annotated, Any
 
 import glt_env
 
-from ..config.agents import with_absolute_paths
+from ..config.agents import agent_source, opponent_agents, with_absolute_paths
 from ..config.checks import checked, checked_setting
 from ..config.files import ConfigFile, read_config_file
 from ..config.settings import OWN_NETWORK, Config
 from ..parallel.ranks import own_rank
 from ..run.launch import resume, train
 from ..run.reading import POLICY, Run
-from ..terminal import printable
+from ..terminal import printable, say
 from .flags import Placeholder, duration, given_flags
 
 FINAL_HANDS = 6000
+SLOW_SHARE = 0.1
+"""The share of them that is played if an opponent searches, or is Python code."""
 NO_BUDGET = {"steps": None, "minutes": None}
 
 
@@ -36,11 +38,15 @@ class Options(Config):
     """A TOML file with any of the settings above. Flags override it."""
     resume: Path | None = None
     """Continue the run in this folder. With other settings too, start it there if the folder is new."""
+    branch: Path | None = None
+    """With --resume: go on in a copy in this new folder, though its code, rules or opponents have changed."""
 
 
 def main(argv: list[str]) -> None:
     flags = given_flags(Options, argv, "glt train")
-    network, config_path, folder = (flags.pop(name, None) for name in ("network", "config", "resume"))
+    network, config_path, folder, branch = (flags.pop(name, None) for name in ("network", "config", "resume", "branch"))
+    if branch is not None and (folder is None or not (own_rank() or Run(folder).exists)):
+        raise ValueError("--branch copies a run, so name one that exists with --resume")
     if own_rank():
         train(Config(), network)  # the main rank sends the real settings
         return
@@ -55,7 +61,7 @@ def main(argv: list[str]) -> None:
         raise ValueError(f"out is {settings['out']} and --resume is {folder}, but a run has one folder")
     elif Run(folder).exists or not (settings or network):
         _require_same_settings(Run(folder), settings)
-        folder = resume(folder, network)
+        folder = resume(folder, network, branch=branch)
     else:
         folder = train(Config(**settings | {"out": folder}), network)
     _conclude(Run(folder), network)
@@ -104,6 +110,19 @@ def _conclude(run: Run, network: str | None) -> None:
         plot_runs([run.path], run.path / "curve.png")
     own_network = network is not None and run.config.network == OWN_NETWORK
     policy = glt_env.AgentSpec("path", os.fspath(run.path / POLICY), {"network": str(network)} if own_network else {})
-    hands = run.config.num_hands or 1
-    print(f"\n{glt_env.evaluate_many(str(policy), games=math.ceil(FINAL_HANDS / hands), num_hands=hands)}")
+    opponents, hands = _named_opponents(run.config), run.config.num_hands or 1
+    is_slow = any(isinstance(agent, glt_env.SearchAgent) or name.startswith("py:") for name, agent in opponents.items())
+    games = math.ceil(FINAL_HANDS * (SLOW_SHARE if is_slow else 1) / hands)
+    print(f"\n{glt_env.evaluate_many(str(policy), list(opponents.values()) or None, games, num_hands=hands)}")
     print(f"Policy: {printable(str(policy))}")
+
+
+def _named_opponents(config: Config) -> "dict[str, glt_env.Agent]":
+    """Those that the run trained against and was measured against."""
+    env, agents = glt_env.batch_env(1, **config.game_options()), {}
+    for name in dict.fromkeys([*opponent_agents(config), *map(str, config.eval_against or ())]):
+        try:
+            agents[name] = glt_env.make_agent(agent_source(name, {}), env, seed=0)
+        except ValueError as error:  # a finished run needs no opponent
+            say(f"{name} is left out of the evaluation: {error}")
+    return agents

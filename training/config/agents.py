@@ -61,10 +61,10 @@ def opponent_agents(config: Config) -> list[str]:
     return [name for name in opponent_shares(config) if name not in (SELF, PAST)]
 
 
-def agent_code(config: Config, objects: AgentObjects) -> list[object]:
-    """The opponents that are users' own, of which a name does not say how they play."""
-    named = [glt_env.AgentSpec.parse(name) for name in opponent_agents(config) if name.startswith("py:")]
-    return [*(objects[name] for name in opponent_agents(config) if name in objects), *(spec.load() for spec in named)]
+def own_opponents(config: Config, objects: AgentObjects) -> dict[str, object]:
+    """The opponents that are users' own code, of which a name does not say how they play."""
+    names = [name for name in opponent_agents(config) if name in objects or name.startswith("py:")]
+    return {name: objects[name] if name in objects else glt_env.AgentSpec.parse(name).load() for name in names}
 
 
 def object_names(config: Config) -> list[str]:

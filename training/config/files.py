@@ -17,7 +17,7 @@ from .checks import checked, checked_setting
 from .defaults import SUIT_NETWORK, UNUSED, VERSION_1
 from .settings import OWN_NETWORK, Config
 
-VERSION = 3
+VERSION = 4
 MAX_BYTES = 2**20
 
 Labels = Mapping[str, str]
@@ -52,7 +52,7 @@ def read_config_file(path: Path) -> ConfigFile:
 def parse(data: bytes) -> ConfigFile:
     document = _document(data)
     version, labels = document.pop("version", VERSION), document.pop("labels", {})
-    if str(version) not in ("1", "1.0", "2", "2.0", "3", "3.0"):
+    if str(version) not in [f"{known}{point}" for known in range(1, VERSION + 1) for point in ("", ".0")]:
         if type(version) is int and version > VERSION:
             raise ValueError(
                 f"its version is {version}, and this release reads up to {VERSION}; it needs a newer glt-env"

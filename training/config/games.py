@@ -38,6 +38,13 @@ def rollout_env(config: Config, games: int = 1) -> "glt_env.BatchEnv":
     return glt_env.batch_env(games, **rollout_options(config))
 
 
+def released_reward_scale(env: "glt_env.BatchEnv") -> float:
+    """That of a run whose config is older than version 4, and so does not store it."""
+    if env.game not in FIRST_GAMES:
+        return max(env.score_range[1] - env.score_range[0], 1) / 3
+    return 8.0 if env.reward == "win" else 10.0 * min(len(env.card_names) / 27, 1.0)  # a small deck has fewer points
+
+
 def hand_cycle(config: Config) -> int:
     """How many kinds of hand a run deals in equal shares. Whole games meet them by themselves."""
     options = config.game_options()

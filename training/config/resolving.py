@@ -25,7 +25,7 @@ from .defaults import (
     DefaultFloat,
     DefaultInt,
 )
-from .games import FIRST_GAMES, reads_totals, steps_per_update, with_game
+from .games import FIRST_GAMES, reads_totals, released_reward_scale, steps_per_update, with_game
 from .settings import OWN_NETWORK, Config
 
 MAX_STEPS_PER_UPDATE = 2**23
@@ -56,6 +56,7 @@ def resolved(
             )
 
     values: dict[str, Any] = {"game_version": config.game_version or env.game_version}
+    values["reward_scale"] = config.reward_scale or released_reward_scale(env)
     if config.steps is None and config.minutes is None:
         values["steps"] = DEFAULT_STEPS
     if options["game"] not in FIRST_GAMES:

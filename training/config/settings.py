@@ -128,10 +128,12 @@ class Config(glt_env.GameOptions):
     gae_lambda: float = _within(0, 1, default=tuned("ppo", "gae_lambda"))
     """The decay of advantages for each decision at the table. At 1, a return is what the rest of the game paid."""
     value_weight: float = _within(0, 1000, default=1.0)
-    """The weight of the critic's loss.
+    """The weight of the critic's loss."""
+    reward_scale: float | None = _within(1e-6, 10**9, default=None)
+    """About the size of a hand's reward, in points. By default it follows from the game.
 
-    It learns points divided by a third of the game's range of scores, or in Good Little Tricks and GREEM by 10, or less
-    on a small deck. Wins are divided by 0.2, or by 0.5 in a game of one hand.
+    The critic learns points divided by this. With the reward win, it is the lead before the last hand that is taken to
+    multiply the odds of winning by e.
     """
     max_grad_norm: float = _within(1e-6, 10**9, default=10.0)
     """Larger gradients are scaled down to this norm."""

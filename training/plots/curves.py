@@ -177,6 +177,9 @@ def _draw_band(axes: Axes, x: Values, y: Values, colour: str, band: str) -> None
     in_view = [low, high]
     if band == "ci":
         mean, half_width = y.mean(axis=0), stdtrit(len(y) - 1, 0.975) * y.std(axis=0, ddof=1) / math.sqrt(len(y))
+        if (tied := low == high).all():  # runs may agree by chance, so that is no sign of certainty
+            return
+        half_width[tied] = half_width[~tied].mean()
         low, high = mean - half_width, mean + half_width
         # The view leaves out the band's widest spikes, which with few seeds would flatten every curve.
         usual = np.minimum(half_width, np.quantile(half_width, 0.75))

@@ -30,7 +30,7 @@ Runs = Folder | Sequence[Folder] | Mapping[str, Sequence[Folder]]
 LONGEST_LABEL = 60
 # The seed, and the settings that change nothing about what a run learns.
 _MAY_DIFFER = ("seed", "out", "save_every", "tensorboard", "rank_timeout", "eval_against")
-_DERIVED_LABELS = ("parameters", "code", "agents", "greedy")
+_DERIVED_LABELS = ("parameters", "code", "agents", "greedy", "rules", "reward_scale")
 
 
 class Curve(NamedTuple):

@@ -6,7 +6,7 @@ import secrets
 import shutil
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -20,7 +20,7 @@ from ..config.settings import OWN_NETWORK, Config
 from ..outputs import new_folders, write
 from ..terminal import warn
 from . import saves
-from .method import Row
+from .method import BRANCH_OFF, Row
 from .reading import CHECKPOINTS, CONFIG, METRICS, POLICY, STATE, Run
 from .saves import Arrays, Counters, Save
 
@@ -28,7 +28,7 @@ LOCK, _PARTIAL = ".lock", ".*.partial"
 SECONDS_FOR_A_DRAFT = 3600
 FREE_TO_EDIT = ("out", "save_every", "tensorboard", "rank_timeout", "eval_against", "init")
 """The settings that the weights to come do not depend on, once there is a save."""
-EDITED_AT_A_COST = ("threads", "precision", "device", "against")
+EDITED_AT_A_COST = ("threads", "precision", "device")
 """Settings that may have to follow a run to another machine, though the resume is then not exact."""
 
 
@@ -78,7 +78,21 @@ class RunFolder(Run):
             )
         return config
 
-    def checked_save(self) -> Save:
+    @property
+    def code(self) -> Mapping[str, str] | None:
+        return self._last_save().counters.code
+
+    def branch(self, config: Config, labels: Labels) -> Self:
+        """A copy in the folder `config.out`, which knows nothing of the code and the opponents so far."""
+        save = self.checked_save(is_for_a_branch=True)
+        copy = self.create(config, labels)
+        if save.arrays:
+            write(copy.path / METRICS, b"".join(map(_line, self._rows(most=save.counters.update))))
+            counters = replace(save.counters, code=None, opponent_sha256=None)
+            write(copy.path / STATE, saves.to_bytes(counters, save.arrays, copy.config_text))
+        return copy
+
+    def checked_save(self, is_for_a_branch: bool = False) -> Save:
         """The last save, once it is known to belong to the folder's config and its log."""
         save, config = self._last_save(), self.config
         if not save.arrays:
@@ -88,7 +102,9 @@ class RunFolder(Run):
                 )
             return save
         if save.config is not None:
-            self._require_unedited(config, save.config)
+            # An opponent that is a file may have moved. Its checksum is compared once it has been read.
+            may_move = is_for_a_branch or save.counters.opponent_sha256
+            self._require_unedited(config, save.config, (*FREE_TO_EDIT, "against") if may_move else FREE_TO_EDIT)
         elif save.counters.steps != save.counters.update * steps_per_update(config):
             raise ValueError(f"{self.path / CONFIG} has been edited since the last save; restore it to resume the run")
         rows = self._rows(most=save.counters.update)
@@ -137,14 +153,15 @@ class RunFolder(Run):
         except OSError as error:  # a failed write does not say which file it was
             raise OSError(error.errno, error.strerror, str(self.path / METRICS)) from error
 
-    def _require_unedited(self, config: Config, saved: ConfigFile) -> None:
+    def _require_unedited(self, config: Config, saved: ConfigFile, free: tuple[str, ...]) -> None:
         before, now = vars(saved.of_run()) | {"labels": saved.labels}, vars(config) | {"labels": self.labels}
         for name in before:
-            if name in FREE_TO_EDIT or repr(before[name]) == repr(now[name]):
+            if name in free or repr(before[name]) == repr(now[name]):
                 continue
             change = f"{name} is {now[name]!r} in {self.path / CONFIG}, but the run was trained with {before[name]!r}"
             if name not in EDITED_AT_A_COST or None in (before[name], now[name]):
-                raise ValueError(f"{change}. Restore it, or start a new run from this one with --init.")
+                advice = BRANCH_OFF if name == "against" else "Or start a new run from this one with --init."
+                raise ValueError(f"{change}. Restore it. {advice}")
             warn(f"{change}, so this resume may not be exact")
 
     def _claim(self, config_text: bytes) -> bool:

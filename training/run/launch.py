@@ -12,11 +12,9 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from glt_env.engine.digest import digest
-
-from ..config.agents import agent_code, with_named_objects
+from ..config.agents import own_opponents, with_named_objects
 from ..config.files import parse
-from ..config.games import BUILT_IN_GAMES, GAME_SPECS
+from ..config.games import BUILT_IN_GAMES, GAME_SPECS, rollout_env
 from ..config.resolving import require_runnable, resolved
 from ..config.settings import AgentObject, Config
 from ..interrupts import Interrupts
@@ -50,7 +48,7 @@ def train(
         network: a network of your own, as a class or a function that makes a torch module from a batch environment,
             or as "py:module:name". The module has `forward(observations)` and `value(states)`.
         loss: a function of a `Batch` and an `Output` that returns extra loss terms by name. Each is added to the
-            algorithm's loss, and logged.
+            algorithm's loss, and logged. If it is a torch module, its weights learn.
         algorithm: an `Algorithm` of your own, or its class. `config.algorithm` then only chooses the defaults.
         callback: called on the main rank with each row of metrics. If it returns True, the run is saved and stops.
         progress: show progress on standard output.
@@ -65,7 +63,7 @@ def train(
         if isinstance(network, str) and method.network is None:
             config = replace(config, network=network)
         config = resolved(config, agents, method.network is not None, algorithm is not None)
-        method = _tried(config, _with_digests(config, method), is_new=True)
+        method = _tried(config, method, is_new=True)
         return _lead(RunFolder.create(config, method.labels(config)), method, ranks, interrupts, progress)
 
 
@@ -77,33 +75,53 @@ def resume(
     algorithm: "Algorithm | type[Algorithm] | None" = None,
     callback: Callback | None = None,
     agents: Sequence[AgentObject] = (),
+    branch: str | os.PathLike[str] | None = None,
     progress: bool = True,
 ) -> Path:
     """Continue a run from its last save, and return its folder. A finished run is left as it is.
 
-    A run's folder holds no code. So give the `network`, `loss` and `algorithm` that `train` was given, or the resume is
-    refused. The callback may differ.
+    A run's folder holds no code. So give the `network`, `loss` and `algorithm` that `train` was given. The resume is
+    refused if their code, the game's rules or an opponent has changed since. The callback may differ.
 
     Args:
         agents: any agents that the config held as Python objects, in the order of `against`, `opponents` and
             `eval_against`.
+        branch: a new folder. A copy of the run goes on there in spite of such changes, and the run stays as it is.
     """
+    method = Method.of(network, loss, algorithm, callback, {str(i): agent for i, agent in enumerate(agents)})
+    return continue_run(RunFolder(folder), method, network, progress, branch)
+
+
+def continue_run(
+    run: RunFolder,
+    method: Method,
+    network: NetworkFactory | str | None,
+    progress: bool,
+    branch: str | os.PathLike[str] | None = None,
+    opponents_may_vary: bool = False,
+) -> Path:
     with _joined() as (ranks, interrupts):
-        method = Method.of(network, loss, algorithm, callback, {str(i): agent for i, agent in enumerate(agents)})
         if not ranks.is_main:
             return _follow(method, ranks)
-        run = RunFolder(folder)
         config = run.resumable_config()
         method = method.for_run(config, run.labels, f"the run in {run.path}")
         if method.network is None and network not in (None, config.network):
             raise ValueError(f"the run in {run.path} has the network {config.network}, not {network}")
+        if run.finished and branch is not None:
+            raise ValueError(f"the run in {run.path} is finished, so start a new run from it with --init, not a branch")
         if run.finished:
             if progress:
                 say(f"The run in {run.path} is finished already.")
             ranks.share([str(run.path), None])
             return run.path
+        if branch is not None:
+            config = replace(config, out=os.fspath(branch), game_version=rollout_env(config).game_version)
         require_runnable(config)
-        return _lead(run, _tried(config, method, is_new=False), ranks, interrupts, progress)
+        if branch is None:
+            method.require_unchanged(config, run.labels, run.code, f"the run in {run.path}")
+        method = _tried(config, method, False, opponents_may_vary or branch is not None)
+        run = run if branch is None else run.branch(config, method.labels(config))
+        return _lead(run, method, ranks, interrupts, progress)
 
 
 @contextmanager
@@ -125,18 +143,12 @@ def _joined() -> Iterator[tuple[Ranks, Interrupts]]:
         ranks.leave(None)
 
 
-def _with_digests(config: Config, method: Method) -> Method:
-    code = [method.network, method.loss, method.algorithm_as_given] if method.has_own_code else []
-    parts = {"code": code, "agents": agent_code(config, method.agents)}
-    return replace(method, digests={name: digest(part) for name, part in parts.items() if part})
-
-
-def _tried(config: Config, method: Method, is_new: bool) -> Method:
-    if not method.has_own_code:
+def _tried(config: Config, method: Method, is_new: bool, opponents_may_vary: bool = True) -> Method:
+    if not method.has_own_code and not own_opponents(config, method.agents):
         return method
     from .trial import try_out
 
-    return try_out(config, method, is_new)
+    return try_out(config, method, is_new, opponents_may_vary)
 
 
 def _lead(folder: RunFolder, method: Method, ranks: Ranks, interrupts: Interrupts, show: bool) -> Path:

@@ -6,13 +6,14 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Self, cast
 
 import glt_env
+from glt_env.engine.digest import contents
 
-from ..config.agents import AgentObjects, object_names
+from ..config.agents import AgentObjects, agent_source, object_names, opponent_agents, own_opponents
 from ..config.files import Labels
+from ..config.games import rollout_env
 from ..config.settings import OWN_NETWORK, Config
 from ..hooks import label_of, naming_errors, short_name, without_module
 from ..networks.files import NetworkFactory
-from ..terminal import warn
 
 if TYPE_CHECKING:
     from ..algorithms.algorithm import Algorithm
@@ -21,6 +22,8 @@ if TYPE_CHECKING:
 Row = Mapping[str, Any]
 """One row of metrics.jsonl. Its values are numbers, or None for a measure that was not due."""
 Callback = Callable[[Row], bool | None]
+
+BRANCH_OFF = "To go on all the same, in a copy of the run, give --branch FOLDER, or branch=FOLDER in Python."
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,8 @@ class Method:
     thread_safe: bool = True
     digests: Mapping[str, str] = field(default_factory=dict)
     """Of the "code" and of the "agents", so that runs whose code has one name can still be told apart."""
+    code: Mapping[str, str] = field(default_factory=dict)
+    """The part of `contents` that a resume must find unchanged. It leaves out what training changes, such as a log."""
 
     @classmethod
     def of(
@@ -87,11 +92,34 @@ class Method:
 
         return as_given(self.algorithm)
 
+    @property
+    def algorithm_object(self) -> "Algorithm | None":
+        if not isinstance(given := self.algorithm_as_given, type):
+            return given
+        with naming_errors(f"the algorithm {given.__name__}"):
+            return given()
+
+    def opponents(self, config: Config, rank: int = 0) -> "dict[str, glt_env.Agent]":
+        """Each is made once, so that every worker meets the same one even if its file is changing."""
+        env, seed = rollout_env(config), glt_env.derive_seed(config.seed, "opponent", rank)
+        return {
+            name: glt_env.make_agent(agent_source(name, self.agents), env, seed) for name in opponent_agents(config)
+        }
+
+    def contents(self, config: Config) -> dict[str, str]:
+        """A digest for each piece of the users' code that the weights depend on, under a path such as "loss.WEIGHT"."""
+        own = {"network": self.network, "loss": self.loss, "algorithm": self.algorithm}
+        own |= {f"opponent {name}": agent for name, agent in own_opponents(config, self.agents).items()}
+        found = [contents(code, name) for name, code in own.items() if code is not None]
+        # A module's mode is wherever its last use left it.
+        return {path: piece for pieces in found for path, piece in pieces.items() if not path.endswith(".training")}
+
     def labels(self, config: Config) -> dict[str, str]:
         labels = {"network": str(config.network), "algorithm": config.algorithm}
         own = {"network": self.network, "algorithm": self.algorithm_as_given, "loss": self.loss}
         labels |= {part: label_of(code) for part, code in own.items() if code is not None}
-        return labels | ({"parameters": str(self.parameters)} if self.parameters else {}) | dict(self.digests)
+        derived = {"parameters": self.parameters, "rules": rollout_env(config).rules_digest, **self.digests}
+        return labels | {name: str(value) for name, value in derived.items() if value}
 
     def for_run(self, config: Config, labels: Labels, subject: str) -> Self:
         """This method for going on with a run, or a ValueError if it lacks something that the run began with."""
@@ -108,8 +136,20 @@ class Method:
                 f"{subject} needs {len(names)} agents as Python objects ({', '.join(names) or 'none'}), and was given "
                 f"{len(self.agents)}. From Python, pass them to resume as agents=[...]."
             )
-        _require_same_code(config, labels, self.labels(config), subject)
+        _require_same_names(config, labels, self.labels(config), subject)
         return replace(self, agents=dict(zip(names, self.agents.values(), strict=True)))
+
+    def require_unchanged(self, config: Config, labels: Labels, code: Mapping[str, str] | None, subject: str) -> None:
+        """Refuse other rules or other code. A save from before version 4 has no `code`, so only labels can tell."""
+        now = self.labels(config)
+        compared = labels.keys() & now.keys() & ({"rules"} if code else {"rules", "network", "algorithm", "loss"})
+        edits = [part for part in sorted(compared) if without_module(labels[part]) != without_module(now[part])]
+        pieces = replace(self, algorithm=self.algorithm_object).contents(config)
+        edits += [path for path, piece in (code or {}).items() if pieces.get(path) != piece]
+        if edits:
+            raise ValueError(
+                f"{subject} began with other code, and this has changed: {edits[0]}. Restore it. {BRANCH_OFF}"
+            )
 
     def wants_to_stop(self, row: Row) -> bool:
         """Show the callback a row."""
@@ -124,8 +164,7 @@ class Method:
         return bool(answer)
 
 
-def _require_same_code(config: Config, before: Labels, now: Labels, subject: str) -> None:
-    """Refuse an algorithm or a loss of another name. Any smaller difference may be harmless, and gets a warning."""
+def _require_same_names(config: Config, before: Labels, now: Labels, subject: str) -> None:
     for part, built_in in (("algorithm", config.algorithm), ("loss", "")):
         needed, given = before.get(part, built_in), now.get(part, built_in)
         if short_name(needed) == short_name(given):
@@ -133,6 +172,3 @@ def _require_same_code(config: Config, before: Labels, now: Labels, subject: str
         if needed == built_in:
             raise ValueError(f"{subject} has no {part} of your own, so leave {part}= out, or start a new run")
         raise ValueError(f"{subject} needs its {part}, {needed}. From Python, pass it as {part}=...")
-    for part in before.keys() & now.keys():
-        if without_module(before[part]) != without_module(now[part]):
-            warn(f"{subject} has the {part} {before[part]}, and was now given {now[part]}")

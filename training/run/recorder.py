@@ -78,7 +78,7 @@ class Recorder(ExitStack):
 
     def _snapshot(self, counters: Counters, keep: bool) -> Callable[[], None]:
         """Returns a function that saves the run as it is now."""
-        labels = {name: label for name, label in self._labels.items() if name not in ("parameters", "agents")}
+        labels = {name: label for name, label in self._labels.items() if name not in ("parameters", "agents", "rules")}
         labels |= {"greedy": "true"} if self._trainer.algorithm.greedy else {}
         policy, state = self._trainer.policy_file(steps=counters.steps, labels=labels), self._trainer.state()
         if keep:

@@ -6,6 +6,7 @@ Deals and random streams follow from the seed and the number of the update, so t
 import hashlib
 import json
 import math
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -18,7 +19,7 @@ from numpy.typing import NDArray
 from ..config.files import ConfigFile, parse
 from ..config.settings import Config
 
-VERSION = 3
+VERSION = 4
 
 Arrays = dict[str, NDArray[np.generic]]
 
@@ -36,6 +37,8 @@ class Counters:
     opponent_sha256: str | None = None
     one_worker: bool = False
     """Whether each rank keeps to one worker, because the run's code cannot be shared among threads."""
+    code: Mapping[str, str] | None = None
+    """`Method.code`, as it was when the run began. Versions before 4 have none."""
 
     def progress(self, config: Config) -> float:
         """The share of the budget that is spent, from 0 to 1. A budget of steps is rounded up to a whole update."""

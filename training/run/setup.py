@@ -7,14 +7,12 @@ from dataclasses import asdict, replace
 import glt_env
 
 from ..algorithms.lifetime import lent_to_a_run
-from ..config.agents import agent_source, opponent_agents
-from ..config.games import rollout_env
 from ..config.settings import Config
 from ..parallel import hardware
 from ..parallel.ranks import Ranks
 from ..parallel.workers import WorkerGroup
 from ..terminal import warn
-from .method import Method
+from .method import BRANCH_OFF, Method
 from .saves import Counters, Save
 from .trainer import Trainer
 
@@ -22,11 +20,7 @@ from .trainer import Trainer
 @contextmanager
 def set_up(config: Config, method: Method, save: Save, ranks: Ranks) -> Iterator[tuple[Trainer, Counters]]:
     """A trainer on each rank, all of them in the state of the main rank's save."""
-    # Each opponent is made once, so that every worker meets the same one even if its file is changing.
-    env, seed = rollout_env(config), glt_env.derive_seed(config.seed, "opponent", ranks.rank)
-    opponents = {
-        name: glt_env.make_agent(agent_source(name, method.agents), env, seed) for name in opponent_agents(config)
-    }
+    opponents = method.opponents(config, ranks.rank)
     counters = Counters(**ranks.share(asdict(_on_this_machine(save.counters, method, opponents, ranks))))
     if config.precision == "bfloat16" and config.device == "cpu" and not hardware.has_bfloat16():
         warn(
@@ -49,12 +43,13 @@ def set_up(config: Config, method: Method, save: Save, ranks: Ranks) -> Iterator
 
 
 def _on_this_machine(counters: Counters, method: Method, opponents: dict[str, glt_env.Agent], ranks: Ranks) -> Counters:
-    """Note what an exact resume depends on besides the config, and warn if it has changed since the last save."""
+    """Note what an exact resume depends on besides the config, and see whether it has changed since the last save."""
     checksums = ",".join(filter(None, (getattr(agent, "sha256", None) for agent in opponents.values()))) or None
     if counters.update and counters.ranks != ranks.size:
         warn("the number of ranks has changed since the last save, so this resume is not exact")
-    if counters.update and counters.opponent_sha256 != checksums:
-        warn("an opponent's policy file has changed since the last save, so this resume is not exact")
+    if counters.opponent_sha256 not in (None, checksums):
+        raise ValueError(f"an opponent's policy file has changed since the last save. Restore it. {BRANCH_OFF}")
     thread_safe = method.thread_safe and all(agent.thread_safe for agent in opponents.values())
     one_worker = counters.one_worker or not thread_safe
-    return replace(counters, ranks=ranks.size, opponent_sha256=checksums, one_worker=one_worker)
+    code = counters.code or method.code
+    return replace(counters, code=code, ranks=ranks.size, opponent_sha256=checksums, one_worker=one_worker)

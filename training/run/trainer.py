@@ -21,12 +21,11 @@ from ..algorithms.mmd import MMD
 from ..algorithms.objective import Objective
 from ..algorithms.opponents import OpponentPool, PastPolicies
 from ..algorithms.ppo import PPO
-from ..algorithms.returns import reward_scale
 from ..algorithms.rollout import Collector
 from ..algorithms.state import from_state, held_by, to_state
-from ..chance import as_global, drawing_from
+from ..chance import all_as_global, drawing_from
 from ..config.agents import opponent_shares
-from ..config.games import hand_cycle, rollout_env
+from ..config.games import hand_cycle, released_reward_scale, rollout_env
 from ..config.resolving import initial_policy
 from ..config.settings import PAST, Config
 from ..hooks import label_of, naming_errors, short_name
@@ -42,7 +41,7 @@ from .method import Method
 
 ALGORITHMS: dict[str, type[Algorithm]] = {"ppo": PPO, "mmd": MMD, "dmc": DMC}
 ALGORITHM, RANK, PAST_POLICIES, BUFFER = "algorithm.", "rank.", "past.", "buffer."
-PARTS, PART_WEIGHTS = "parts.", "part_weights."
+PARTS, PART_WEIGHTS, LOSS = "parts.", "part_weights.", "loss."
 """The prefixes of the arrays in a save, beside the optimiser's."""
 
 
@@ -54,7 +53,9 @@ class Trainer:
         self._device = torch.device(hardware.own_device(config.device))
         named = [*opponents, *map(str, config.eval_against or ())]
         self._runs_users_code = method.has_own_code or bool(method.agents) or any("py:" in name for name in named)
-        self._algorithm_name = f"the algorithm {short_name(method.labels(config)['algorithm'])}"
+        self._algorithm_name = (
+            f"the algorithm {short_name(label_of(method.algorithm)) if method.algorithm else config.algorithm}"
+        )
         self._of_other_ranks: Arrays = {}
         """The algorithm's state on each rank where it differs from the main rank's."""
 
@@ -70,8 +71,8 @@ class Trainer:
             self.learner = Learner(config, self.model, self.objective, workers)
             self.algorithm.config, self.algorithm.model, self.algorithm.network = config, self.model, network
             with naming_errors(self._algorithm_name):
-                self._parts = start(self.algorithm)
-        self.learner.train_too(list(self._parts.values()))
+                self.parts = start(self.algorithm, method.loss)
+        self.learner.train_too(list(self.parts.values()))
 
         self.model.warm_up()
         self._past = PastPolicies()
@@ -88,7 +89,7 @@ class Trainer:
 
     def chance(self, generator: torch.Generator) -> AbstractContextManager[object]:
         """A block in which dropout, and any other chance in users' code, comes from the generator."""
-        return as_global(generator, self._device) if self._runs_users_code else nullcontext()
+        return all_as_global(generator, self._device) if self._runs_users_code else nullcontext()
 
     def update(self, update: int, progress: float, generator: torch.Generator) -> dict[str, float]:
         """Play, learn, and return the metrics."""
@@ -113,10 +114,15 @@ class Trainer:
         self._remember_policy(update + 1)
         self._gather_algorithms()
         trained = self.learner.parts.state if self.learner.parts else {}
-        held = set(map(id, own_weights(self.algorithm).values())) if trained else set()
-        for name, weight in self._parts.items():
+        held = set(map(id, own_weights(self.algorithm, self.method.loss).values())) if trained else set()
+        for name, weight in self.parts.items():
             if weight in trained and weight.requires_grad and id(weight) not in held:
                 raise ValueError(f"{self._algorithm_name} replaced {name.partition('.')[0]!r}; change weights in place")
+
+    def attributes(self) -> dict[str, object]:
+        """Those of the algorithm and of the loss, in which users' code keeps its state."""
+        owners = {ALGORITHM: own_attributes(self.algorithm), LOSS: self._loss_attributes()}
+        return {prefix + name: value for prefix, attributes in owners.items() for name, value in attributes.items()}
 
     def state(self) -> Arrays:
         """A copy of all that the next update depends on."""
@@ -125,6 +131,7 @@ class Trainer:
             RANK: self._of_other_ranks,
             PARTS: to_arrays(to_state(self._state_of_parts())),
             PART_WEIGHTS: to_arrays(self._unlisted_parts()),
+            LOSS: to_arrays(to_state(self._loss_attributes())),
             PAST_POLICIES: self._past.weights,
         }
         named = {prefix + name: array for prefix, arrays in groups.items() for name, array in arrays.items()}
@@ -138,7 +145,7 @@ class Trainer:
         return to_arrays(state)
 
     def load_state(self, state: Arrays) -> None:
-        tensors, groups = self._tensors(), (ALGORITHM, RANK, PARTS, PART_WEIGHTS, PAST_POLICIES)
+        tensors, groups = self._tensors(), (ALGORITHM, RANK, PARTS, PART_WEIGHTS, LOSS, PAST_POLICIES)
         saved = {name: array for name, array in state.items() if not name.startswith(groups)}
         if {name: array.shape for name, array in saved.items()} != {name: own.shape for name, own in tensors.items()}:
             raise ValueError("the saved weights do not fit this network; resume with the one that the run began with")
@@ -148,13 +155,15 @@ class Trainer:
         for name, tensor in self._unlisted_parts().items():
             if PART_WEIGHTS + name in state:
                 tensor.detach().copy_(torch.tensor(state[PART_WEIGHTS + name]))
-        parts: dict[str, Any] = from_state(to_tensors(_with_prefix(state, PARTS)), self._state_of_parts())
+        parts: dict[str, Any] = from_state(to_tensors(_with_prefix(state, PARTS)), self._state_of_parts(), self._device)
+        of_loss = self._loss_attributes()
+        of_loss.update(from_state(to_tensors(_with_prefix(state, LOSS)), of_loss, self._device))
         self._past.weights, self._of_other_ranks = _with_prefix(state, PAST_POLICIES), _with_prefix(state, RANK)
         own = _with_prefix(self._of_other_ranks, f"{self._workers.ranks.rank}.") or _with_prefix(state, ALGORITHM)
         with naming_errors(self._algorithm_name):
             self.algorithm.load_state_dict(to_tensors(own))
         for name in parts.get("frozen", ()):
-            self._parts[name].requires_grad_(False)
+            self.parts[name].requires_grad_(False)
 
     def share_state(self) -> None:
         """Give every rank the main rank's state."""
@@ -200,7 +209,9 @@ class Trainer:
         env.state()  # a first start compiles here, before the clock runs
         own_copies = {name: glt_env.make_agent(agent, env, seed=0) for name, agent in opponents.items()}
         pool = OpponentPool(opponent_shares(config), own_copies, self._past, self.model)
-        return Collector(env, pool, self.objective, reward_scale(env), hand_cycle(config))
+        return Collector(
+            env, pool, self.objective, config.reward_scale or released_reward_scale(env), hand_cycle(config)
+        )
 
     def seeds(self, update: int) -> list[int]:
         """One for each of this rank's workers. Two ranks of one thread get the same seeds as one rank of two."""
@@ -211,13 +222,17 @@ class Trainer:
         if PAST in opponent_shares(self.config):
             self._past.offer(self.model, number, glt_env.derive_seed(self.config.seed, f"past {number}"))
 
+    def _loss_attributes(self) -> dict[str, Any]:
+        """Those of a module include its layers and weights."""
+        return getattr(getattr(self.method.loss, "__self__", self.method.loss), "__dict__", {})
+
     def _state_of_parts(self) -> dict[str, object]:
-        frozen = [name for name, weight in self._parts.items() if not weight.requires_grad]
-        return {"adam": self.learner.parts, "frozen": frozen} if self._parts else {}
+        frozen = [name for name, weight in self.parts.items() if not weight.requires_grad]
+        return {"adam": self.learner.parts, "frozen": frozen} if self.parts else {}
 
     def _part_buffers(self) -> dict[str, Tensor]:
-        trained = set(map(id, self._parts.values()))
-        modules = [part for part in held_by(own_attributes(self.algorithm)) if isinstance(part, nn.Module)]
+        trained = set(map(id, self.parts.values()))
+        modules = [part for part in held_by(self.attributes()) if isinstance(part, nn.Module)]
         learning = nn.ModuleList(part for part in modules if trained & set(map(id, part.parameters())))
         return dict(learning.named_buffers(prefix="parts"))
 
@@ -249,7 +264,7 @@ class Trainer:
 
     def _unlisted_parts(self) -> dict[str, Tensor]:
         """The parts' tensors, if the algorithm has a `state_dict` of its own, which may leave them out."""
-        return {} if self._saves_every_attribute else self._parts | self._part_buffers()
+        return {} if self._saves_every_attribute else self.parts | self._part_buffers()
 
 
 def _pooled(ranks: Ranks, own: Arrays) -> Arrays:
