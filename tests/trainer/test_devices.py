@@ -1,4 +1,4 @@
-"""Training off the CPU, on torch's fake and meta tensors: they hold no numbers, but refuse to mix devices as real ones do."""
+"""Training off the CPU, on torch's fake and meta tensors. They hold no numbers, but refuse to mix devices."""
 
 from types import SimpleNamespace
 
