@@ -1,7 +1,6 @@
 """What the commands that measure agents share: their flags, named groups of runs, and JSON."""
 
 import json
-import math
 import os
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
@@ -41,15 +40,8 @@ def keywords(options: glt_env.GameOptions, but: Collection[str] = ()) -> dict[st
 
 def to_json(report: Mapping[str, object]) -> str:
     """Strict JSON, with our version: an unbounded interval has null ends."""
-
-    def finite(value: object) -> object:
-        if isinstance(value, dict):
-            return {key: finite(entry) for key, entry in value.items()}
-        if isinstance(value, list | tuple):
-            return [finite(entry) for entry in value]
-        return None if isinstance(value, float) and not math.isfinite(value) else value
-
-    return json.dumps(finite({**report, "version": glt_env.__version__}), indent=2)
+    loose = json.dumps({**report, "version": glt_env.__version__})
+    return json.dumps(json.loads(loose, parse_constant=lambda _: None), indent=2)
 
 
 def named_groups(uses: Sequence[Sequence[str]]) -> dict[str, list[str]]:
