@@ -8,7 +8,7 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike, NDArray
 
-from .._checks import MAX_BATCH_SIZE, integer_array, is_list, whole_number
+from .._checks import MAX_BATCH_SIZE, is_list, whole_number
 from ..agents.scripted import HeuristicAgent
 from ..agents.stateful import Seats
 from ..engine.arrays import Flags, Integers
@@ -129,7 +129,7 @@ class GymVectorEnv(OneSeat, VectorEnv[Observation, Any, Any]):
         if not (terminated | (games.rows["turn"] == self._seats)).all():
             raise RuntimeError(OPPONENT_FAILED)
         restarting = terminated | truncated
-        cards = integer_array("actions", actions, self.num_envs)
+        cards = games.numbers_of(actions)
         step = self._opponents.step(games, cards, ~restarting, forfeits=self.on_illegal == "forfeit")
         rewards = step.rewards[self._indices, self._seats].astype(np.float64)
         self._episode_steps += 1

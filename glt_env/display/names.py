@@ -1,15 +1,26 @@
-"""What seats and cards are called, and the ways in which people type a card."""
+"""What seats and cards are called, and the ways in which people type a card, a call or a deal."""
 
 import re
 import unicodedata
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from itertools import product
+from string import digits
+from typing import Any, NamedTuple
 
-from .._checks import is_list
+from .._checks import as_integer, is_list
 from ..engine.cards import members
 from ..games.table import Table
 
 LONGEST_NAME = 16
+COMPASS = "NESW"
+"""What PBN calls players 0 to 3."""
+_PBN_SUITS = ("spades", "hearts", "diamonds", "clubs")
+_NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve thirteen".split()  # noqa: SIM905
+_SYNONYMS = {word: str(number) for number, word in enumerate(_NUMBERS)} | {"nil": "0", "deuce": "2"}
+_SHORT_CALLS = {"pass": ("p", "no bid"), "double": ("x", "d", "dbl"), "redouble": ("xx", "r", "rdbl")}
+_NO_TRUMP = ("n", "no trump", "no trumps")
+_FILLED = str.maketrans("♤♡♢♧", "♠♥♦♣")
 
 
 class Face(NamedTuple):
@@ -57,33 +68,130 @@ def _shortened(name: str) -> str:
     return name if len(name) <= LONGEST_NAME else f"{name[:half]}..{name[-half:]}"
 
 
-class CardParser:
-    """Reads a suit and a rank in either order, each by any of its spellings."""
+class NameParser:
+    """Reads a table's cards, calls and deals as people type them. `parser_for` gives one."""
 
     def __init__(self, table: Table) -> None:
-        appearance, self._title = table.description.appearance, table.description.title
-        self._cards: dict[str, int] = {}
+        appearance, self._table = table.description.appearance, table
+        self._cards, self._calls = dict[str, set[int]](), dict[str, set[int]]()
+        names, suit_words = table.description.card_names, {}
         for suit in appearance.suits:
+            # The starts of a name include its initial, and the longer start that tells Kreuz from Karo.
+            words = [suit.shape, *(suit.name[: length + 1] for length in range(len(suit.name)))]
+            suit_words[suit.name.casefold()] = suit_words[suit.name[0].casefold()] = words
             for card, ranks in zip(members(suit.cards), suit.ranks or appearance.ranks, strict=False):
-                for word in (suit.name, suit.name.removesuffix("s"), suit.name[0], suit.shape):
-                    for rank in ranks:
-                        self._cards[_squeezed(word + rank)] = self._cards[_squeezed(rank + word)] = card
-        names = table.description.card_names
+                for word, rank in product(map(_squeezed, words), map(_squeezed, ranks)):
+                    self._cards.setdefault(word + rank, set()).add(card)
+                    self._cards.setdefault(rank + word, set()).add(card)
+        for call, name in enumerate(table.action_names[len(names) :], len(names)):
+            for spelling in _call_spellings(name.casefold(), suit_words):
+                self._calls.setdefault(_squeezed(spelling), set()).add(call)
         # In a user's deck, one card's name can be another's spelled backwards, or without its punctuation.
-        self._cards |= {_squeezed(name): card for card, name in enumerate(names)}
+        self._cards |= {_squeezed(name): {card} for card, name in enumerate(names)}
         self._named = {name.casefold(): card for card, name in enumerate(names)}
-        self._known = ", ".join(
-            "-".join(names[pick(members(suit.cards))] for pick in (min, max)) for suit in appearance.suits
-        )
+        self._own_readings = {name: self._readings(name) for name in table.action_names}
 
-    def __call__(self, text: str) -> int:
-        card = self._named.get(text.casefold(), self._cards.get(_squeezed(text))) if isinstance(text, str) else None
-        if card is None:
-            raise ValueError(f"{text!r:.40} is not a card of {self._title}. The cards are {self._known}.")
-        return card
+    def card(self, text: object) -> int:
+        """The id of a card, from its suit and rank in either order, each by any of its spellings."""
+        found = self._card_in(text) if isinstance(text, str) else []
+        if not found:
+            description = self._table.description
+            suits = [members(suit.cards) for suit in description.appearance.suits]
+            known = ", ".join(f"{description.card_names[min(ids)]}-{description.card_names[max(ids)]}" for ids in suits)
+            raise ValueError(f"{text!r:.40} is not a card of {description.title}. The cards are {known}.")
+        return found[0]
+
+    def readings(self, text: str) -> list[int]:
+        """The actions that the text can name. There are two where only the position tells, as for "3C" in bridge."""
+        return self._own_readings.get(text) or self._readings(text)
+
+    def deal(self, deal: object, label: str) -> list[int]:
+        """A deal's card ids, from a list of ids or names, a list of hands, names in one text, or PBN's dotted hands."""
+        names = self._table.description.card_names
+        wanted = f"{label} must list each of the {len(names)} cards once"
+        try:
+            ids = [self.card(card) if isinstance(card, str) else as_integer(card) for card in self._listed(deal)]
+        except ValueError as error:
+            raise ValueError(f"{label}: {error}") from None
+        if len(ids) == 1:
+            raise ValueError(f"{wanted}, but it is {deal!r:.40}. For one deal, pass deals=[deal].")
+        if missing := sorted(set(range(len(names))).difference(ids)):
+            lacking = ", ".join(f"{names[card]} ({card})" for card in missing[:13]) + "..." * (len(missing) > 13)
+            raise ValueError(f"{wanted}, but it has {len(ids)} entries and lacks {lacking}")
+        if len(ids) > len(names):
+            raise ValueError(f"{wanted}, but it has {len(ids)} entries")
+        return [card for card in ids if card is not None]
+
+    def _card_in(self, text: str) -> list[int]:
+        if (card := self._named.get(text.casefold())) is not None:
+            return [card]
+        return _if_single(self._cards.get(_squeezed(text)))
+
+    def _readings(self, text: str) -> list[int]:
+        is_negative = re.search(r"(?<!\w)-\d", text)
+        exact = [action for action, name in enumerate(self._table.action_names) if name == text]
+        calls = [] if is_negative else _if_single(self._calls.get(_squeezed(text)))
+        return list(dict.fromkeys(exact + self._card_in(text) + calls))
+
+    def _listed(self, deal: object) -> Sequence[object]:
+        if isinstance(deal, str):
+            return self._joined(self._dotted(deal)) if "." in deal else deal.replace(",", " ").split()
+        if not is_list(deal):
+            return [deal]
+        return self._joined(list(deal)) if len(deal) and is_list(deal[0]) else deal
+
+    def _joined(self, hands: list[Any]) -> list[object]:
+        """The cards of each seat in turn, and then any that are not dealt."""
+        setup = self._table.setup
+        for seat, hand in enumerate(hands):
+            if not is_list(hand) or (seat < setup.seats and len(hand) != setup.hand_size):
+                raise ValueError(f"each hand is a list of {setup.hand_size} cards, but player {seat} has {hand!r:.99}")
+        return [card for hand in hands for card in hand]
+
+    def _dotted(self, text: str) -> list[list[str]]:
+        """Hands such as "N:AK2.T9..J ...", clockwise from that seat. One may be "-", for the cards that are left."""
+        description, seats = self._table.description, self._table.setup.seats
+        suits = [suit.name for suit in reversed(description.appearance.suits)]
+        order = _PBN_SUITS if sorted(map(str.casefold, suits)) == sorted(_PBN_SUITS) else suits
+        first, _, written = (part.strip() for part in text.upper().rpartition(":"))
+        groups = written.split()
+        if first not in ("", *COMPASS[:seats]) or len(groups) < seats:
+            raise ValueError(f'dotted hands are a seat and then {seats} hands, as "N:AK2.T9..J ...", not {text!r:.80}')
+        hands: list[list[str]] = []
+        for group in groups:
+            holdings = [""] * len(order) if group == "-" else group.split(".")
+            if len(holdings) != len(order):
+                raise ValueError(f"{group!r:.40} must have a part for each of {', '.join(order)}, with dots between")
+            pairs = zip(order, holdings, strict=True)
+            cards = [self.card(f"{rank} of {suit}") for suit, ranks in pairs for rank in re.findall("10|[^-]", ranks)]
+            hands.append([description.card_names[card] for card in (sorted(cards) if len(hands) < seats else cards)])
+        if groups.count("-") == 1:
+            listed = {name for hand in hands for name in hand}
+            hands[groups.index("-")] = [name for name in description.card_names if name not in listed]
+        turn = -COMPASS.index(first) % seats
+        return hands[turn:seats] + hands[:turn] + hands[seats:]
 
 
+parser_for = lru_cache(maxsize=32)(NameParser)
+
+
+def _call_spellings(name: str, suit_words: Mapping[str, list[str]]) -> list[str]:
+    """A bid may leave out "bid", and a suit in a call has the spellings that it has in a card."""
+    said = name.removeprefix("bid ")
+    level, strain = said[: len(said) - len(said.lstrip(digits))], said.lstrip(digits)
+    strains = _NO_TRUMP if strain == "nt" else suit_words.get(strain, [])
+    spellings = [said, *_SHORT_CALLS.get(name, ()), *(f"{level} {word}" for word in strains)]
+    return [*spellings, *(f"bid {spelling}" for spelling in spellings)]
+
+
+def _if_single(found: set[int] | None) -> list[int]:
+    """A spelling that two cards or two calls share names neither."""
+    return list(found) if found and len(found) == 1 else []
+
+
+@lru_cache(maxsize=1024)
 def _squeezed(text: str) -> str:
-    """Without case, spaces, "of", an emoji marker, or the punctuation and markup around a reply."""
-    text = unicodedata.normalize("NFKC", text).casefold().strip(" \t\r\n.,!*`'\"()[]\ufeff")
+    """With numbers as digits, and without case, spaces, "of", an emoji marker, or the punctuation around a reply."""
+    text = unicodedata.normalize("NFKC", text).casefold().translate(_FILLED).strip(" \t\r\n.,!*`'\"()[]\ufeff")
+    text = re.sub("[a-z]+", lambda word: _SYNONYMS.get(word[0], word[0]), text)
     return re.sub(r"\bof\b|^the\b|[\s_\ufe0e\ufe0f-]", "", text)

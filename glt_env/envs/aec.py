@@ -97,14 +97,15 @@ class Env(TableEnv, AECEnv):  # type: ignore[misc]
         if self._render_mode == "human":
             self.render()
 
-    def step(self, action: int | np.integer[Any] | None) -> None:
-        """Move for the agent on turn. An agent that is terminated or truncated steps with None, and leaves."""
+    def step(self, action: int | np.integer[Any] | str | None) -> None:
+        """Move for the agent on turn, by id or name. A terminated or truncated agent steps with None, and leaves."""
         if not self.agents:
             raise self._no_agents()
         agent, game = self.agent_selection, self._simulator
         if self.terminations[agent] or self.truncations[agent]:
             self._retire(agent, action)
             return
+        followed = self._watcher and game.number_of(action)  # a name's meaning can change with the position
         payout = game.play(action, self._forfeits)
         self._cumulative_rewards[agent] = 0.0
         if payout:
@@ -113,7 +114,7 @@ class Env(TableEnv, AECEnv):  # type: ignore[misc]
             self.rewards, self._paid = dict.fromkeys(self.agents, 0.0), False
         self.agent_selection = self._on_turn = self._names[game.turn]
         if self._watcher:
-            self._watcher.follow(int(cast(int, action)))
+            self._watcher.follow(cast(int, followed))
             if self._render_mode == "human":
                 self.render()
 

@@ -1,7 +1,6 @@
 """What every environment tells about its table."""
 
 from collections.abc import Mapping
-from functools import cached_property
 from typing import Any, Protocol
 
 import numpy as np
@@ -10,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from .._checks import one_of
 from ..display import words
-from ..display.names import CardParser
+from ..display.names import parser_for
 from ..engine.bits import Bits
 from ..engine.layout import Field
 from ..games.table import Table
@@ -196,11 +195,7 @@ class TableEnv:
 
     def parse_card(self, text: str) -> int:
         """The id of a card as a person might type it: "r7", "red 7", "10h", "TH", "queen of spades"."""
-        return self._card_parser(text)
-
-    @cached_property
-    def _card_parser(self) -> CardParser:
-        return CardParser(self._table)
+        return parser_for(self._table).card(text)
 
 
 def _flags(size: int) -> spaces.Box:

@@ -106,19 +106,20 @@ class BatchEnv(TableEnv):
         """Make a move in each game.
 
         Args:
-            actions: [games], the action of each game's player on turn.
+            actions: [games], the action of each game's player on turn, by id or by name.
             active: [games] booleans. A game where this is False stays as it is, whatever its action.
             skip_forced: each game then plays on until someone has a choice, or the hand ends.
         """
-        cards = integer_array("actions", actions, self._num_games)
+        simulator = simulator_of(self)
+        numbers = simulator.numbers_of(actions)
         flags = None
         if active is not None:
             flags = plain_array("active", active)
             if flags.shape != (len(self),) or flags.dtype != np.bool_:
                 raise ValueError(f"active must be {len(self)} booleans, not {flags.dtype} with shape {flags.shape}")
             flags = kernel_array(flags, np.bool_)
-        return simulator_of(self).step(
-            cards,
+        return simulator.step(
+            numbers,
             flags,
             forfeits=self.on_illegal == "forfeit",
             autoreset=self._autoreset,

@@ -51,7 +51,7 @@ def broken_rule(table: Table, game: Row, action: int | None, you: bool = False) 
     if action is None or not 0 <= action < setup.actions:
         bids = f", or {setup.cards} plus a bid of up to {setup.num_bids - 1}" if setup.num_bids else ""
         bids = f", or a call's from {setup.cards} to {setup.actions - 1}" if setup.most_in_a_row else bids
-        return f"an action is a card id from 0 to {setup.cards - 1}{bids}"
+        return f"an action is a card id from 0 to {setup.cards - 1}{bids}, or its name"
     if game["phase"] == BIDDING and setup.most_in_a_row:
         return f"{they} must make a call" if action < setup.cards else "that call cannot be made now"
     if game["phase"] == BIDDING:

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .._checks import as_integer
+from .._checks import as_integer, integer_array, is_list
+from ..display.names import parser_for
 from ..engine.arrays import Flags, Integers
 from ..engine.bits import Bits, flag_buffer
 from ..engine.row import Row, Rows, legal_actions
@@ -89,6 +90,27 @@ class Simulator:
         kernels.states(self.rows, states.reshape(-1))
         return states
 
+    def number_of(self, action: object, game: int = 0) -> int | None:
+        """The action that an id or a name stands for in one of the games, or None. It need not be legal."""
+        if not isinstance(action, str):
+            return as_integer(action)
+        readings = parser_for(self.table).readings(action)
+        if len(readings) > 1:
+            legal = legal_actions(self.rows[game])
+            readings = sorted(readings, key=lambda reading: reading not in legal)
+        return readings[0] if readings else None
+
+    def numbers_of(self, actions: object) -> Integers:
+        """A user's action for each game, by id or by name, as the array that `step` takes."""
+        is_numeric = isinstance(actions, np.ndarray) and actions.dtype.kind not in "UO"
+        if not is_numeric and is_list(actions) and len(actions) == len(self) and _has_names(actions):
+            numbers = [self.number_of(action, game) for game, action in enumerate(actions)]
+            if None in numbers:
+                game = numbers.index(None)
+                raise refusal(self.table, self.rows[game], actions[game], f"In game {game}, ")
+            actions = numbers
+        return integer_array("actions", actions, len(self))
+
     def step(
         self,
         actions: Integers,
@@ -137,6 +159,10 @@ class Simulator:
     def current(self, detail: Detail = Detail.FULL, reuse: bool = False) -> Step:
         """The games as they stand, with no move made and nothing paid."""
         return self.step(np.zeros(len(self), np.int64), ~self._everyone, detail=detail, reuse=reuse)
+
+
+def _has_names(actions: Sequence[object]) -> bool:
+    return any(issubclass(kind, str) for kind in set(map(type, actions)))
 
 
 def _unpickled(kind: type[Simulator], table: Table, rows: Rows, *rest: Any) -> Simulator:
@@ -206,21 +232,21 @@ class OneGame(Simulator):
 
     def check(self, action: object) -> int:
         """The action as an integer. Raises IllegalActionError unless the player on turn may take it."""
-        number = as_integer(action)
+        number = self.number_of(action)
         if number is None or number not in legal_actions(self.row):
-            raise refusal(self.table, self.row, action)
+            raise refusal(self.table, self.row, action if number is None else number)
         return number
 
     def play(self, action: object, forfeits: bool = False) -> Payout | None:
         """Move for the player on turn. With `forfeits`, an illegal one ends the game instead of raising."""
-        number = action if type(action) is int else as_integer(action)
+        number = action if type(action) is int else self.number_of(action)
         if number is None or not 0 <= number < self._actions:
             raise refusal(self.table, self.row, action)
         outcome = self._step_one(self.rows, self.deals, number, forfeits, self._detail, self._results, self._view)
         if outcome == MOVED:
             return None
         if outcome == REFUSED:
-            raise refusal(self.table, self.row, action)
+            raise refusal(self.table, self.row, number)
         payout = Payout(*self._results.tolist())
         self._results.fill(0)
         return payout

@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .._checks import as_integer, checked_seed, is_list, whole_number
+from .._checks import checked_seed, is_list, whole_number
+from ..display.names import parser_for
 from ..engine.row import Rows
 from ..games.flow import Deals
 from ..games.table import MAX_HANDS, Table
@@ -104,21 +105,9 @@ def _read_options(table: Table, options: object) -> _Start:
     if deals is None:
         return _Start(dealer, number, [])
     if not is_list(deals):
-        raise ValueError(f"deals must be a list of deals, not {deals!r}")
-    chosen = [_checked_deal(table, deal, hand) for hand, deal in enumerate(deals)]
+        raise ValueError(f"deals must be a list of deals, not {deals!r:.80}. For one deal, pass deals=[deal].")
+    parser = parser_for(table)
+    chosen = [parser.deal(deal, f"deals[{hand}]") for hand, deal in enumerate(deals)]
     if len(chosen) > table.num_hands:
         raise ValueError(f"there are {len(chosen)} deals for a game with num_hands={table.num_hands}")
     return _Start(dealer, number, chosen)
-
-
-def _checked_deal(table: Table, deal: object, hand: int) -> list[int]:
-    cards = table.setup.cards
-    wanted = f"deals[{hand}] must list each card id from 0 to {cards - 1} once"
-    if not is_list(deal):
-        raise ValueError(f"{wanted}, but it is {deal!r}. For one deal, pass deals=[deal].")
-    if len(deal) != cards:
-        raise ValueError(f"{wanted}, but it has {len(deal)} entries")
-    ids = [as_integer(card) for card in deal]
-    if missing := set(range(cards)).difference(ids):
-        raise ValueError(f"{wanted}, but it lacks {', '.join(map(str, sorted(missing)))}")
-    return [card for card in ids if card is not None]

@@ -12,7 +12,7 @@ from itertools import islice
 from pathlib import Path
 from typing import BinaryIO
 
-from .._checks import as_integer, whole_number
+from .._checks import as_integer, one_of, whole_number
 from .._files import atomic_write, real_path
 from .reading import DAMAGE, Entry, as_text, entries, lines_of, located, passages
 from .record import GameRecord
@@ -57,36 +57,37 @@ def append_records(path: str | os.PathLike[str], records: Iterable[GameRecord]) 
     return _count(path)
 
 
-def load_records(path: str | os.PathLike[str], limit: int | None = None) -> list[GameRecord]:
+def load_records(path: str | os.PathLike[str], limit: int | None = None, *, transfer: bool = False) -> list[GameRecord]:
     """Read a file of records, and check every move against the rules. An error names the line and the move.
 
     The file may be JSON Lines, a JSON array or indented records, with any line endings, in UTF-8 or UTF-16, and may be
-    compressed with gzip. Whole numbers may be written as `1.0`, and cards in any way that `parse_card` reads.
+    compressed with gzip. Whole numbers may be written as `1.0`, and moves in any way that `step` takes.
 
     Args:
         limit: read only this many from the start, and leave the rest of the file unread.
+        transfer: score the moves by the rules that are registered now. Otherwise a record of other rules is refused.
     """
     most = None if limit is None else whole_number("limit", limit, 0, sys.maxsize)
-    return [_played(entry) for entry in islice(entries(path), most)]
+    return [_played(entry, transfer) for entry in islice(entries(path), most)]
 
 
-def load_record(path: str | os.PathLike[str], index: int = 0) -> GameRecord:
+def load_record(path: str | os.PathLike[str], index: int = 0, *, transfer: bool = False) -> GameRecord:
     """Read one record from a file, without playing through the others. `index` counts from 0, and -1 is the last."""
     number = as_integer(index)
     if number is None:
         raise ValueError(f"index must be a whole number, not {index!r}")
     wanted = number if number >= 0 else number + _count(path)
     if 0 <= wanted < sys.maxsize and (entry := next(islice(entries(path), wanted, None), None)):
-        return _played(entry)
+        return _played(entry, transfer)
     count = _count(path)
     if count == 0:
         raise ValueError(f"{path} holds no games")
     raise ValueError(f"the index must be from 0 to {count - 1} for {path}, not {number}")
 
 
-def _played(entry: Entry) -> GameRecord:
+def _played(entry: Entry, transfer: bool) -> GameRecord:
     with located(entry.place):
-        return from_entry(entry.fields)
+        return from_entry(entry.fields, one_of("transfer", transfer, (False, True)))
 
 
 def _count(path: str | os.PathLike[str]) -> int:

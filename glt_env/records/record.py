@@ -5,17 +5,20 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
 from .._checks import MAX_SEED, as_integer, as_real, is_list, whole_number
 from ..display.names import checked_names
 from ..engine.arrays import Floats, Integers
+from ..engine.row import legal_actions
 from ..envs.illegal import IllegalActionError, refusal
 from ..envs.simulator import OneGame, Simulator
 from ..games.registry import BUILT_IN_NAMES
 from ..games.table import Table
+
+TRANSFER = "To score its moves by today's rules, load it from a file with transfer=True, or --transfer in a command."
 
 
 @dataclass(frozen=True, repr=False)
@@ -28,9 +31,9 @@ class GameRecord:
     options: Mapping[str, Any]
     """Keyword arguments for `glt_env.env`, with the defaults filled in."""
     deals: Sequence[Sequence[int]]
-    """One deal for each hand that was begun, in the form that `reset` takes."""
+    """The card ids of each hand that was begun. A deal may be given in any form that `reset` takes."""
     moves: Sequence[int]
-    """The real players' actions in order: passed cards, bids and played cards. The Dummy's follow from the rules."""
+    """The real players' actions in order: passed cards, bids and played cards. They may be given by name."""
     agents: Sequence[str]
     """A name for each player. Names are only ever shown, and never loaded as agents."""
     dealer: int | None = None
@@ -39,32 +42,43 @@ class GameRecord:
     """The number of the first hand, which `reset` takes as the option `hand`. The pass follows it."""
     game_version: int | None = field(default=None, kw_only=True)
     """The version of the game's rules. By default, that of the registered game."""
+    rules_digest: str | None = field(default=None, kw_only=True)
+    """`env.rules_digest` of the rules that it was played by. By default, that of the registered game."""
     participant: str | None = field(default=None, kw_only=True)
     """The code of the person who played it, in a study."""
+    study: Mapping[str, str] | None = field(default=None, kw_only=True)
+    """What a study noted about the game, such as how it ended."""
     started: str | None = field(default=None, kw_only=True)
     """When it began, in ISO 8601, such as "2026-03-01T14:05:00+00:00"."""
     seconds: Sequence[float] | None = field(default=None, kw_only=True)
     """How long its player took over each move."""
     hand_scores: Sequence[Sequence[float]] = field(init=False)
     """[finished hands][players], in the game's own points."""
+    _names: ClassVar[tuple[str, ...]] = ()
+    """The actions' names, kept so that a record can be saved whatever becomes of its game."""
 
     def __post_init__(self) -> None:
-        table = table_for(self.options, self.game_version)
+        table = table_of_record(self)
         game = _start(table, deals=self.deals, dealer=self.dealer, hand=self.first_hand)
-        moves = tuple(self.moves)
+        dealer = int(game.row["dealer"])
+        played = _replay(game, tuple(self.moves), game.deals.shape[1])
         settled = {
             "options": {name: value for name, value in table.options.items() if name != "on_illegal"},
             "agents": checked_names(table, self.agents),
-            "dealer": int(game.row["dealer"]),
+            "dealer": dealer,
             "first_hand": as_integer(self.first_hand) or 0,
             "game_version": table.version,
+            "rules_digest": table.rules_digest,
+            "_names": table.action_names,
             "deals": tuple(map(tuple, game.deals[0].tolist())),
-            "hand_scores": _replay(game, moves, game.deals.shape[1]).hand_scores,
-            "moves": tuple(map(int, moves)),
-            "seconds": None if self.seconds is None else _checked_seconds(self.seconds, len(moves)),
+            "hand_scores": played.hand_scores,
+            "moves": tuple(played.moves),
+            "seconds": None if self.seconds is None else _checked_seconds(self.seconds, len(played.moves)),
         }
         if not isinstance(self.participant, str | None):
             raise ValueError(f"participant must be text, not {self.participant!r:.40}")
+        if self.study is not None:
+            settled["study"] = _checked_notes(self.study)
         if self.started is not None:
             _check_time(self.started)
         for name, value in settled.items():
@@ -88,7 +102,14 @@ class GameRecord:
         totals = [sum(scores[player] for scores in self.hand_scores) for player in range(len(self.agents))]
         players = ", ".join(f"{name!r} {total:.4g}" for name, total in zip(self.agents, totals, strict=True))
         hands = f"{len(self.hand_scores)} of {self.options['num_hands']} hands"
-        return f"<GameRecord of {table_for(self.options)}: {hands}, {len(self.moves)} moves; {players}>"
+        return f"<GameRecord of {_title(self)}: {hands}, {len(self.moves)} moves; {players}>"
+
+
+def _title(record: GameRecord) -> str:
+    try:
+        return str(table_of_record(record))
+    except ValueError:
+        return f"{record.options['game']} under earlier rules"
 
 
 def checked_record(record: object) -> GameRecord:
@@ -108,6 +129,12 @@ def _checked_seconds(seconds: object, moves: int) -> tuple[float, ...]:
     return tuple(checked)
 
 
+def _checked_notes(notes: object) -> dict[str, str]:
+    if not isinstance(notes, Mapping) or not all(isinstance(text, str) for pair in notes.items() for text in pair):
+        raise ValueError(f"study must map names to text, not {notes!r:.40}")
+    return dict(notes)
+
+
 def _check_time(started: str) -> None:
     try:
         datetime.fromisoformat(started)
@@ -115,17 +142,30 @@ def _check_time(started: str) -> None:
         raise ValueError(f'started must be a time such as "2026-03-01T14:05:00+00:00", not {started!r:.40}') from None
 
 
-def table_for(options: object, game_version: int | None = None) -> Table:
+def table_of_record(record: GameRecord) -> Table:
+    """The record's table, if the registered game still has the rules that the record was played by."""
+    table = table_for(record.options)
+    if record.game_version is not None:
+        whole_number("game_version", record.game_version, 0, 2**63)
+    if record.game_version not in (None, table.version):
+        change = f"version {record.game_version} of {table.game}, but version {table.version} is registered"
+    elif record.rules_digest not in (None, table.rules_digest):
+        change = f"other rules of {table.game} than those that are registered now"
+    else:
+        return table
+    raise ValueError(f"this record was played by {change}. Register the earlier rules to use it. {TRANSFER}")
+
+
+def table_for(options: object) -> Table:
     """The table that the options describe."""
     if not isinstance(options, Mapping) or not all(isinstance(name, str) for name in options):
         raise ValueError(f"options must map option names to values, not {options!r:.100}")
     if reserved := options.keys() & {"self", "game_version"}:  # they would clash with the constructor's own parameters
         raise ValueError(f"there is no game option {min(reserved)!r}")
-    version = None if game_version is None else whole_number("game_version", game_version, 0, 2**63)
     hashable: dict[str, Any] = {name: _hashable(name, value) for name, value in options.items()}
     # A user's rules can change between two calls, as in a notebook.
     make = _shared_table if hashable.get("game", "glt") in BUILT_IN_NAMES else Table
-    return make(game_version=version, **hashable)
+    return make(**hashable)
 
 
 _shared_table = lru_cache(maxsize=32, typed=True)(Table)
@@ -145,6 +185,7 @@ class Positions(NamedTuple):
 
     before: Simulator
     """A row for each move, as the game stood just before it."""
+    moves: list[int]
     rewards: Floats
     """[moves, players]: what each move paid."""
     hand_ends: list[int]
@@ -166,7 +207,7 @@ class Positions(NamedTuple):
 
 
 def positions_of(record: GameRecord) -> Positions:
-    table = table_for(record.options, record.game_version)
+    table = table_of_record(record)
     game = _start(table, deals=record.deals, dealer=record.dealer, hand=record.first_hand)
     return _replay(game, record.moves, len(record.deals))
 
@@ -176,12 +217,12 @@ def _start(table: Table, seed: int = 0, **reset_options: object) -> OneGame:
     return OneGame.start(table, np.array([seed], np.uint64), options=[reset_options])
 
 
-def _replay(game: OneGame, moves: Sequence[int], hands_dealt: int) -> Positions:
+def _replay(game: OneGame, moves: Sequence[int | str], hands_dealt: int) -> Positions:
     """Play the moves through the rules. An error names the move, counted from 1."""
     table = game.table
     rows = bytearray()  # NumPy would copy a row field by field, which takes far longer than the move
     rewards = np.zeros((len(moves), table.num_players))
-    hand_ends, hand_scores, deals = [], [], [_deal(game)]
+    numbers, hand_ends, hand_scores, deals = [], [], [], [_deal(game)]
     if not hands_dealt:
         raise ValueError("the moves reach hand 1, which has no deal")
     for move, action in enumerate(moves):
@@ -190,10 +231,14 @@ def _replay(game: OneGame, moves: Sequence[int], hands_dealt: int) -> Positions:
         if len(deals) > hands_dealt:
             raise ValueError(f"the moves reach hand {len(deals)}, which has no deal")
         rows += game.rows.tobytes()
+        number = action if type(action) is int else game.number_of(action)
+        if number is None:
+            raise _no_action(game, action, f"move {move + 1}: ")
         try:
-            payout = game.play(action)
+            payout = game.play(number)
         except IllegalActionError:
-            raise refusal(table, game.row, action, where=f"move {move + 1}: ") from None
+            raise refusal(table, game.row, number, where=f"move {move + 1}: ") from None
+        numbers.append(number)
         if payout:
             rewards[move] = payout.rewards
             hand_ends.append(move)
@@ -201,7 +246,15 @@ def _replay(game: OneGame, moves: Sequence[int], hands_dealt: int) -> Positions:
             if not game.over:
                 deals.append(_deal(game))
     before = Simulator(table, np.frombuffer(rows, game.rows.dtype))
-    return Positions(before, rewards, hand_ends, tuple(hand_scores), deals, game)
+    return Positions(before, numbers, rewards, hand_ends, tuple(hand_scores), deals, game)
+
+
+def _no_action(game: OneGame, action: object, where: str) -> ValueError:
+    table = game.table
+    if not isinstance(action, str):
+        return refusal(table, game.row, action, where)
+    legal = ", ".join(table.action_names[each] for each in legal_actions(game.row))
+    return ValueError(f"{where}{action!r:.40} is not a card or a call of {table.description.title}. Legal: {legal}.")
 
 
 def _deal(game: OneGame) -> list[int]:

@@ -1,38 +1,34 @@
 """A record as a JSON object, which is the stored format."""
 
 import json
-import re
-from collections.abc import Callable
-from functools import lru_cache, partial
+from contextlib import suppress
 from typing import Any
 
-from .._checks import did_you_mean, whole_number
-from ..display.names import CardParser
-from ..games.table import Table
-from .record import GameRecord, checked_record, table_for
+import numpy as np
 
-RECORD_VERSION = 2
+from .._checks import did_you_mean, whole_number
+from .record import TRANSFER, GameRecord, checked_record, table_of_record
+
+RECORD_VERSION = 3
 _REQUIRED_KEYS = ("version", "options", "agents", "deals", "moves")
-_LATER_KEYS = ("game_version", "first_hand", "participant", "started", "seconds")
-_KEYS = (*_REQUIRED_KEYS, "dealer", *_LATER_KEYS)
-_BID = re.compile(r"\s*bid[\s_-]*(\d{1,9})\s*", re.IGNORECASE)
-_card_parser = lru_cache(maxsize=32)(CardParser)
+_RULES_KEYS = ("game_version", "rules_digest")
+_OPTIONAL_KEYS = ("dealer", "first_hand", *_RULES_KEYS, "participant", "study", "started", "seconds")
+_KEYS = (*_REQUIRED_KEYS, *_OPTIONAL_KEYS, "hand_scores")
 
 
 def to_json(record: GameRecord) -> str:
-    """One line of ASCII, with cards and bids by name."""
-    table = table_for(checked_record(record).options)
-    names = table.action_names
+    """One line of ASCII, with cards and calls by name."""
+    names = checked_record(record)._names or table_of_record(record).action_names
     entry = {
         "version": RECORD_VERSION,
-        "options": record.options,
+        "options": {name: value for name, value in record.options.items() if value is not None},
         "agents": record.agents,
-        "dealer": record.dealer,
+        **{key: value for key in _OPTIONAL_KEYS if (value := getattr(record, key)) is not None},
         "deals": [[names[card] for card in deal] for deal in record.deals],
         "moves": [names[action] for action in record.moves],
+        "hand_scores": record.hand_scores,
     }
-    later = {key: value for key in _LATER_KEYS if (value := getattr(record, key)) is not None}
-    return json.dumps(entry | later, separators=(",", ":"))
+    return json.dumps(entry, separators=(",", ":"))
 
 
 def checked_entry(entry: object) -> dict[str, Any]:
@@ -51,51 +47,28 @@ def checked_entry(entry: object) -> dict[str, Any]:
     return entry
 
 
-def from_entry(entry: dict[str, Any]) -> GameRecord:
-    """The record that a checked entry describes."""
-    table = table_for(entry["options"], entry.get("game_version"))
-    if nulls := [name for name, value in entry["options"].items() if value is None]:
+def from_entry(entry: dict[str, Any], transfer: bool = False) -> GameRecord:
+    """The record that a checked entry describes. With `transfer`, whatever rules it was played by."""
+    options, deals, moves = entry["options"], entry["deals"], entry["moves"]
+    if isinstance(options, dict) and (nulls := [name for name, value in options.items() if value is None]):
         raise ValueError(f"the option {nulls[0]} is null; give it a value, or leave it out for the default")
-    if not isinstance(entry["deals"], list):
+    if not isinstance(deals, list):
         raise ValueError("deals must be a list of deals")
-    deals = [_deal(table, deal, f"deal {hand}") for hand, deal in enumerate(entry["deals"], 1)]
-    moves = _parsed(partial(_action, table), entry["moves"], list_label="moves", card_label="move")
-    return GameRecord(
-        entry["options"],
-        deals,
-        moves,
-        entry["agents"],
-        entry.get("dealer"),
-        **{key: entry[key] for key in _LATER_KEYS if entry.get(key) is not None},
-    )
+    if not isinstance(moves, list):
+        raise ValueError(f"moves must be a list of names, not {moves!r:.40}")
+    for move, name in enumerate(moves, 1):
+        if not isinstance(name, str):  # 3 could be a bid or a card's id
+            raise ValueError(f'move {move}: {name!r:.40} is not a card or a call by name, such as "QS" or "bid 3"')
+    keys = [key for key in _OPTIONAL_KEYS if entry.get(key) is not None and not (transfer and key in _RULES_KEYS)]
+    record = GameRecord(options, deals, moves, entry["agents"], **{key: entry[key] for key in keys})
+    stored, scores = entry.get("hand_scores"), record.hand_scores
+    if not transfer and stored is not None and not _same(stored, scores):
+        raise ValueError(f"its hand_scores are {stored!r:.80}, but its moves score {scores!r:.80}. {TRANSFER}")
+    return record
 
 
-def _deal(table: Table, names: object, label: str) -> list[int]:
-    deal = _parsed(_card_parser(table), names, list_label=label, card_label=f"{label}, card")
-    deck = table.description.card_names
-    if sorted(deal) != list(range(len(deck))):
-        missing = " ".join(name for card, name in enumerate(deck) if card not in deal)
-        problem = f"lacks {missing}" if missing else f"has {len(deal)}"
-        raise ValueError(f"{label} must list each of the {len(deck)} cards once, but it {problem}")
-    return deal
-
-
-def _action(table: Table, name: str) -> int:
-    if not (bid := _BID.fullmatch(name) if isinstance(name, str) else None):
-        return _card_parser(table)(name)
-    if int(bid[1]) >= table.setup.num_bids:
-        bids = f"bids from 0 to {table.setup.num_bids - 1}" if table.setup.num_bids else "no bids"
-        raise ValueError(f"{name!r} is not a move of {table.description.title}, which has {bids}")
-    return table.setup.cards + int(bid[1])
-
-
-def _parsed(parse: Callable[[str], int], names: object, list_label: str, card_label: str) -> list[int]:
-    if not isinstance(names, list):
-        raise ValueError(f"{list_label} must be a list of names, not {names!r:.40}")
-    cards = []
-    for number, name in enumerate(names, 1):
-        try:
-            cards.append(parse(name))
-        except ValueError as error:
-            raise ValueError(f"{card_label} {number}: {error}") from None
-    return cards
+def _same(stored: Any, scores: Any) -> bool:
+    """Other programs may round the last digits."""
+    with suppress(ValueError, TypeError, OverflowError):
+        return np.shape(stored) == np.shape(scores) and bool(np.all(abs(np.subtract(stored, scores)) < 1e-4))
+    return False

@@ -19,7 +19,7 @@ from ..agents.policies.policy import Policy
 from ..agents.search.base import SearchAgent
 from ..agents.stateful import StatefulAgent
 from ..display import terminal, words
-from ..display.names import CardParser, seat_names
+from ..display.names import parser_for, seat_names
 from ..display.scene import scene_of
 from ..envs.illegal import IllegalActionError
 from ..envs.watching import narration
@@ -200,7 +200,7 @@ class _Dialogue:
     def _try(self, typed: str, task: str, legal: list[str]) -> bool:
         """Make the typed move, or say why it cannot be made and return False."""
         try:
-            action = CardParser(self._table)(typed) if task == "card" else self._parse_bid(typed)
+            action = parser_for(self._table).card(typed) if task == "card" else self._parse_bid(typed)
             self._sitting.game.check(action)
         except IllegalActionError as error:
             move = f"{'play ' * (task == 'card')}{self._table.action_names[action]}"

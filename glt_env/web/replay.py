@@ -17,7 +17,7 @@ from ..display.scene import Scene, scene_of
 from ..envs.simulator import OneGame
 from ..records.analysis.games import analyse, search_agent
 from ..records.analysis.results import Decision
-from ..records.record import GameRecord, Positions, checked_record, positions_of, table_for
+from ..records.record import GameRecord, Positions, checked_record, positions_of, table_of_record
 from ..worlds.listing import count_worlds
 from ..worlds.weighing import OpponentModel, card_locations
 from .page import Json, page, scene_json, table_json
@@ -48,7 +48,7 @@ def replay_html(
             mistakes, as `analyse` finds them. In one seat's view it can also show where the unseen cards probably
             lie, if the other players play like their `policies`.
     """
-    table = table_for(checked_record(record).options, record.game_version)
+    table = table_of_record(checked_record(record))
     seated: list[object] = list(policies) if is_list(policies) else [policies] * table.num_players
     if len(seated) != table.num_players:
         raise ValueError(f"give one policy, or one for each of the {table.num_players} players, not {len(seated)}")

@@ -18,8 +18,8 @@ def test_what_is_no_card_id_is_always_refused(options, on_illegal):
     env = started(options, on_illegal=on_illegal)
     play_on(env, 2)
     before, card = snapshot(env), legal(env)[0]
-    near_misses = [float(card), str(card), env.card_names[card], [card], np.array([card]), card + 64, card + 2**64]
-    for action in [-1, len(env.card_names), 1.5, None, "R7", True, np.nan, *near_misses]:
+    near_misses = [float(card), [card], np.array([card]), card + 64, card + 2**64]
+    for action in [-1, len(env.card_names), 1.5, None, "R9", True, np.nan, *near_misses]:
         with pytest.raises(glt_env.IllegalActionError, match="card id"):
             env.step(action)
         assert snapshot(env) == before
@@ -60,11 +60,11 @@ def test_numpy_integers_are_actions(kind):
         ({"deals": DEAL}, r"deals=\[deal\]"),
         ({"deals": [DEAL[:-1]]}, "26 entries"),
         ({"deals": [[*DEAL, 27]]}, "28 entries"),
-        ({"deals": [[1, *DEAL[1:]]]}, "lacks 0"),
-        ({"deals": [[-1, *DEAL[1:]]]}, "lacks 0"),
-        ({"deals": [[256, *DEAL[1:]]]}, "lacks 0"),
-        ({"deals": [[0.5, *DEAL[1:]]]}, "lacks 0"),
-        ({"deals": [[None, *DEAL[1:]]]}, "lacks 0"),
+        ({"deals": [[1, *DEAL[1:]]]}, r"lacks O1 \(0\)"),
+        ({"deals": [[-1, *DEAL[1:]]]}, r"lacks O1 \(0\)"),
+        ({"deals": [[256, *DEAL[1:]]]}, r"lacks O1 \(0\)"),
+        ({"deals": [[0.5, *DEAL[1:]]]}, r"lacks O1 \(0\)"),
+        ({"deals": [[None, *DEAL[1:]]]}, r"lacks O1 \(0\)"),
         ({"deals": [list(map(str, DEAL))]}, r"deals\[0\]"),
         ({"deals": [DEAL, []]}, r"deals\[1\]"),
         ({"deals": [DEAL] * 7}, "7 deals"),
@@ -160,7 +160,7 @@ def test_a_bad_batch_option_is_named(options, cause):
         (lambda batch, cards: batch.step(cards[:, None]), "3 integers"),
         (lambda batch, cards: batch.step(cards.astype(float)), "3 integers"),
         (lambda batch, cards: batch.step([*cards[:2], None]), "3 integers"),
-        (lambda batch, cards: batch.step(["R7"] * 3), "3 integers"),
+        (lambda batch, cards: batch.step([*cards[:2], "R9"]), "game 2.*'R9'"),
         (lambda batch, cards: batch.step([*cards[:2], -1]), "game 2"),
         (lambda batch, cards: batch.step([*cards[:2], 27]), "game 2"),
         (lambda batch, cards: batch.step(cards + 256), "game 0"),

@@ -1,6 +1,7 @@
 """Records and analyses of games with passes and bids, and of a user's own."""
 
 import json
+import pickle
 from dataclasses import replace
 from pathlib import Path
 
@@ -43,7 +44,7 @@ def test_version_2_is_read_as_it_was_released(tmp_path):
         replace(hearts, first_hand=0)
 
 
-@pytest.mark.parametrize(("bid", "message"), [("Bid 3", None), ("bid 14", "bids from 0 to 13"), ("3", "not a card")])
+@pytest.mark.parametrize(("bid", "message"), [("Bid 3", None), ("3", None), ("bid 14", "Legal: bid 0, .* bid 13")])
 def test_a_bid_is_read_by_its_name(bid, message, tmp_path):
     (tmp_path / "games.jsonl").write_text(FIXTURE.read_text().replace("bid 3", bid))
     if message is None:
@@ -72,7 +73,7 @@ def test_a_record_keeps_its_games_options_and_version(tmp_path):
     assert json.loads(path.read_text().splitlines()[0])["options"]["bonus"] == 1
 
     register_tiny(worth=1 + 4)
-    assert glt_env.load_record(path).options["bonus"] == 1
+    assert glt_env.load_record(path, transfer=True).options["bonus"] == 1
     again = next(glt_env.match(["random"] * 2, games=1, game="recorded_game", num_hands=1).records())
     assert np.array_equal(again.hand_scores, 5 * before)
 
@@ -85,6 +86,40 @@ def test_a_record_keeps_its_games_options_and_version(tmp_path):
     path.write_text(path.read_text().replace("recorded_game", "py:os:getcwd"))
     with pytest.raises(ValueError, match=r"line 1: .*py:os:getcwd"):
         glt_env.load_records(path)
+
+
+def test_a_record_is_never_used_under_edited_rules_unless_that_is_asked_for(tmp_path):
+    path, options = tmp_path / "games.jsonl", register_tiny() | {"bonus": 1}
+    records = list(glt_env.match(["random"] * 2, games=6, **options).records())
+    pickled = pickle.dumps(records)
+    register_tiny(worth=5)
+    glt_env.save_records(path, pickle.loads(pickled))
+    uses = [glt_env.analyse, glt_env.records_to_arrays, lambda records: glt_env.replay_html(records[0])]
+    for use in [*uses, lambda records: replace(records[0], agents=["a", "b"]), lambda _: glt_env.load_records(path)]:
+        with pytest.raises(ValueError, match=r"other rules of recorded_game.*transfer=True"):
+            use(pickle.loads(pickled))
+    assert "earlier rules" in repr(records[0])
+
+    fresh = [replace(record, rules_digest=None) for record in records]
+    assert glt_env.load_records(path, transfer=True) == fresh
+    assert [record.hand_scores for record in fresh] != [record.hand_scores for record in records]
+    register_tiny()
+    assert glt_env.load_records(path) == records
+
+
+def test_a_record_is_saved_with_its_own_cards_after_the_deck_has_changed(tmp_path):
+    def register(ranks):
+        @glt_env.register_game
+        def recorded_game():
+            deck = glt_env.Deck(["Cups", "Swords"], ranks)
+            return glt_env.TrickGame(deck, 2, 2, lambda hand, seat: hand.tricks_won[seat], (0, 2))
+
+    register("123")
+    records = list(glt_env.match(["random"] * 2, games=3, game="recorded_game").records())
+    register("312")
+    glt_env.save_records(tmp_path / "games.jsonl", records)
+    register("123")
+    assert glt_env.load_records(tmp_path / "games.jsonl") == records
 
 
 def test_the_defaults_adapt_to_a_game_with_no_heuristic_or_policy():

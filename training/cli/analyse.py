@@ -27,6 +27,8 @@ class Options(MeasuringOptions, FileOptions):
     """How many of the costliest decisions to list."""
     searches: int = 8
     """How many searches measure each loss. Four times as many halve its interval."""
+    transfer: bool = False
+    """Take records that were played by other rules of their game, and score them by today's."""
 
 
 def main(argv: list[str]) -> None:
@@ -35,7 +37,7 @@ def main(argv: list[str]) -> None:
         raise ValueError(f"--top must be 0 or more, not {options.top}")
     if options.games is not None and options.games < 1:
         raise ValueError(f"--games must be 1 or more, not {options.games}")
-    records = glt_env.load_records(options.records, limit=options.games)
+    records = glt_env.load_records(options.records, limit=options.games, transfer=options.transfer)
     if not records:
         raise ValueError(f"{options.records} holds no games")
     options.check_game({record.options["game"] for record in records})

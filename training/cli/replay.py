@@ -23,6 +23,8 @@ class Options(glt_env.GameOptions):
     """A file of game records. Without one, the agents play a fresh game."""
     index: int | None = None
     """Which game of the file to show, counted from 0. The last is -1. By default, the first."""
+    transfer: bool = False
+    """Take a record that was played by other rules of its game, and score it by today's."""
     agents: Annotated[tuple[str, ...], Placeholder("AGENT")] = ()
     """For a fresh game: one agent for all the seats, or one for each. By default, the table's newest shipped policy."""
     seed: int | None = None
@@ -61,7 +63,7 @@ def _recorded(options: Options, path: Path) -> glt_env.GameRecord:
     fresh_only = [name for name in ("agents", "seed", *vars(glt_env.GameOptions())) if name != "game"]
     if given := [name for name in fresh_only if getattr(options, name) not in (None, ())]:
         raise ValueError(f"--{given[0].replace('_', '-')} is for a fresh game. Leave it out when you replay a record.")
-    record = glt_env.load_record(path, options.index or 0)
+    record = glt_env.load_record(path, options.index or 0, transfer=options.transfer)
     if options.game not in (None, record.options["game"]):
         raise ValueError(f"--game is {options.game}, but the record is of {record.options['game']}. Leave --game out.")
     return record

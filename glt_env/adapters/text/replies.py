@@ -8,7 +8,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 
-from ...display.names import CardParser
+from ...display.names import parser_for
 from ...games.table import Table
 
 _THINK_TAG = re.compile(r"[<\[](/?)(?:think(?:ing)?|thought|reasoning)[>\]]", re.IGNORECASE)
@@ -57,7 +57,7 @@ class ReplyReader:
 
     def __init__(self, table: Table) -> None:
         self._names = table.description.card_names
-        self._parse = CardParser(table)
+        self._parse = parser_for(table).card
         # A small deck's missing cards are recognised too, so that a reply which names one is not misread.
         usual = table.replace(num_players=None, num_hands=1, **dict.fromkeys(table.variant))
         self._mention = re.compile("|".join(map(_mention_pattern, (table, usual))), re.IGNORECASE)

@@ -23,7 +23,7 @@ from ...envs.simulator import Simulator
 from ...games.table import Table
 from ...networks.shipped import NoPolicyError, shipped_path
 from ...results.intervals import Variance, student_interval
-from ..record import GameRecord, Positions, checked_record, positions_of, table_for
+from ..record import GameRecord, Positions, checked_record, positions_of, table_of_record
 from .losses import measure_losses
 from .results import Analysis, Decision
 
@@ -62,7 +62,7 @@ def analyse(
         raise ValueError("there are no records to analyse")
     searches = whole_number("searches", searches, 2, MAX_SEARCHES)
     seats = _chosen_seats(games, players)
-    tables = [table_for(record.options, record.game_version) for record in games]
+    tables = [table_of_record(record) for record in games]
     agent = _default_search(set(tables)) if agent is None else agent
     searchers = {table: search_agent(agent, table) for table in dict.fromkeys(tables)}
     workers = threads_for(searchers.values(), threads)
