@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from itertools import product
+from itertools import chain, product
 from string import digits
 from typing import Any, NamedTuple
 
@@ -75,6 +75,7 @@ class NameParser:
         appearance, self._table = table.description.appearance, table
         self._cards, self._calls = dict[str, set[int]](), dict[str, set[int]]()
         names, suit_words = table.description.card_names, {}
+        self._holding = lru_cache(maxsize=2**15)(self._read_holding)  # files of deals repeat them endlessly
         for suit in appearance.suits:
             # The starts of a name include its initial, and the longer start that tells Kreuz from Karo.
             words = [suit.shape, *(suit.name[: length + 1] for length in range(len(suit.name)))]
@@ -110,7 +111,7 @@ class NameParser:
         names = self._table.description.card_names
         wanted = f"{label} must list each of the {len(names)} cards once"
         try:
-            ids = [self.card(card) if isinstance(card, str) else as_integer(card) for card in self._listed(deal)]
+            ids = [card if type(card) is int else self._id(card) for card in self._listed(deal)]
         except ValueError as error:
             raise ValueError(f"{label}: {error}") from None
         if len(ids) == 1:
@@ -121,6 +122,9 @@ class NameParser:
         if len(ids) > len(names):
             raise ValueError(f"{wanted}, but it has {len(ids)} entries")
         return [card for card in ids if card is not None]
+
+    def _id(self, card: object) -> int | None:
+        return self.card(card) if isinstance(card, str) else as_integer(card)
 
     def _card_in(self, text: str) -> list[int]:
         if (card := self._named.get(text.casefold())) is not None:
@@ -145,10 +149,11 @@ class NameParser:
         setup = self._table.setup
         for seat, hand in enumerate(hands):
             if not is_list(hand) or (seat < setup.seats and len(hand) != setup.hand_size):
-                raise ValueError(f"each hand is a list of {setup.hand_size} cards, but player {seat} has {hand!r:.99}")
+                held = len(hand) if is_list(hand) else f"{hand!r:.40}"
+                raise ValueError(f"each hand is a list of {setup.hand_size} cards, but player {seat} has {held}")
         return [card for hand in hands for card in hand]
 
-    def _dotted(self, text: str) -> list[list[str]]:
+    def _dotted(self, text: str) -> list[list[int]]:
         """Hands such as "N:AK2.T9..J ...", clockwise from that seat. One may be "-", for the cards that are left."""
         description, seats = self._table.description, self._table.setup.seats
         suits = [suit.name for suit in reversed(description.appearance.suits)]
@@ -157,19 +162,20 @@ class NameParser:
         groups = written.split()
         if first not in ("", *COMPASS[:seats]) or len(groups) < seats:
             raise ValueError(f'dotted hands are a seat and then {seats} hands, as "N:AK2.T9..J ...", not {text!r:.80}')
-        hands: list[list[str]] = []
+        hands: list[list[int]] = []
         for group in groups:
             holdings = [""] * len(order) if group == "-" else group.split(".")
             if len(holdings) != len(order):
                 raise ValueError(f"{group!r:.40} must have a part for each of {', '.join(order)}, with dots between")
-            pairs = zip(order, holdings, strict=True)
-            cards = [self.card(f"{rank} of {suit}") for suit, ranks in pairs for rank in re.findall("10|[^-]", ranks)]
-            hands.append([description.card_names[card] for card in (sorted(cards) if len(hands) < seats else cards)])
+            cards = list(chain(*map(self._holding, order, holdings)))
+            hands.append(sorted(cards) if len(hands) < self._table.num_players else cards)
         if groups.count("-") == 1:
-            listed = {name for hand in hands for name in hand}
-            hands[groups.index("-")] = [name for name in description.card_names if name not in listed]
+            hands[groups.index("-")] = sorted(set(range(len(description.card_names))).difference(*hands))
         turn = -COMPASS.index(first) % seats
         return hands[turn:seats] + hands[:turn] + hands[seats:]
+
+    def _read_holding(self, suit: str, ranks: str) -> list[int]:
+        return [self.card(f"{rank} of {suit}") for rank in re.findall("10|[^-]", ranks)]
 
 
 parser_for = lru_cache(maxsize=32)(NameParser)

@@ -1,14 +1,14 @@
 """The owner of a table's rows. Environments, adapters, search and records all step their games through it."""
 
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .._checks import as_integer, integer_array, is_list
-from ..display.names import parser_for
+from ..display.names import NameParser, parser_for
 from ..engine.arrays import Flags, Integers
 from ..engine.bits import Bits, flag_buffer
 from ..engine.row import Row, Rows, legal_actions
@@ -90,11 +90,15 @@ class Simulator:
         kernels.states(self.rows, states.reshape(-1))
         return states
 
+    @cached_property
+    def _parser(self) -> NameParser:
+        return parser_for(self.table)
+
     def number_of(self, action: object, game: int = 0) -> int | None:
         """The action that an id or a name stands for in one of the games, or None. It need not be legal."""
         if not isinstance(action, str):
             return as_integer(action)
-        readings = parser_for(self.table).readings(action)
+        readings = self._parser.readings(action)
         if len(readings) > 1:
             legal = legal_actions(self.rows[game])
             readings = sorted(readings, key=lambda reading: reading not in legal)

@@ -14,7 +14,7 @@ from typing import BinaryIO
 
 from .._checks import as_integer, one_of, whole_number
 from .._files import atomic_write, real_path
-from .reading import DAMAGE, Entry, as_text, entries, lines_of, located, passages
+from .reading import DAMAGE, Entry, as_text, entries, every_entry, lines_of, located, passages
 from .record import GameRecord
 from .schema import from_entry, to_json
 
@@ -106,7 +106,7 @@ def _form_to_add_in(path: str | os.PathLike[str]) -> tuple[bool, str, bool]:
     if not target.exists() or not target.stat().st_size:
         return _wants_gzip(path), "utf-8", False
     try:
-        next(entries(path), None)
+        next(every_entry(path), None)
     except ValueError as error:
         raise ValueError(
             f"cannot add to {path}, because it holds something other than game records. Choose another file. ({error})"

@@ -27,7 +27,26 @@ class Entry(NamedTuple):
 
 
 def entries(path: str | os.PathLike[str]) -> Iterator[Entry]:
-    """Each record in the file, which is a series of JSON objects or arrays of them."""
+    """Each record in the file.
+
+    A study writes a game when it opens, and again when it ends. The first entry stands only if no second one follows.
+    """
+    still_open: dict[str, Entry] = {}
+    for entry in every_entry(path):
+        if isinstance(study := entry.fields.get("study"), dict):
+            deals = entry.fields["deals"]
+            first_deal = deals[:1] if isinstance(deals, list) else None
+            game = repr((entry.fields.get("participant"), entry.fields.get("started"), first_deal))
+            still_open.pop(game, None)
+            if study.get("state") == "open":
+                still_open[game] = entry
+                continue
+        yield entry
+    yield from still_open.values()
+
+
+def every_entry(path: str | os.PathLike[str]) -> Iterator[Entry]:
+    """The file is a series of JSON objects or arrays of them."""
     for line, text in passages(lines_of(path)):
         yield from _decoded(text, f"{path}, line {line}")
 

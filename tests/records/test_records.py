@@ -252,3 +252,11 @@ def test_adding_to_a_long_file_neither_reads_nor_copies_it_again(tmp_path):
     assert traffic() - before < path.stat().st_size / 4
     path.write_text(path.read_text().split("\n", 1)[1] * 2)
     assert glt_env.append_records(path, [record]) == 8003
+
+
+def test_a_studys_open_game_stands_only_until_it_ends(tmp_path):
+    path, record = tmp_path / "study.jsonl", glt_env.load_record(FIXTURE)
+    first, second = (replace(record, participant=code, moves=[], study={"state": "open"}) for code in "ab")
+    ended = replace(record, participant="b", study={"state": "ended"})
+    glt_env.append_records(path, [first, second, ended])
+    assert glt_env.load_records(path) == [ended, first]
