@@ -74,6 +74,7 @@ from .records.analysis.results import Analysis as Analysis
 from .records.analysis.results import Decision as Decision
 from .records.analysis.results import TotalLoss as TotalLoss
 from .records.arrays import records_to_arrays as records_to_arrays
+from .records.arrays import records_to_batches as records_to_batches
 from .records.files import append_records as append_records
 from .records.files import load_record as load_record
 from .records.files import load_records as load_records

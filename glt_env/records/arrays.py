@@ -1,15 +1,17 @@
 """Records as arrays, for imitation and offline learning."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._checks import one_of
+from .._checks import MAX_BATCH_SIZE, checked_seed, one_of, whole_number
 from .record import GameRecord, checked_record, positions_of
 
 Arrays = dict[str, NDArray[Any]]
+BATCHES_MIXED = 8
 
 
 def records_to_arrays(records: Iterable[GameRecord], states: bool = False) -> Arrays:
@@ -29,9 +31,8 @@ def records_to_arrays(records: Iterable[GameRecord], states: bool = False) -> Ar
     A match keeps each game once for every seat, so the records of an agent that plays itself with no random choices
     repeat every game. Drop the repeats, or split a test set off by the deals, and not by the records.
     """
-    games = [checked_record(record) for record in records]
+    games = list(_alike(records))
     one_of("states", states, (False, True))
-    _check_alike(games)
     total = sum(len(record.moves) for record in games)
     arrays: Arrays = {}
     start = 0
@@ -42,6 +43,41 @@ def records_to_arrays(records: Iterable[GameRecord], states: bool = False) -> Ar
             arrays[name][start : start + len(part)] = part
         start += len(record.moves)
     return arrays
+
+
+def records_to_batches(
+    records: Iterable[GameRecord], batch_size: int = 1024, *, seed: int | None = None, states: bool = False
+) -> Iterator[Arrays]:
+    """The rows of `records_to_arrays`, each once, in batches that are made as they are asked for.
+
+    Only a few batches are in memory at a time, however many records there are.
+
+    Args:
+        batch_size: the rows in each batch but the last.
+        seed: shuffle the records, and mix the rows of eight batches at a time. By default, the rows come in order.
+    """
+    size, states = whole_number("batch_size", batch_size, 1, MAX_BATCH_SIZE), one_of("states", states, (False, True))
+    games: Iterable[tuple[int, GameRecord]] = enumerate(_alike(records))
+    chance = None if seed is None else np.random.default_rng(checked_seed(seed))
+    if chance:
+        listed = list(games)
+        games = (listed[index] for index in chance.permutation(len(listed)))
+    return _batches((_arrays_of(record, index, states) for index, record in games), size, chance)
+
+
+def _batches(parts: Iterator[Arrays], size: int, chance: np.random.Generator | None) -> Iterator[Arrays]:
+    waiting, rows = list[Arrays](), 0
+    for part in chain(parts, [None]):
+        if part:
+            waiting.append(part)
+            rows += len(part["actions"])
+        if rows and (not part or rows >= BATCHES_MIXED * size):
+            pool = {name: np.concatenate([each[name] for each in waiting]) for name in waiting[0]}
+            order = chance.permutation(rows) if chance else np.arange(rows)
+            end = rows - rows % size if part else rows
+            waiting, rows = [{name: array[order[end:]] for name, array in pool.items()}], rows - end
+            for start in range(0, end, size):
+                yield {name: array[order[start : start + size]] for name, array in pool.items()}
 
 
 def _arrays_of(record: GameRecord, index: int, states: bool) -> Arrays:
@@ -73,17 +109,21 @@ def _arrays_of(record: GameRecord, index: int, states: bool) -> Arrays:
     return arrays
 
 
-def _check_alike(records: list[GameRecord]) -> None:
-    if not records:
-        raise ValueError("there are no records to turn into arrays")
-    for index, record in enumerate(records):
+def _alike(records: Iterable[GameRecord]) -> Iterator[GameRecord]:
+    """The records, as long as they are finished games of one table."""
+    first = None
+    for index, record in enumerate(map(checked_record, records)):
+        first = first or record.options
         if not record.finished:
             raise ValueError(
                 f"record {index} has no returns, because its game is unfinished. Filter on `record.finished`."
             )
-        for name, first in records[0].options.items():
-            if name != "num_hands" and record.options.get(name) != first:
+        for name in {**first, **record.options}:
+            if name != "num_hands" and record.options.get(name) != first.get(name):
                 raise ValueError(
-                    f"record {index} has {name}={record.options.get(name)!r}, but record 0 has {first!r}. "
+                    f"record {index} has {name}={record.options.get(name)!r}, but record 0 has {first.get(name)!r}. "
                     "Make separate arrays for each table."
                 )
+        yield record
+    if first is None:
+        raise ValueError("there are no records to turn into arrays")

@@ -1,5 +1,5 @@
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, count
 
 import numpy as np
 import pytest
@@ -62,3 +62,20 @@ def test_states_are_left_out_unless_asked_for():
         "next_masks": "int8",
         "terminals": "bool",
     }
+
+
+@pytest.mark.parametrize("seed", [None, 0])
+def test_batches_hold_every_row_once(seed):
+    records = list(glt_env.match(["random"] * 3, games=3, num_hands=1).records())
+    whole, batches = glt_env.records_to_arrays(records), list(glt_env.records_to_batches(records, 10, seed=seed))
+    assert [len(batch["actions"]) for batch in batches] == [10] * 24 + [3]
+    joined = {name: np.concatenate([batch[name] for batch in batches]) for name in whole}
+    assert np.array_equal(joined["games"], whole["games"]) == (seed is None)
+    here, there = (np.lexsort((arrays["actions"], arrays["games"])) for arrays in (joined, whole))
+    assert all(np.array_equal(joined[name][here], whole[name][there]) for name in whole)
+
+
+def test_batches_take_records_only_as_they_need_them():
+    record, taken = next(glt_env.match(["random"] * 3, games=1, num_hands=1).records()), count()
+    next(glt_env.records_to_batches((record for _ in taken), 27))
+    assert next(taken) == 8
