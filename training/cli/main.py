@@ -4,6 +4,7 @@ import os
 import signal
 import sys
 import traceback
+import warnings
 from importlib import import_module
 
 import glt_env
@@ -40,6 +41,7 @@ def main() -> None:
 def launch(name: str, argv: list[str]) -> None:
     """Run a command as the whole process: Ctrl-C ends it promptly, and a closed pipe does not end it."""
     output = protect_streams()
+    warnings.formatwarning = lambda message, *where, **more: f"warning: {printable(str(message))}\n"
     COMMAND.watch()
     try:
         run(name, argv)
