@@ -6,7 +6,7 @@ from ..engine.history import place_flag
 from ..engine.jit import kernel
 from ..engine.row import NO_CHOICE, Rows
 from ..engine.tricks import hand_is_over
-from ..games.catalog import heuristic_card, recall_choice
+from ..games.catalog import heuristic_choice, recall_choice
 from ..games.flow import Deals, PerPlayer, play, settle_hand, start_hand
 
 
@@ -29,7 +29,7 @@ def play_heuristic(
     for index in range(len(games)):
         game, seat = games[index], seats[index]
         while game.hands_left and place_flag(game, seat, game.turn) & places[index]:
-            play(game, heuristic_card(game))
+            play(game, heuristic_choice(game))
             if hand_is_over(game):
                 scratch[1, seat] = 0
                 settle_hand(game, deals[index if len(deals) > 1 else 0], scratch[0], scratch[1])
