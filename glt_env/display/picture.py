@@ -1,21 +1,24 @@
 """A scene as a picture: the seats and the trick on the left, and any board on the right."""
 
 import io
+import textwrap
 from functools import cache
 
 import numpy as np
-from matplotlib.font_manager import findfont
+from matplotlib.font_manager import findfont, get_font
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
 from ..engine.appearance import Board, BoardRow
 from ..games.table import Table
 from .names import faces
-from .scene import Scene, Seat
+from .scene import Scene, auction_grid
+from .seats import Seat
+from .words import labels
 
 WIDTH, HEIGHT = 1024, 576  # multiples of 16, which video codecs want
 MARGIN, TOP, BOTTOM = 20, 96, 508
-BOARD_LEFT, PASS_WIDTH = 712, 124
+BOARD_LEFT, AUCTION_LEFT, PASS_WIDTH = 712, 792, 124
 TRICK_WIDTH, NARROWEST_CARD, CARD_SHAPE = 88, 33, 0.7
 
 FELT, PANEL, ON_TURN, LINE = "#0f2e29", "#17403a", "#20554c", "#4a7a70"
@@ -41,7 +44,9 @@ class _Painter:
     def __init__(self, table: Table, scene: Scene) -> None:
         self.table, self.scene, self.appearance, self.faces = table, scene, table.description.appearance, faces(table)
         self.canvas = Canvas(WIDTH, HEIGHT, FELT)
-        self.hand_left, self.trick_left = (178, 612) if scene.board else (250, WIDTH - MARGIN - TRICK_WIDTH)
+        self.shapes = [suit.shape if _can_draw(suit.shape) else suit.name[0] for suit in self.appearance.suits]
+        right = AUCTION_LEFT - 8 if table.setup.most_in_a_row else WIDTH - MARGIN
+        self.hand_left, self.trick_left = (178, 612) if scene.board else (230, right - TRICK_WIDTH)
 
     def paint(self) -> NDArray[np.uint8]:
         canvas, scene, room = self.canvas, self.scene, WIDTH - 2 * MARGIN
@@ -51,29 +56,48 @@ class _Painter:
             self._seat(seat, TOP + place * step, step - 8)
         if scene.board:
             self._board(scene.board)
+        if self.table.setup.most_in_a_row:
+            self._auction()
         canvas.text(MARGIN, 530, scene.status, fitting_size(scene.status, 17, room, True), GOLD, bold=True)
         canvas.text(MARGIN, 555, scene.news, fitting_size(scene.news, 15, room), INK)
         return canvas.pixels()
 
     def _heading(self) -> None:
         canvas, scene = self.canvas, self.scene
-        title = canvas.text(MARGIN, 34, self.table.description.title, 26, INK, bold=True)
-        canvas.text(MARGIN + title + 20, 37, scene.progress, 17, FAINT)
-        if scene.trump is not None:
-            suit = self.appearance.suits[scene.trump]
-            label = ", ".join(
-                [f"{suit.shape} {suit.name}", *(f"{self.faces[card].rank} turned up" for card in scene.turned_up)]
-            )
+        left = MARGIN + 20 + canvas.text(MARGIN, 34, self.table.description.title, 26, INK, bold=True)
+        canvas.text(left, 37, scene.progress, 17, FAINT)
+        canvas.text(MARGIN, 62, scene.contract.name and f"Contract: {scene.contract.name}", 15, GOLD, bold=True)
+        shown = [f"{self.faces[card].rank}{self.shapes[self.faces[card].suit]} turned up" for card in scene.turned_up]
+        index = self.faces[scene.turned_up[0]].suit if shown and scene.trump is None else scene.trump
+        if index is not None:
+            suit, is_trump = self.appearance.suits[index], scene.trump is not None
+            label = ", ".join([f"{self.shapes[index]} {suit.name}"] * is_trump + shown)
             width = text_width(label, 17, bold=True) + 28
             canvas.box((WIDTH - MARGIN - width, 19, width, 32), 16, PAPER)
             canvas.text(WIDTH - MARGIN - width / 2, 35, label, 17, suit.colour, bold=True, align="m")
-            canvas.text(WIDTH - MARGIN - width - 10, 35, "Trump", 17, FAINT, align="r")
+            canvas.text(WIDTH - MARGIN - width - 10, 35, "Trump" * is_trump, 17, FAINT, align="r")
         canvas.text(self.hand_left, TOP - 14, "CARDS", 12, FAINT, bold=True)
         if not scene.board:  # which would name the suits
-            key = "    ".join(f"{suit.shape} {suit.name}" for suit in self.appearance.suits)
-            canvas.text(self.trick_left - 20, TOP - 14, key, fitting_size(key, 12, 560), FAINT, align="r")
+            key = "    ".join(map("{} {}".format, self.shapes, self.table.description.suit_names))
+            size = fitting_size(key, 12, self.trick_left - self.hand_left - 80)
+            canvas.text(self.trick_left - 20, TOP - 14, key, size, FAINT, align="r")
         trick = "LAST TRICK" if scene.trick and scene.trick.outcome else "TRICK"
         canvas.text(self.trick_left + TRICK_WIDTH / 2, TOP - 14, trick, 12, FAINT, bold=True, align="m")
+
+    def _auction(self) -> None:
+        """As many of the last rounds as there is room for."""
+        canvas, width, line = self.canvas, WIDTH - MARGIN - AUCTION_LEFT, 24
+        canvas.text(AUCTION_LEFT + 14, TOP - 14, "AUCTION", 12, FAINT, bold=True)
+        canvas.box((AUCTION_LEFT, TOP, width, BOTTOM - TOP), 12, PANEL)
+        if not self.scene.contract.calls:
+            return
+        said, (seats, rounds) = labels(self.table), auction_grid(self.scene)
+        rows = [["" if call is None else said[call] for call in row] for row in rounds[2 - (BOTTOM - TOP) // line :]]
+        step = (width - 8) / len(seats)
+        for down, row in enumerate([[seat.name for seat in seats], *rows]):
+            for across, text in enumerate(row):
+                x, y = AUCTION_LEFT + 4 + (across + 0.5) * step, TOP + (down + 0.8) * line
+                canvas.text(x, y, text, fitting_size(text, 14, step - 5), INK if down else FAINT, align="m")
 
     def _board(self, board: Board) -> None:
         canvas = self.canvas
@@ -90,25 +114,33 @@ class _Painter:
         panel = (MARGIN, top, self.trick_left - 6 - MARGIN, height)
         canvas.box(panel, 12, ON_TURN if on_turn else PANEL, GOLD if on_turn else None, 2)
         left, room = MARGIN + 14, self.hand_left - MARGIN - 22
-        canvas.text(
-            left, middle - 21, seat.name, fitting_size(seat.name, 18, room, True), GOLD if on_turn else INK, True
-        )
+        remark = seat.remark or next(side.remark for side in self.scene.sides if seat.index in side.seats)
+        notes = textwrap.wrap(remark, max(int(room / 6), len(remark) // 2 + 6))
+        line = min(21, (height - 14) / (3 + 0.7 * len(notes)))
+        y = middle - line * (1 + 0.35 * len(notes))
+        canvas.text(left, y, seat.name, fitting_size(seat.name, 18, room, True), GOLD if on_turn else INK, True)
         facts = " · ".join(filter(None, [f"total {seat.total}", seat.role]))
-        canvas.text(left, middle, facts, fitting_size(facts, 13, room), FAINT)
-        tally = canvas.text(left, middle + 21, seat.tally, 14, INK, bold=True) + 8 * bool(seat.tally)
-        counts = [(suit, f"{{}}{number}") for suit, number in enumerate(seat.pile) if number]
-        self._chips(counts + self._as_chips(seat.prizes), left + tally, middle + 11, room - tally)
-        right = self.trick_left - 18 - PASS_WIDTH * bool(self.table.setup.pass_cards)
-        for verb, passed, y in (("passed", seat.passed, middle - 35), ("received", seat.received, middle)):
-            if passed:
-                canvas.text(right + 12, y + 7, verb, 11, FAINT)
-                self._chips(self._as_chips(passed), right + 12, y + 15, PASS_WIDTH - 10)
+        canvas.text(left, y + line, facts, fitting_size(facts, 13, room), FAINT)
+        tally = canvas.text(left, y + 2 * line, seat.tally, 14, INK, bold=True) + 8 * bool(seat.tally)
+        for place, note in enumerate(notes):
+            canvas.text(left, y + (2.9 + 0.7 * place) * line, note, fitting_size(note, 11, room), GOLD)
+        counts = [
+            (suit, f"{{}}{':' * self.shapes[suit].isalpha()}{number}")
+            for suit, number in enumerate(seat.pile)
+            if number
+        ]
+        self._chips(counts + self._as_chips(seat.prizes), left + tally, y + 2 * line - 10, room - tally)
+        right = self.trick_left - 18 - PASS_WIDTH * bool(self.table.setup.pass_cards or seat.moved)
+        for (verb, moved), row in zip(seat.moved.items(), (middle - 35, middle), strict=False):
+            canvas.text(right + 12, row + 7, verb, 11, FAINT)
+            self._chips(self._as_chips(moved), right + 12, row + 15, PASS_WIDTH - 10)
 
         tall = min(height - 20, 84)
+        is_choosing = seat.index == self.scene.mover and bool(self.scene.legal) and self.scene.phase != "bid"
         cards: list[int | None] = [*seat.cards, *[None] * seat.hidden]
         step = min(tall * CARD_SHAPE + 4, (right - self.hand_left - tall * CARD_SHAPE) / max(len(cards) - 1, 1))
         for place, card in enumerate(cards):
-            dull = on_turn and bool(self.scene.legal) and self.scene.phase != "bid" and card not in self.scene.legal
+            dull = is_choosing and card not in self.scene.legal
             self._card(card, (self.hand_left + place * step, middle - tall / 2, tall * CARD_SHAPE, tall), dull, step)
         canvas.box((self.trick_left, top, TRICK_WIDTH, height), 12, PANEL)
         self._played(
@@ -122,7 +154,7 @@ class _Painter:
         """Each chip is a suit and a label, in which {} stands for the suit's shape."""
         for place, (index, label) in enumerate(chips):
             suit, step = self.appearance.suits[index], min(36, room / len(chips))
-            label = label.replace("{}", suit.shape)
+            label = label.replace("{}", self.shapes[index])
             self.canvas.box((left + place * step, top, max(step - 2, 1), 19), 5, PAPER)
             size = fitting_size(label, 13, step - 5, True)
             self.canvas.text(left + (place + 0.5) * step - 1, top + 10, label, size, suit.colour, bold=True, align="m")
@@ -175,9 +207,9 @@ class _Painter:
         small = height < 50
         x, size = left + (width / 2 if small else 15), 16 if small else 21
         canvas.text(x, top + size * 0.75, face.rank, fitting_size(face.rank, size, 24, True), suit.colour, True, "m")
-        canvas.text(x, top + size * 1.75, suit.shape, size - 2, suit.colour, align="m")
+        canvas.text(x, top + size * 1.75, self.shapes[face.suit], size - 2, suit.colour, align="m")
         if height > 70 and showing >= width:
-            canvas.text(left + width - 15, top + height - 17, suit.shape, 26, suit.colour, align="m")
+            canvas.text(left + width - 15, top + height - 17, self.shapes[face.suit], 26, suit.colour, align="m")
 
 
 class Canvas:
@@ -213,6 +245,11 @@ def fitting_size(text: str, size: int, room: float, bold: bool = False) -> int:
 
 
 @cache
+def _can_draw(symbol: str) -> bool:
+    return all(get_font(findfont("DejaVu Sans:normal")).get_char_index(ord(letter)) for letter in symbol)
+
+
+@cache
 def _font(size: int, bold: bool) -> ImageFont.FreeTypeFont:
-    """DejaVu has every suit's shape, and comes with Matplotlib."""
+    """DejaVu has the usual suits and many other symbols, and comes with Matplotlib."""
     return ImageFont.truetype(str(findfont("DejaVu Sans:bold" if bold else "DejaVu Sans:normal")), size * OVERSAMPLING)

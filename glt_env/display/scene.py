@@ -5,34 +5,17 @@ from dataclasses import dataclass
 from types import SimpleNamespace
 from typing import NamedTuple, cast
 
-from ..engine.appearance import Board, Words, counted, face_down, joined, pass_direction, points
-from ..engine.cards import members
+from ..engine.appearance import Board, Words, counted, joined, pass_direction, points
+from ..engine.cards import Cards, members
 from ..engine.passing import picks_made_by, received_by, receiver_from
-from ..engine.row import BIDDING, PASSING, PLAYING, Row, Rows, legal_actions
+from ..engine.row import BIDDING, DISCARDING, PASSING, PLAYING, Row, Rows, legal_actions
 from ..engine.tricks import hand_is_over, left_of
 from ..games.table import Table
+from .contracts import Contract, contract_of
+from .seats import Seat, Side, label_of, seats_and_sides, winners
 
-PHASES = {PASSING: "pass", BIDDING: "bid", PLAYING: "play"}
-
-
-class Seat(NamedTuple):
-    index: int  # type: ignore[assignment]
-    name: str
-    role: str
-    """What else to say of the seat: that it dealt, its team, or what its face-up cards are called."""
-    cards: list[int]
-    hidden: int
-    """How many more cards it has, face down."""
-    pile: list[int]
-    """How many cards of each suit it has gathered this hand."""
-    prizes: list[int]
-    """Gathered cards that count singly, as the queen of spades does in Hearts."""
-    total: str
-    tally: str
-    """Its bid and its tricks, in a game that counts them."""
-    passed: list[int]
-    """Empty if the viewer may not know, and so is `received`."""
-    received: list[int]
+PHASES = {PASSING: "pass", BIDDING: "bid", DISCARDING: "discard", PLAYING: "play"}
+_STAGES = {PASSING: "passing", BIDDING: "bidding", DISCARDING: "discarding"}
 
 
 class Trick(NamedTuple):
@@ -41,6 +24,7 @@ class Trick(NamedTuple):
     best_seat: int
     outcome: str
     """A sentence, once the trick is finished."""
+    trump: int | None
 
 
 @dataclass(frozen=True)
@@ -48,18 +32,23 @@ class Scene:
     progress: str
     seats: list[Seat]
     """Clockwise from player 0."""
+    sides: list[Side]
     turn: int | None
+    mover: int | None
+    """Whose cards the player on turn chooses from: their own, or the dummy's."""
     phase: str
-    """What the player on turn is to do: "pass", "bid" or "play"."""
+    """What they are to do: "pass", "bid", "discard" or "play"."""
     picks_left: int
-    """How many more cards they must pick for their pass."""
+    """How many more cards they must pick, to pass or to discard."""
     legal: list[int]
     """Their legal actions. Empty if the viewer may not know."""
     trump: int | None
+    """The suit, if all of one is trump."""
     turned_up: list[int]
-    """The card that made the trump."""
+    """The card that made the trump, or that proposes one."""
+    contract: Contract
     preamble: list[str]
-    """What everyone has seen of this hand's deal, pass and bids, a sentence for each event."""
+    """What everyone has seen of this hand before its first card, a sentence for each event."""
     tricks: list[Trick]
     """The tricks of this hand that have a card in them."""
     board: Board | None
@@ -84,36 +73,40 @@ def scene_of(
         viewer: the only player whose cards show; by default everyone's do.
         before: a row from earlier in this hand, so that the news can give the scores of a finished hand.
     """
-    game, appearance = first_row(games), table.description.appearance
-    words = Words(table.description.card_names, names)
+    game, words = first_row(games), Words(table.description.card_names, names)
     playing = game.hands_left > 0 and not hand_is_over(game)
-    turn = int(game.turn) if playing else None
-    phase, picks_left = PHASES[game.phase], _picks_left(game, turn)
-    trumps = [index for index, suit in enumerate(appearance.suits) if playing and suit.cards == game.trump]
-    turned_up = members(game.face_up) if table.description.trick_game else []
-    preamble, tricks = _preamble(table, game, words, turned_up), _tricks(table, game, words)
-    news = [trick.outcome for trick in tricks if trick.outcome][-1:] or preamble[-1:]
+    turn, picks_left = int(game.turn) if playing else None, _picks_left(game) if playing else 0
+    mover = getattr(game, "mover", turn) if playing else None
+    turned_up = members(getattr(game, "turned_up", game.face_up)) if table.description.trick_game else []
+    contract = contract_of(table, game, words)
+    preamble, tricks = _preamble(table, game, words, turned_up, contract), _tricks(table, game, words)
+    gains = games["totals"][0] - before["totals"][0] if before is not None and hand_is_over(game) else None
+    seats, sides = seats_and_sides(table, games, game, names, viewer, contract, gains)
+
+    news = [trick.outcome for trick in tricks if trick.outcome][-1:] or list(contract.settled[:1]) or preamble[-1:]
     if len(tricks) > 1 and not tricks[-1].outcome and tricks[-1].plays[0][0] >= game.players:
         # The rules led at once, so the trick before never lay on the table.
         news.insert(0, f"Last trick: {plays_text(tricks[-2], words)}.")
-    if before is not None and hand_is_over(game):
-        scores = (games["totals"][0] - before["totals"][0]) / table.description.score_unit
-        scored = [f"{points(scores[side[0]])} for {_side(side, names)}" for side in _sides(table)]
-        news.append(f"Scores for the hand: {', '.join(scored)}.")
+    if gains is not None:
+        news.append(f"Scores for the hand: {', '.join(f'{side.score} for {side.name}' for side in sides)}.")
+    task = _task(table, game, names, picks_left) + " from the dummy" * (mover != turn) if playing else ""
     return Scene(
         progress=_progress(table, game),
-        seats=[_seat(table, game, seat, names[seat], viewer) for seat in _clockwise(game, 0)],
+        seats=[seats[seat] for seat in _clockwise(game, 0)],
+        sides=sides,
         turn=turn,
-        phase=phase,
+        mover=mover,
+        phase=PHASES[game.phase],
         picks_left=picks_left,
         legal=legal_actions(games[0]) if playing and viewer in (None, turn) else [],
-        trump=trumps[0] if trumps else None,
-        turned_up=turned_up,
+        trump=_suit_of(table, int(game.trump)) if playing else None,
+        turned_up=[] if table.setup.num_orders and game.phase == PLAYING else turned_up,
+        contract=contract,
         preamble=preamble,
         tricks=tricks,
-        board=appearance.board(game, words),
+        board=table.description.appearance.board(game, words),
         news=" ".join(news),
-        status=_result(table, game, names) if turn is None else f"{names[turn]} to {_task(game, names, picks_left)}.",
+        status=_result(table, game, names) if turn is None else f"{names[turn]} to {task}.",
     )
 
 
@@ -126,6 +119,24 @@ def plays_text(trick: Trick, words: Words) -> str:
     return ", ".join(f"{words.seats[seat]} {words.cards[card]}" for seat, card in trick.plays)
 
 
+def auction_grid(scene: Scene) -> tuple[list[Seat], list[list[int | None]]]:
+    """The seats from the first to call, and their calls round by round."""
+    first, players = scene.contract.calls[0][0], len(scene.seats)
+    rounds: list[list[int | None]] = []
+    last = players
+    for seat, action in scene.contract.calls:
+        column = (seat - first) % players
+        rounds += [[None] * players] if column <= last else []
+        rounds[-1][column], last = action, column
+    return scene.seats[first:] + scene.seats[:first], rounds
+
+
+def _said(table: Table, name: str, action: int) -> str:
+    """A bid or a call, as a sentence."""
+    verb = "bid" if table.action_names[action].startswith("bid ") else "called"
+    return f"{name} {verb} {label_of(table, action)}."
+
+
 def _clockwise(game: Row, first: int) -> list[int]:
     seats = [int(first)]
     while len(seats) < game.seats:
@@ -133,68 +144,35 @@ def _clockwise(game: Row, first: int) -> list[int]:
     return seats
 
 
-def _sides(table: Table) -> list[tuple[int, ...]]:
-    """The seats that share each score: the teams, then any seat that the rules play."""
-    return [*table.teams, *((seat,) for seat in range(table.num_players, table.setup.seats))]
+def _suit_of(table: Table, trumps: Cards) -> int | None:
+    whole = [index for index, suit in enumerate(table.description.suits) if not suit & ~trumps]
+    return whole[0] if len(whole) == 1 else None
 
 
-def _side(seats: Sequence[int], names: Sequence[str]) -> str:
-    return joined([names[seat] for seat in seats])
+def _picks_left(game: Row) -> int:
+    if game.phase == DISCARDING:
+        return game.widow - game.picks_made
+    return int(game.pass_cards) - picks_made_by(game, game.turn) if game.phase == PASSING else 0
 
 
-def _seat(table: Table, game: Row, seat: int, name: str, viewer: int | None) -> Seat:
-    appearance, is_seen = table.description.appearance, viewer in (None, seat)
-    cards, hidden, roles = members(game.hands[seat]), 0, ["dealer"] if seat == game.dealer else []
-    if seat >= game.players:
-        hidden, roles = face_down(game), [appearance.rule_seat_cards]
-    elif not is_seen:
-        gone = picks_made_by(game, seat) if game.phase == PASSING else int(game.played_by[seat]).bit_count()
-        cards, hidden = [], int(game.hand_size) - gone
-    for number, team in enumerate(table.teams, 1):
-        if len(team) > 1 and seat in team:
-            roles += [f"team {number}"] if viewer is None else ["partner"] if viewer in team and not is_seen else []
-
-    counting = appearance.counting()
-    won = int(game.won[seat]) & counting
-    singly = sum(suit.cards for suit in appearance.suits if suit.cards & ~counting)
-    shows_pass = is_seen and game.pass_offset
-    return Seat(
-        seat,
-        name,
-        ", ".join(roles),
-        cards,
-        hidden,
-        pile=[(won & suit.cards & ~singly).bit_count() for suit in appearance.suits],
-        prizes=members(won & singly),
-        total=points(game.totals[seat] / table.description.score_unit),
-        tally=_tally(game, seat) if table.description.trick_game else "",
-        passed=members(game.passed[seat]) if shows_pass else [],
-        received=members(received_by(game, seat)) if shows_pass else [],
+def _task(table: Table, game: Row, names: Sequence[str], picks_left: int) -> str:
+    if game.phase == PLAYING:
+        return "play" if game.led else "lead"
+    if game.phase == BIDDING:
+        return "call" if table.setup.most_in_a_row else "bid"
+    cards = counted(picks_left, "card" if picks_left == (game.pass_cards or game.widow) else "more card")
+    return (
+        f"discard {cards}" if game.phase == DISCARDING else f"pass {cards} to {names[receiver_from(game, game.turn)]}"
     )
 
 
-def _tally(game: Row, seat: int) -> str:
-    bid = [f"bid {game.bids[seat]}"] if game.num_bids and game.bids[seat] >= 0 else []
-    taken = str(game.tricks_won[seat]) if bid else counted(game.tricks_won[seat], "trick")
-    return ", ".join([*bid, f"took {taken}"] if game.phase == PLAYING else bid)
-
-
-def _picks_left(game: Row, turn: int | None) -> int:
-    return int(game.pass_cards) - picks_made_by(game, turn) if turn is not None and game.phase == PASSING else 0
-
-
-def _task(game: Row, names: Sequence[str], picks_left: int) -> str:
-    if game.phase == PASSING:
-        cards = counted(picks_left, "card" if picks_left == game.pass_cards else "more card")
-        return f"pass {cards} to {names[receiver_from(game, game.turn)]}"
-    return "bid" if game.phase == BIDDING else "play" if game.led else "lead"
-
-
-def _preamble(table: Table, game: Row, words: Words, turned_up: list[int]) -> list[str]:
+def _preamble(table: Table, game: Row, words: Words, turned_up: list[int], contract: Contract) -> list[str]:
     if not table.description.trick_game:
         return []
     order, names = _clockwise(game, (game.dealer + 1) % game.players), words.seats
-    events = [f"{words.cards[card]} was turned up, and its suit is trump." for card in turned_up]
+    whose = ", the dealer's last card," * table.setup.shows_dealers_card
+    effect = "" if table.setup.num_orders else ", and its suit is trump"
+    events = [f"{words.cards[card]}{whose} was turned up{effect}." for card in turned_up]
     if game.pass_offset:
         for seat in order:
             picks = range(1, picks_made_by(game, seat) + 1)
@@ -203,22 +181,26 @@ def _preamble(table: Table, game: Row, words: Words, turned_up: list[int]) -> li
             events.append(f"The cards were passed {pass_direction(int(game.pass_offset), int(game.players))}.")
     elif game.pass_cards:
         events.append("No cards are passed in this hand.")
-    return events + [
-        f"{names[seat]} bid {game.bids[seat]}." for seat in order if game.num_bids and game.bids[seat] >= 0
-    ]
+    if table.description.trick_game.bids:
+        events += [
+            _said(table, names[seat], game.cards + int(game.bids[seat])) for seat in order if game.bids[seat] >= 0
+        ]
+    # A row does not say which calls came before the exchange, so the exchange comes last.
+    calls = [_said(table, names[seat], action) for seat, action in contract.calls]
+    return [*events, *calls, *contract.exchange, *contract.settled]
 
 
 def _tricks(table: Table, game: Row, words: Words) -> list[Trick]:
-    tricks, played_by = [], game.played_by.tolist()
+    tricks, played_by, appearance = [], game.played_by.tolist(), table.description.appearance
     for number, cards in enumerate(filter(None, game.tricks[: game.hand_size].tolist())):
         order = _clockwise(game, game.leaders[number])
         plays = [(seat, card) for seat in order for card in members(cards & played_by[seat])]
         best, outcome = int(game.best_seat), ""
         if number < game.tricks_done:
             best = int(game.leaders[number + 1]) if number + 1 < game.hand_size else best
-            ending = table.description.appearance.outcome(game, number, words)
-            outcome = f"{words.seats[best]} took trick {number + 1}{ending}"
-        tricks.append(Trick(plays, best, outcome))
+            outcome = f"{words.seats[best]} took trick {number + 1}{appearance.outcome(game, number, words)}"
+            outcome += " That ends the hand." if number + 1 == game.num_tricks < game.hand_size else ""
+        tricks.append(Trick(plays, best, outcome, _suit_of(table, appearance.trump_in(game, number))))
     return tricks
 
 
@@ -227,22 +209,18 @@ def _progress(table: Table, game: Row) -> str:
         return "Game over"
     # An agent may be shown an observation from a longer game than its own table's.
     hands = max(table.num_hands, int(game.hands_left))
-    hand = f"Hand {hands - game.hands_left + 1} of {hands}"
+    hand = f"Hand {hands - game.hands_left + 1} of {f'a game to {table.play_to}' if table.play_to else hands}"
     if hand_is_over(game):
         return f"{hand}, finished"
-    trick = f"trick {game.tricks_done + 1} of {game.hand_size}"
-    if game.phase != PLAYING:
-        trick = "passing" if game.phase == PASSING else "bidding"
-    return f"{hand}, {trick}" if hands > 1 else trick.capitalize()
+    stage = _STAGES.get(game.phase, f"trick {game.tricks_done + 1} of {game.hand_size}")
+    return f"{hand}, {stage}" if hands > 1 else stage.capitalize()
 
 
 def _result(table: Table, game: Row, names: Sequence[str]) -> str:
-    if game.hands_left:
-        return "The hand is over."
-    if not hand_is_over(game):
-        return "The game ended in a forfeit."
-    totals = game.totals[: game.players].tolist()
-    best = min(totals) if table.description.low_score_wins else max(totals)
-    winners = [name for name, total in zip(names, totals, strict=False) if total == best]
-    verb = "won" if len(winners) == len(table.teams[0]) else "shared the win"
-    return f"{joined(winners)} {verb}, with a total of {points(best / table.description.score_unit)}."
+    if not (best := winners(table, game)):
+        return "The hand is over." if game.hands_left else "The game ended in a forfeit."
+    total = points(game.totals[best[0]] / table.description.score_unit)
+    if len(table.teams) == 1:
+        return f"The team finished with a total of {total}."
+    verb = "won" if len(best) == len(table.teams[0]) else "shared the win"
+    return f"{joined([names[player] for player in best])} {verb}, with a total of {total}."

@@ -10,8 +10,9 @@ from rich.text import Text
 from ..engine.appearance import Board
 from ..games.table import Table
 from .names import faces
-from .scene import Scene, Seat
-from .words import WIDTH, seat_notes
+from .scene import Scene, auction_grid
+from .seats import Seat
+from .words import WIDTH, labels, seat_notes, side_notes
 
 
 def show(table: Table, scene: Scene) -> None:
@@ -39,15 +40,29 @@ class _Screen:
         if scene.trump is not None:
             heading += Text(" | Trump: ") + self._in_suit(self.appearance.suits[scene.trump].name, scene.trump)
         heading += Text(" | Turned up: " * bool(scene.turned_up)) + self._cards(scene.turned_up)
-        lines = [heading, Text("-" * WIDTH, "dim"), *(self._board(scene.board) if scene.board else [])]
+        lines = [heading, *([Text(f"Contract: {scene.contract.name}")] if scene.contract.name else [])]
+        lines += [Text("-" * WIDTH, "dim"), *(self._board(scene.board) if scene.board else [])]
+        lines += self._auction() if scene.contract.calls and not scene.tricks else []
         trick = "Last" if scene.trick and scene.trick.outcome else "Trick"
         lines += [Text(f"{'':{self.name_width}}Total  {trick:{self.trick_width}}Cards", "bold")]
         for seat in scene.seats:
             lines += self._seat(seat)
+        lines += [Text(note, "dim") for note in side_notes(scene)]
         lines += [Text("-" * WIDTH, "dim"), *([Text(scene.news)] if scene.news else []), Text(scene.status, "bold")]
         for line in lines:
             line.rstrip()
         return Text("\n").join(lines)
+
+    def _auction(self) -> list[Text]:
+        said, (seats, rounds) = labels(self.table), auction_grid(self.scene)
+        rows = [
+            [seat.name for seat in seats],
+            *(["" if call is None else said[call] for call in row] for row in rounds),
+        ]
+        width = min(max(Text(cell).cell_len for row in rows for cell in row) + 2, (WIDTH - 2) // len(seats))
+        lines = [Text.assemble("  ", *(_padded(Text(cell), width) for cell in row)) for row in rows]
+        lines[0].stylize("bold")
+        return [*lines, Text()]
 
     def _board(self, board: Board) -> list[Text]:
         lines = [Text.assemble((board.title, "bold"), f" ({board.note})" if board.note else "")]

@@ -68,6 +68,10 @@ class Appearance:
     """The word for that seat's face-up cards."""
     counting: Callable[[], Cards] = lambda: -1
     """The cards that are worth showing in a seat's pile. By default, all."""
+    trump_in: Callable[[Row, int], Cards] = lambda game, trick: int(game.trump)
+    """The trumps of one of this hand's tricks, in a game where they move."""
+    remark: Callable[[Row, int], str] = lambda game, seat: ""
+    """A few words on how a seat stands in the hand, or on why it scored what it did."""
 
 
 def turned_up_after(game: Row, trick: int) -> Cards:

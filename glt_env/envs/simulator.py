@@ -264,13 +264,13 @@ class OneGame(Simulator):
 
     def after(self, action: int, deal_next: bool = False) -> "OneGame":
         """A copy after a legal action. Without `deal_next`, a finished hand is scored but stays on the table."""
-        after, hands_left = OneGame(self.table, self.rows.copy(), self.deals), self.row["hands_left"]
-        if deal_next or hands_left == 1:
-            after.play(action)
+        after = OneGame(self.table, self.rows.copy(), self.deals)
+        if after.play(action) is None or deal_next or after.over:
             return after
+        after = OneGame(self.table, self.rows.copy(), self.deals)
         after.rows["hands_left"] = 1  # so that no new hand is dealt
         after.play(action)
-        after.rows["hands_left"] = hands_left
+        after.rows["hands_left"] = self.row["hands_left"]
         return after
 
 

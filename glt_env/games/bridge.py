@@ -96,6 +96,19 @@ def score(hand: Hand, seat: int) -> int:
     return penalty(doubling, -overtricks, vulnerable) if overtricks < 0 else 0
 
 
+def remark(hand: Hand, seat: int) -> str:
+    words = ["vulnerable" if is_vulnerable(hand, seat) else "not vulnerable"]
+    if hand.declarer < 0:
+        return words[0]
+    tricks = hand.tricks_won[seat] + hand.tricks_won[(seat + 2) % 4]
+    if seat not in (hand.declarer, hand.dummy):
+        return f"{words[0]}, took {tricks}"
+    needed = BOOK + level_and_strain(hand.calls[last_place_of(hand, BIDS)])[0]
+    words += {DOUBLE: ["doubled"], REDOUBLE: ["redoubled"]}.get(hand.calls[last_place_of(hand, ~PASS)], [])
+    words.append(f"took {tricks} and {'need' if hand.tricks_done < 13 else 'needed'} {needed}")
+    return ", ".join(words)
+
+
 @register_game
 def bridge() -> TrickGame:
     """The dealer calls first. A bid names a level and a strain, and must be higher than the last: the strains rise from
@@ -121,4 +134,5 @@ def bridge() -> TrickGame:
         score_range=(0, 7600),
         cycle=4,
         imps=IMPS,
+        remark=remark,
     )

@@ -18,6 +18,16 @@ ORDERS = [
 ]
 
 
+def remark(hand: Hand, seat: int) -> str:
+    if hand.declarer < 0:
+        return ""
+    tricks = hand.tricks_won[seat] + hand.tricks_won[(seat + 2) % 4]
+    if (seat - hand.declarer) % 2:
+        return f"defenders, took {tricks}"
+    ending = "" if hand.tricks_done < 5 else ", euchred" if tricks < 3 else ", a march" if tricks == 5 else ""
+    return f"{'alone' if hand.called & ALONE else 'makers'}, took {tricks}{ending}"
+
+
 @register_game
 def euchre(stick_the_dealer: bool = True) -> TrickGame:
     """From the dealer's left, each player may pass or name the turned-up card's suit. If all pass, each may then name
@@ -79,4 +89,5 @@ def euchre(stick_the_dealer: bool = True) -> TrickGame:
         before_play=before_play,
         score=score,
         score_range=(0, 4),
+        remark=remark,
     )

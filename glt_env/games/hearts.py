@@ -11,6 +11,10 @@ PENALTIES = HEARTS | QUEEN
 PASSES = {"rotate": (1, 3, 2, 0), "left": (1,), "right": (3,), "across": (2,), "nobody": (0,)}
 
 
+def remark(hand: Hand, seat: int) -> str:
+    return "shot the moon" if hand.won[seat] & PENALTIES == PENALTIES else ""
+
+
 @register_game
 def hearts(
     pass_to: Literal["rotate", "left", "right", "across", "nobody"] = "rotate", jack_of_diamonds: bool = False
@@ -50,5 +54,6 @@ def hearts(
         score=score,
         score_range=(-10 if jack_of_diamonds else 0, 26),
         low_score_wins=True,
+        remark=remark,
         heuristic=hearts_heuristic(jack_of_diamonds),
     )

@@ -126,6 +126,26 @@ def result(hand: Hand) -> int:
     return base * times if is_won else -2 * base * times
 
 
+def remark(hand: Hand, seat: int) -> str:
+    if seat == hand.declarer:
+        said = [name for name in ["hand", *ANNOUNCEMENTS[1:]] if hand.called & CALLS.named(name)]
+        is_over = hand.tricks_done == 10 or ends_early(hand)
+        cards = hand.won[seat] | (DECK.all & ~hand.played if is_over else 0)  # the skat is known only then
+        points = [] if hand.order == NULL_ORDER else [f"{card_points(cards)} card points"]
+        verdict = [f"{'won' if result(hand) > 0 else 'lost'} {abs(result(hand))}"] if is_over else []
+        return ", ".join([f"bid {the_bid(hand)}", *said, *points, *verdict])
+    if hand.declarer >= 0:
+        return "" if hand.order == NULL_ORDER else f"{card_points(hand.won[seat])} card points"
+    if has_passed(hand, seat):
+        return "passed"
+    if seat == hand.turn and hand.bidding and before_play(hand) == call_by(seat, PASS | RAISE):
+        return f"may raise to {BIDS[hand.calls.count(RAISE) + 1]}"
+    if seat == hand.turn and hand.bidding and before_play(hand) == call_by(seat, PASS | HOLD):
+        return f"may hold {the_bid(hand)}"
+    own = [place for place, caller in enumerate(hand.callers) if caller == seat]
+    return f"bid {BIDS[hand.calls[: own[-1] + 1].count(RAISE)]}" if own else ""
+
+
 @register_game
 def skat(tournament: bool = True) -> TrickGame:
     """The two cards left over are the skat. Forehand is on the dealer's left, and middlehand is next. Middlehand speaks
@@ -168,4 +188,5 @@ def skat(tournament: bool = True) -> TrickGame:
         ends_early=ends_early,
         score=score,
         score_range=(-590, 314) if tournament else (-540, 264),
+        remark=remark,
     )

@@ -49,6 +49,16 @@ def spades(play_to: int = 0) -> TrickGame:
     def score_with_bags(hand: Hand, seat: int) -> int:
         return team_score(hand, seat, hand.totals[seat] % 10)
 
+    def remark(hand: Hand, seat: int) -> str:
+        team, bags, is_over = (seat % 2, seat % 2 + 2), hand.totals[seat] % 10, hand.tricks_done == 13
+        bids, tricks = [hand.bids[player] for player in team], [hand.tricks_won[player] for player in team]
+        words = [f"contract {sum(bids)}, took {sum(tricks)}"] if min(bids) >= 0 else []
+        for bid, taken in zip(bids, tricks, strict=True):
+            words += [] if bid != NIL else ["a nil failed" if taken else "a nil made" if is_over else "a nil"]
+        if is_over and sum(tricks) - sum(bids) > (bags if play_to else 9):  # the total has this hand's bags by now
+            words.append("100 off for ten bags")
+        return ", ".join(words + ([f"bags {bags}"] if play_to else []))
+
     return TrickGame(
         deck=DECK,
         players=4,
@@ -60,5 +70,6 @@ def spades(play_to: int = 0) -> TrickGame:
         legal_cards=legal_cards,
         score=score_with_bags if play_to else score,
         score_range=(-389 if play_to else -290, 230),
+        remark=remark,
         heuristic=spades_heuristic,
     )

@@ -66,23 +66,24 @@ def replay_page(
     record: GameRecord,
     policies: Sequence[GivesProbabilities | None],
     searchers: Sequence[SearchAgent | None],
+    names: Sequence[str] | None = None,
     threads: int | None = None,
 ) -> str:
-    """The page, given a policy and a search agent for each seat that has one."""
+    """The page, given a policy and a search agent for each seat that has one. `names` replace the agents' own."""
     positions = positions_of(record)
+    names = names or seat_names(positions.before.table, record.agents)
     game = {
         "agents": record.agents,
         "policies": [policy and str(getattr(policy, "name", "the policy")) for policy in policies],
         "searchers": [searcher and searcher.name for searcher in searchers],
-        "frames": _frames(record, positions, _notes(record, positions, policies, searchers, threads)),
+        "frames": _frames(record, positions, names, _notes(record, positions, policies, searchers, threads)),
     }
     return page("replay", "Replay", table_json(positions.before.table) | game)
 
 
-def _frames(record: GameRecord, positions: Positions, notes: Sequence[Json]) -> list[Json]:
+def _frames(record: GameRecord, positions: Positions, names: Sequence[str], notes: Sequence[Json]) -> list[Json]:
     """A frame before each move, with that move's `notes`, and one at the end of each hand."""
     table, rows = positions.before.table, positions.before.rows
-    names = seat_names(table, record.agents)
     shown: list[Json] = []
     for move, card in enumerate(record.moves):
         before, hand = rows[move : move + 1], int(positions.hands[move])

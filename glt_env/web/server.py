@@ -2,9 +2,13 @@
 
 import asyncio
 import os
+import re
+import signal
 import socket
+import threading
 from collections.abc import AsyncIterator, Callable, Iterable, Mapping, Sequence
 from contextlib import asynccontextmanager
+from functools import partial
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -12,7 +16,7 @@ import anyio
 import uvicorn
 from starlette.applications import Starlette
 from starlette.requests import Request
-from starlette.responses import HTMLResponse, JSONResponse, Response
+from starlette.responses import HTMLResponse, JSONResponse, PlainTextResponse, Response
 from starlette.routing import Route
 from threadpoolctl import threadpool_limits
 
@@ -21,9 +25,9 @@ from ..agents.factory import AgentLike, table_of_agents
 from ..records.files import append_records, load_records
 from ..sitting.game import HUMAN
 from .lobby import IDLE_SECONDS, MAX_TABLES, Lobby
-from .menu import Menu
+from .menu import ABOUT_AGENTS, Menu
 from .page import Json, page
-from .study import Schedule
+from .schedule import Schedule
 from .visit import PLACES, Refusal, Visit
 
 LARGEST_REQUEST = 4096
@@ -44,6 +48,8 @@ def serve(
     record: str | os.PathLike[str] | None = None,
     study: bool = False,
     games: int | None = None,
+    code_parameter: str | None = None,
+    finish_url: str | None = None,
     port: int = 8765,
     host: str = "127.0.0.1",
     allow_hosts: Iterable[str] = (),
@@ -61,6 +67,8 @@ def serve(
         study: fix the game, and have each participant meet the `against` agents in a balanced, shuffled order, with no
             names, hints, seeds or replays. The function `study` then reads the records.
         games: in a study, how many each participant plays against each agent. By default, one for each seat.
+        code_parameter: in a study, the parameter of the address that fills in a code. By default, it is `?code=`.
+        finish_url: in a study, where a participant is sent once their last game is saved.
         port: 0 takes a free one.
         host: the address to listen on. By default only this machine can connect.
         allow_hosts: the names under which other machines, or a proxy, reach it. Any other name is refused.
@@ -75,37 +83,70 @@ def serve(
         raise ValueError(f"with host {host}, also give --allow-host the name or address that other machines will use")
     if study and not (record and specs):
         raise ValueError("a study needs the agents to measure and a file for its games: give --against and --record")
-    if games is not None and not study:
-        raise ValueError("--games is the length of a study. Add --study, or leave it out.")
+    for flag, value in {"--games": games, "--code-parameter": code_parameter, "--finish-url": finish_url}.items():
+        if value is not None and not study:
+            raise ValueError(f"{flag} is for a study. Add --study, or leave it out.")
+    if finish_url is not None and not re.fullmatch(r"https?://[^/\s]+\S*", finish_url):
+        raise ValueError(f"--finish-url is a whole address, such as https://example.org/done, and not {finish_url!r}")
     if record:
         append_records(record, [])  # if the file cannot take the games, say so before any is played
     with _listen(host, whole_number("port", port, 0, 65535)) as listener:
         menu = Menu(table, specs, partner)
+        lobby = Lobby(menu, record, _schedule(menu, games, record) if study and record else None, finish_url)
         _warm_up(menu)
-        lobby = Lobby(menu, record, _schedule(menu, games, record) if study and record else None)
         shown = names[0] if host in ("0.0.0.0", "::") else host
         address = f"http://{f'[{shown}]' if ':' in shown else shown}:{listener.getsockname()[1]}/"
-        app = application(lobby, {*_LOOPBACK, host.lower(), *names}, proxies=set(names), greeting=address)
+        app = application(lobby, {*_LOOPBACK, host.lower(), *names}, set(names), address, code_parameter or "code")
         config = uvicorn.Config(app, log_config=None, access_log=False, lifespan="on", timeout_graceful_shutdown=1)
         with threadpool_limits(1, "blas"):  # the tables are the threads
-            uvicorn.Server(config).run([listener])
+            _run(uvicorn.Server(config), listener)
 
 
-def application(lobby: Lobby, hosts: set[str], proxies: set[str], greeting: str) -> Starlette:
+def _run(server: uvicorn.Server, listener: socket.socket) -> None:
+    """Serve until a signal, which takes its usual effect once the open games are recorded.
+
+    The server has a thread of its own, since a notebook's main thread already has an event loop.
+    """
+    heard: list[int] = []
+
+    def stop(number: int, frame: object) -> None:
+        heard.append(number)
+        server.should_exit = True
+
+    names = ("SIGINT", "SIGTERM", "SIGHUP") if threading.current_thread() is threading.main_thread() else ()
+    numbers = [getattr(signal, name) for name in names if hasattr(signal, name)]
+    handlers = {number: signal.signal(number, stop) for number in numbers if signal.getsignal(number) != signal.SIG_IGN}
+    thread = threading.Thread(target=server.run, args=([listener],))
+    thread.start()
+    while thread.is_alive():
+        thread.join(0.2)  # on Windows, no signal interrupts a wait
+    for number, handler in handlers.items():
+        signal.signal(number, handler)
+    if heard:
+        signal.raise_signal(heard[0])
+
+
+def application(
+    lobby: Lobby, hosts: set[str], proxies: set[str], greeting: str, code_parameter: str = "code"
+) -> Starlette:
     """The routes. `hosts` are the names that it answers to, and a page under one of `proxies` may have another."""
-    offer = {"study": bool(lobby.schedule), "games": [] if lobby.schedule else lobby.menu.games()}
-    html = page("table", "Card table", offer)
-    threads = anyio.CapacityLimiter(2 * MAX_TABLES)  # so many that no table waits for another's search
+    study: Json = {"study": True, "codeParameter": code_parameter, "games": []}
+    offer = study if lobby.schedule else {"games": lobby.menu.games(), "agents": ABOUT_AGENTS}
+    html = page("table", "Card table", offer, "start")
 
     async def respond(request: Request) -> Response:
         try:
             _check_sender(request, hosts, proxies)
-            if request.method != "POST":
+            if request.url.path == "/":
                 return HTMLResponse(html, headers=_HEADERS)
-            question = (lobby, request.path_params["name"], await _json_of(request))
-            reply = await anyio.to_thread.run_sync(_answer, *question, limiter=threads, abandon_on_cancel=True)
+            if request.method != "POST":
+                raise Refusal(404, "There is no such page. Games and their reviews are at the table's own address.")
+            answer = partial(_answer, lobby, request.path_params["name"], await _json_of(request))
+            reply = await anyio.to_thread.run_sync(answer, limiter=request.state.threads, abandon_on_cancel=True)
         except Refusal as refusal:
-            return JSONResponse({"error": str(refusal)}, refusal.status, _HEADERS)
+            if request.method != "POST":
+                return PlainTextResponse(str(refusal), refusal.status, _HEADERS)
+            return JSONResponse({"error": str(refusal), **refusal.details}, refusal.status, _HEADERS)
         return JSONResponse(reply, headers=_HEADERS)
 
     async def close_idle_tables() -> None:
@@ -114,16 +155,16 @@ def application(lobby: Lobby, hosts: set[str], proxies: set[str], greeting: str)
             await anyio.to_thread.run_sync(lobby.close_idle, IDLE_SECONDS)
 
     @asynccontextmanager
-    async def lifespan(app: Starlette) -> AsyncIterator[None]:
+    async def lifespan(app: Starlette) -> AsyncIterator[dict[str, object]]:
         print(f"The table is open, until Ctrl-C, at\n{greeting}", flush=True)
         closing = asyncio.create_task(close_idle_tables())
         try:
-            yield
+            yield {"threads": anyio.CapacityLimiter(2 * MAX_TABLES)}  # so that no table waits for another's search
         finally:
             closing.cancel()
             lobby.close_idle(0)
 
-    routes = [Route("/", respond), Route("/api/{name}", respond, methods=["POST"])]
+    routes = [Route("/api/{name}", respond, methods=["POST"]), Route("/{page:path}", respond)]
     return Starlette(routes=routes, lifespan=lifespan, max_body_size=LARGEST_REQUEST)
 
 
@@ -132,40 +173,41 @@ def _answer(lobby: Lobby, name: str, request: Mapping[str, object]) -> Json:
     if name == "seats" and not lobby.schedule:
         table = lobby.menu.table_of(request)
         places = enumerate(PLACES[table.num_players], 1)
-        names = ["Partner" if seat in table.teams[0] else name for seat, name in places]
+        names = [f"{name} (partner)" if seat in table.teams[0] else name for seat, name in places]
         return {"names": names, "seats": lobby.menu.seats(table), "hands": table.num_hands}
     if name == "start":
         visit = lobby.start(request, visit)
     if name in ("start", "state"):
-        return visit.state | lobby.progress(visit) if visit else {}
+        return lobby.report(visit, visit.state) if visit else {}
     if name not in _AT_THE_TABLE:
         raise Refusal(404, "There is no such request.")
     if visit is None:
-        raise Refusal(409, "That game is no longer open here. It was left idle, or another has taken its place.")
+        raise Refusal(409, "That game is no longer open here. It was left idle, or taken up in another tab.")
     if not visit.lock.acquire(blocking=False):
         raise Refusal(423, "The table is busy.")
     try:
         reply = _AT_THE_TABLE[name](visit, request)
-        if visit.over:
-            lobby.record(visit)
     finally:
         visit.lock.release()
-    return reply | lobby.progress(visit)
+    return lobby.report(visit, reply)
 
 
 def _check_sender(request: Request, hosts: set[str], proxies: set[str]) -> None:
     """Refuse a name that was not allowed, which is how DNS rebinding arrives, and any request from another site."""
     host, origin = request.headers.get("host", ""), request.headers.get("origin")
+    site = request.headers.get("sec-fetch-site")
     try:
-        is_allowed = _host_name(host) in hosts
-        is_own = origin is None or urlsplit(origin).netloc == host or urlsplit(origin).hostname in proxies
+        is_allowed, sender = _host_name(host) in hosts, urlsplit(origin or f"//{host}")
+        # A proxy may put its own name for us in the host, and then only the origin has the browser's.
+        is_own = sender.netloc == host or sender.hostname in (hosts if site == "same-origin" else proxies)
     except ValueError:
         is_allowed = False
+    advice = "If this is its own address, or its proxy's, whoever runs it must add the name with --allow-host."
     if not is_allowed:
-        raise Refusal(400, "This server does not answer to that name. Whoever runs it can add it with --allow-host.")
+        raise Refusal(400, f"This server does not answer to that name. {advice}")
     is_link = request.url.path == "/" and request.headers.get("sec-fetch-dest") == "document"
-    if not is_own or not (is_link or request.headers.get("sec-fetch-site", "none") in ("same-origin", "none")):
-        raise Refusal(403, "This server takes no requests from other sites.")
+    if not is_own or not (is_link or site in ("same-origin", "none", None)):
+        raise Refusal(403, f"This server takes no requests from other sites. {advice}")
 
 
 async def _json_of(request: Request) -> Mapping[str, object]:
@@ -201,8 +243,9 @@ def _listen(host: str, port: int) -> socket.socket:
 
 def _warm_up(menu: Menu) -> None:
     """Compile what a move needs, so that the first player does not wait for it."""
-    others = menu.table.num_players - 1
-    Lobby(menu, None, None).sit(menu.table, 0, others, [menu.adviser(menu.table)] * others).advance()
+    table, others = menu.table, menu.table.num_players - 1
+    agents = [menu.adviser(table, 0) or menu.agent("random", table, 0) for _ in range(others)]
+    Visit(table, 0, others, agents, None).advance()
 
 
 def _schedule(menu: Menu, games: int | None, path: str | os.PathLike[str]) -> Schedule:
@@ -210,11 +253,20 @@ def _schedule(menu: Menu, games: int | None, path: str | os.PathLike[str]) -> Sc
     if has_teams != bool(menu.partner):
         needs = "needs --partner, so that only the opponents vary" if has_teams else "can have no --partner"
         raise ValueError(f"a study of {table} {needs}")
-    for name in filter(None, [*menu.against, menu.partner]):
-        if menu.agent(name, table, 0).name == HUMAN:  # making it raises, if it cannot play this table
-            raise ValueError(f"the records call the participant {HUMAN!r}, so give that agent another name")
-    games = whole_number("games", table.num_players if games is None else games, 1, 1000)
-    schedule = Schedule(table, menu.against, games)
-    for record in load_records(path) if os.path.exists(os.path.expanduser(path)) else []:
-        schedule.note(record)
+    agents, partner = menu.identities(menu.against), menu.identities(filter(None, [menu.partner]))
+    if HUMAN in agents | partner:
+        raise ValueError(f"the records call the participant {HUMAN!r}, so give that agent another name")
+    if len(set(agents.values())) < len(agents):
+        raise ValueError("two of the --against agents are the same agent under two names. Give it once.")
+    schedule = Schedule(
+        table, agents, partner, whole_number("games", table.num_players if games is None else games, 1, 1000)
+    )
+    earlier = load_records(path) if os.path.exists(os.path.expanduser(path)) else []
+    for record in sorted(earlier, key=lambda record: record.started or ""):
+        try:
+            schedule.note(record)
+        except ValueError as error:
+            raise ValueError(
+                f"cannot go on with the study in {path}: {error}. Start it as before, or --record another file."
+            ) from None
     return schedule

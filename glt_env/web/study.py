@@ -1,74 +1,79 @@
-"""Measuring agents against people: whom a participant meets next, and what the games show."""
+"""What the games of a study show."""
 
-import random
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+import math
+import os
+from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from statistics import fmean, variance
+from statistics import fmean
 from typing import NamedTuple
 
-from ..games.table import Table
+import numpy as np
+
+from ..arena.statistics import surprising_margin
 from ..records.record import GameRecord, checked_record, table_for
 from ..results.base import Result
-from ..results.intervals import UNBOUNDED, Interval, Variance, student_interval
+from ..results.intervals import Interval, Moments, mean_interval
 from ..results.tables import Row, TextTable, count_of, interval_columns, with_interval
 from ..sitting.game import HUMAN
+from .schedule import conditions, person, seating_of
 
 
-class Schedule:
-    """Each participant's `games` against each agent. It follows from their records, so a restart loses no place."""
-
-    def __init__(self, table: Table, agents: Sequence[str], games: int) -> None:
-        self.length = games * len(agents)
-        self._table, self._agents = table, agents
-        self._met: dict[str, list[tuple[str, int, bool]]] = defaultdict(list)  # each game's agent, seat and finish
-
-    def note(self, record: GameRecord) -> None:
-        if record.participant is not None and table_for(record.options) == self._table:
-            seat, agent, _ = _seating(record)
-            if agent in self._agents:
-                self._met[record.participant].append((agent, seat, record.finished))
-
-    def done(self, code: str) -> int:
-        return sum(finished for _, _, finished in self._met.get(code, []))
-
-    def next_game(self, code: str) -> tuple[str, int]:
-        """The agent and the participant's seat.
-
-        The agents come in rounds, each in a fresh random order (permuted blocks). The seat is the next one clockwise
-        among those from which that agent was met least. An abandoned game is owed again, so leaving avoids no agent.
-        """
-        met, players, chance = self._met.get(code, []), self._table.num_players, random.SystemRandom()
-        if met and not met[-1][2]:
-            return met[-1][:2]
-        games = Counter(agent for agent, _, finished in met if finished)
-        agent = min(self._agents, key=lambda name: (games[name], chance.random()))
-        first = met[-1][1] + 1 if met else chance.randrange(players)
-        seats = [(first + step) % players for step in range(players)]
-        return agent, min(seats, key=lambda seat: met.count((agent, seat, True)))
-
-
-def study(records: Iterable[GameRecord]) -> Result:
+def study(records: Iterable[GameRecord], without: Iterable[str] = ()) -> Result:
     """People's margin against each agent, from the records of `serve(study=True)`. `print` the result for a table.
 
     A margin is the points per hand by which the participant finished ahead of the opponents' mean. One person's games
     are not independent, so each participant counts once, with the mean of their finished games, and the 95% interval is
-    Student's t over participants. Unfinished games are counted as abandoned.
+    over participants.
+
+    Args:
+        records: a study's games, finished or not.
+        without: the codes of people to leave out, such as your own from a trial.
 
     Returns:
-        A row for each table, agent and partner: `game`, `agent`, `partner`, `participants`, `games`, `abandoned`,
-        `margin`, `margin_low` and `margin_high`. Games with no participant are left out, and a note counts them.
+        A row for each table, agent and partner. `started` counts the people who began a game, and `participants` those
+        who finished one. `games` were finished, `failed` were ended by an error in an agent or the rules, and the rest
+        are `abandoned`. It also has `game`, `agent`, `partner`, `margin`, `margin_low` and `margin_high`.
     """
     games = [checked_record(record) for record in records]
-    groups: dict[tuple[str, str, str | None], list[GameRecord]] = defaultdict(list)
-    for record in games:
-        if record.participant is not None:
-            table = table_for(record.options)
-            groups[f"{table}, {count_of(table.num_hands, 'hand')}", *_seating(record)[1:]].append(record)
-    if not groups:
+    people = {_person_of(record) for record in games if record.participant is not None}
+    if not people:
         raise ValueError("none of these games has a participant's code. Collect some with `glt serve --study`.")
-    conditions = [_condition(*key, groups[key]) for key in sorted(groups, key=str)]
-    return _Study(conditions, left_out=sum(record.participant is None for record in games))
+    barred = {person(code): code for code in ([without] if isinstance(without, str) else without)}
+    if unknown := [code for key, code in barred.items() if key not in people]:
+        raise ValueError(f"no participant has the code {unknown[0]!r}, so they cannot be left out")
+    kept = [record for record in games if record.participant is not None and _person_of(record) not in barred]
+    if not kept:
+        raise ValueError("that leaves out every participant")
+
+    groups: dict[tuple[str, str, str | None], list[GameRecord]] = defaultdict(list)
+    names: dict[str, str] = {}
+    for record in kept:
+        (_, agent, partner), stored = seating_of(record), record.study or {}
+        labels = _label(agent, stored.get("agent"), names), partner and _label(partner, stored.get("partner"), names)
+        groups[conditions(table_for(record.options)), *labels].append(record)
+    started, finished = len(people) - len(barred), len({_person_of(record) for record in kept if record.finished})
+    notes = [
+        "A margin is in points a hand, and above zero if people were ahead. Intervals are over participants.",
+        f"Of {count_of(started, 'code')} in all, {finished:,} finished a game and {started - finished:,} did not.",
+    ]
+    if barred:
+        notes.append(f"Left out, as asked: {count_of(len(barred), 'code')}.")
+    if nameless := sum(record.participant is None for record in games):
+        notes.append(f"Left out, for having no participant's code: {count_of(nameless, 'game')}.")
+    return _Study([_condition(*key, groups[key]) for key in sorted(groups, key=str)], notes)
+
+
+def _person_of(record: GameRecord) -> str:
+    return person(record.participant or "")
+
+
+def _label(name: str, identity: str | None, names: dict[str, str]) -> str:
+    """One name for each agent, whatever its records call it. `names` has those given so far, by identity."""
+    name = os.path.normpath(name) if name else name
+    if identity is None:
+        return name
+    return names.setdefault(identity, f"{name} ({identity[:6]})" if name in names.values() else name)
 
 
 class _Condition(NamedTuple):
@@ -86,19 +91,21 @@ def _condition(game: str, agent: str, partner: str | None, records: list[GameRec
     margins = defaultdict(list)
     for record in records:
         if record.finished:
-            margins[record.participant].append(_margin(record))
+            margins[_person_of(record)].append(_margin(record))
     means, finished = list(map(fmean, margins.values())), sum(map(len, margins.values()))
-    counts = {"participants": len(means), "games": finished, "abandoned": len(records) - finished}
-    interval = UNBOUNDED
-    if len(means) > 1:
-        interval = student_interval(fmean(means), [Variance(variance(means) / len(means), len(means) - 1)])
+    failed = sum((record.study or {}).get("state") == "failed" for record in records)
+    people = {"started": len(set(map(_person_of, records))), "participants": len(means)}
+    counts = people | {"games": finished, "abandoned": len(records) - finished - failed, "failed": failed}
+    moments, games_each = Moments(), finished / len(means) if means else 1
+    moments.add(np.array(means))
+    interval = mean_interval(moments, surprising_margin(table_for(records[0].options)) / math.sqrt(games_each))
     return _Condition(game, agent, partner, counts, fmean(means) if means else None, interval)
 
 
 @dataclass(frozen=True, repr=False)
 class _Study(Result):
     conditions: list[_Condition]
-    left_out: int
+    notes: list[str]
 
     def to_rows(self) -> list[Row]:
         return [
@@ -118,25 +125,12 @@ class _Study(Result):
             columns["People's margin (95% interval)"].append(shown)
             for name, number in counts.items():
                 columns[name.capitalize()].append(f"{number:,}")
-        notes = ["A margin is in points a hand, and above zero if people were ahead. Intervals are over participants."]
-        if self.left_out:
-            notes.append(f"Left out, for having no participant's code: {count_of(self.left_out, 'game')}.")
         *others, last = (TextTable(columns, [caption]) for caption, columns in tables.items())
-        return [*others, replace(last, notes=notes)]
-
-
-def _seating(record: GameRecord) -> tuple[int, str, str | None]:
-    """The participant's seat, the agent that they met, and their partner if they had one."""
-    if list(record.agents).count(HUMAN) != 1:
-        raise ValueError(f"a game of participant {record.participant!r} must have exactly one player called {HUMAN!r}")
-    seat = record.agents.index(HUMAN)
-    [team] = [team for team in table_for(record.options).teams if seat in team]
-    opponents = dict.fromkeys(name for other, name in enumerate(record.agents) if other not in team)
-    return seat, ", ".join(opponents), next((record.agents[other] for other in team if other != seat), None)
+        return [*others, replace(last, notes=self.notes)]
 
 
 def _margin(record: GameRecord) -> float:
     table, seat = table_for(record.options), record.agents.index(HUMAN)
     opponents = [other for team in table.teams if seat not in team for other in team]
-    lead = fmean(scores[seat] - fmean(scores[other] for other in opponents) for scores in record.hand_scores)
+    lead = fmean(scores[seat] - fmean([scores[other] for other in opponents] or [0]) for scores in record.hand_scores)
     return -lead if table.description.low_score_wins else lead

@@ -40,9 +40,9 @@ log = logging.getLogger(__name__)
 class Refusal(Exception):
     """A request that changed nothing. No other error's message reaches a browser, since it might name hidden cards."""
 
-    def __init__(self, status: int, message: str) -> None:
+    def __init__(self, status: int, message: str, **details: object) -> None:
         super().__init__(message)
-        self.status = status
+        self.status, self.details = status, details
 
 
 class Visit:
@@ -50,12 +50,21 @@ class Visit:
     Args:
         seat: the person's.
         agents: for the other seats, clockwise from the person's left.
-        adviser: gives the hints. A study has none, and then the agents' names and the seed stay secret too.
+        adviser: gives the hints, if there are any.
+        participant: the person's code in a study, where the agents' names, the seed and the replay stay secret.
     """
 
-    def __init__(self, table: Table, seed: int, seat: int, agents: Sequence[Agent], adviser: Agent | None) -> None:
+    def __init__(
+        self,
+        table: Table,
+        seed: int,
+        seat: int,
+        agents: Sequence[Agent],
+        adviser: Agent | None,
+        participant: str | None = None,
+    ) -> None:
         self.id = secrets.token_urlsafe()  # a secret: whichever tab knows it owns the game
-        self.participant: str | None = None
+        self.participant = participant
         self.last_used, self.is_recorded = time.monotonic(), False
         self.lock, self.closed = threading.Lock(), threading.Event()
         self.failure = ""
@@ -68,13 +77,14 @@ class Visit:
         self._names = seat_names(table, [places[player] for player in sorted(places)])
         self._game, self._started = self._sitting.game, datetime.now(UTC)
         self._scores: list[list[str]] = []  # [finished hands][seats]
-        self._about = table_json(table) | {"you": seat, "names": self._names}
-        self._about["agents"] = {other: agent.name for other, agent in self._sitting.agents.items() if adviser}
+        self._about = table_json(table) | {"you": seat, "names": self._names, "hasHints": adviser is not None}
+        self._about["agents"] = {} if participant else dict(enumerate(self._sitting.names(person="")))
+        self._ending: list[Json] = []  # the last hand's end, until the person moves in the next one
         self._show([self._frame(self._game.rows)])
 
     @property
     def over(self) -> bool:
-        return self._game.over or bool(self.failure)
+        return self._game.over or bool(self.failure) or self.closed.is_set()
 
     def move(self, at: object, actions: object) -> Json:
         """The person's move: one action, or all the cards of a pass. `at` is how many moves their page has seen."""
@@ -89,6 +99,7 @@ class Visit:
                     trial.play(action)
                 except IllegalActionError as error:
                     raise Refusal(400, f"That is not allowed: {error.rule}.") from None
+            self._ending = []
             for action in actions:
                 frames = self._play(action)
         return self._show(frames)
@@ -104,24 +115,27 @@ class Visit:
     def hint(self, at: object) -> Json:
         """The adviser's move, with its figures. A pass has none, since they are for one card at a time."""
         if self._adviser is None:
-            raise Refusal(403, "There are no hints in a study.")
+            raise Refusal(403, "There are no hints at this table.")
         self._require_turn(at)
         trial, actions = self._game.copy(), []
         for _ in range(self._picks_left or 1):
             action, notes = advice(self._adviser, trial)
             trial.play(action)
             actions.append(action)
-        return {"agent": self._adviser.name, "actions": actions, "notes": notes if len(actions) == 1 else {}}
+        notes = notes if len(actions) == 1 else {}
+        meaning = "how much it favours each move" if isinstance(self._adviser, Policy) else "points of expected lead"
+        legend = f"The figures are {meaning}." if notes else ""
+        return {"agent": self._adviser.name, "actions": actions, "notes": notes, "legend": legend}
 
     def review(self) -> Json:
         """The replay of the finished game, with the person's mistakes marked."""
-        if self._adviser is None or not self._game.over:
+        if self.participant or not self._game.over:
             raise Refusal(403, "A replay shows every hand, so there is one only after the game, and none in a study.")
         policy = self._adviser if isinstance(self._adviser, Policy) else None
         table, players = self._table, range(self._table.num_players)
         searcher = agent_at(table, "expert", policy=policy, worlds=16) if policy else agent_at(table, "pimc")
         searchers = [searcher if seat == self._seat and isinstance(searcher, SearchAgent) else None for seat in players]
-        return {"page": replay_page(self.record(), [policy for _ in players], searchers, threads=1)}
+        return {"page": replay_page(self.record(), [policy for _ in players], searchers, self._names, threads=1)}
 
     def record(self) -> GameRecord:
         """The game so far. A participant's has the times of its moves."""
@@ -142,8 +156,8 @@ class Visit:
         except Refusal:
             raise
         except (Exception, SystemExit):
-            self.failure = f"{culprit} failed, so this game has ended. The server's log has the cause."
             if not self.closed.is_set():  # which stops a search by raising
+                self.failure = f"{culprit} failed, so this game has ended. The server's log has the cause."
                 log.exception("%s failed, which ended a game of %s.", culprit, self._table)
 
     def _play(self, action: int) -> list[Json]:
@@ -154,6 +168,7 @@ class Visit:
             gains = (ended.rows["totals"] - before.rows["totals"])[0, : len(self._names)]
             self._scores = [*self._scores, [points(gain / unit) for gain in gains]]
             frames.append(self._frame(ended.rows, before.rows))
+            self._ending = [] if self._game.over else frames
         return frames if self._game.over else [*frames, self._frame(self._game.rows)]
 
     def _frame(self, rows: Rows, before: Rows | None = None) -> Json:
@@ -171,10 +186,10 @@ class Visit:
         self.state: Json = {
             "at": len(self._sitting.moves),
             "game": self._about,
-            "frames": self._latest,
+            "frames": self._ending + self._latest,
             "waiting": not self.over and self._game.turn != self._seat,
             "over": self.over,
             "failure": self.failure,
-            "seed": str(self._seed) if self.over and self._adviser else None,  # it gives away the deals
+            "seed": str(self._seed) if self.over and not self.participant else None,  # it gives away the deals
         }
         return self.state | {"frames": frames or self._latest}

@@ -81,7 +81,7 @@ def test_each_move_shows_the_hands_and_the_policys_probabilities(open_page):
 
 def test_a_seats_view_hides_the_other_hand_and_its_choice_but_not_the_dummys_line(open_page):
     page = open_page(glt_env.load_records(FIXTURE)[0])
-    assert "Next card: R1" in page.inner_text("#choice")
+    assert "Next card: 1\u2605" in page.inner_text("#choice")
     page.select_option("#view", label="heuristic")
     shown = [label for label in labels(page, ".hand .card") if label != "face down"]
     assert " ".join(shown) == "O2 M2 G1 G2 G3 B2 B4 R2 R6 B5 R5"
@@ -103,7 +103,8 @@ def test_a_search_shows_its_values_and_the_keys_jump_between_its_mistakes(open_p
         assert labels(page, ".better .card") == [decision.better]
         shown = [float(text.replace("\u2212", "-")) for text in page.locator(".value").all_inner_texts()]
         assert shown == pytest.approx(list(decision.values.values()), abs=0.06)
-        assert page.inner_text("#verdict").startswith(f"Mistake: {decision.better} gains")
+        assert page.inner_text("#verdict").startswith(f"Mistake: {decision.better[1]}")
+        assert page.inner_text("#verdict .chip")[1] == page.inner_text(".better .pip")[0]
     assert page.get_by_label("Previous mistake").get_attribute("aria-disabled") == "true"
     page.keyboard.press("n")
     assert int(page.input_value("#slider")) == mistakes[1].move

@@ -1,5 +1,6 @@
 import json
 import random
+import re
 import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -167,6 +168,8 @@ def test_each_agent_is_offered_at_the_tables_that_it_can_play():
         ({"Origin": "http://127.0.0.1:1"}, 403),
         ({"Origin": "null"}, 403),
         ({"Origin": "https://lab.test"}, 200),
+        ({"Origin": "http://127.0.0.1:1", "Sec-Fetch-Site": "same-origin"}, 200),  # a proxy on another port
+        ({"Origin": "https://other.test", "Sec-Fetch-Site": "same-origin"}, 403),
         ({"Sec-Fetch-Site": "same-site"}, 403),
         ({"Content-Type": "text/plain"}, 415),
     ],
@@ -174,7 +177,9 @@ def test_each_agent_is_offered_at_the_tables_that_it_can_play():
 def test_other_sites_and_names_are_refused(address, headers, status):
     player = Player(address)
     player.headers |= headers
-    assert player.send("state")[0] == status
+    answer, reply = player.send("state")
+    assert answer == status
+    assert ("--allow-host" in reply.get("error", "")) == (status in (400, 403))
 
 
 @pytest.mark.parametrize(
@@ -269,6 +274,9 @@ def test_each_seat_of_a_stateful_agent_has_its_own_memory():
         ({"study": True, "against": ["random"]}, "--record"),
         ({"study": True, "against": ["random"], "record": "a.jsonl", "game": "spades"}, "needs --partner"),
         ({"games": 3}, "--study"),
+        ({"finish_url": "https://lab.test/done"}, "--study"),
+        ({"study": True, "against": ["random"], "record": "a.jsonl", "finish_url": "lab.test"}, "a whole address"),
+        ({"study": True, "against": ["ppo", "ppo-v1"], "record": "a.jsonl"}, "the same agent"),
         ({"on_illegal": "forfeit"}, "no forfeits"),
         ({"record": "nowhere/games.jsonl"}, "no folder"),
         ({"allow_hosts": ["https://lab.test"]}, "a host is a name"),
@@ -282,8 +290,8 @@ def test_a_mistake_stops_the_server_before_it_opens(arguments, message, tmp_path
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("stop", "abandoned"), [("SIGKILL", 0), ("SIGTERM", 1), ("SIGINT", 1)])
-def test_a_finished_game_survives_the_end_of_the_command(stop, abandoned, tmp_path):
+@pytest.mark.parametrize(("stop", "state"), [("SIGKILL", "open"), *product(["SIGTERM", "SIGINT", "SIGHUP"], ["ended"])])
+def test_every_game_survives_the_end_of_the_command(stop, state, tmp_path):
     path = tmp_path / "study.jsonl"
     with command("--study", "--against", "random", "--record", path, "--num-hands", 1) as (address, process):
         assert address.startswith("http://127.0.0.1:")
@@ -293,7 +301,62 @@ def test_a_finished_game_survives_the_end_of_the_command(stop, abandoned, tmp_pa
         player.act("start", code="p1")
         process.send_signal(getattr(signal, stop))
         process.wait(30)
-    assert [record.finished for record in glt_env.load_records(path)] == [True] + [False] * abandoned
+    kept = [(record.finished, record.study["state"]) for record in glt_env.load_records(path)]
+    assert kept == [(True, "ended"), (False, state)]
+
+
+NOTEBOOK_CELL = """
+import asyncio, glt_env
+async def cell():
+    try:
+        glt_env.serve("random", port=0)
+    except KeyboardInterrupt:
+        print("the kernel lives on")
+asyncio.new_event_loop().run_until_complete(cell())
+"""
+
+
+@pytest.mark.slow
+def test_it_serves_inside_an_event_loop_as_in_a_notebook():
+    with command(script=NOTEBOOK_CELL) as (address, process):
+        finish(seated(address, agents=["random"] * 2))
+        process.send_signal(signal.SIGINT)
+        assert process.communicate(timeout=30)[0] == "the kernel lives on\n"
+
+
+@pytest.mark.parametrize(
+    ("game", "options", "message"),
+    [
+        ("glt", {"num_hands": 0}, "Hands must be .* from 1 to 100, not 0."),
+        ("glt", {"num_hands": 5000}, "Hands must be a whole number, of at most 100."),
+        ("greem", {"tie_rule": "toss"}, "Tie rule must be longest_suit or share."),
+        ("glt", {"colour": 1}, "The options of this game are Players, Hands, Suits, Sweeps, Lead trump."),
+    ],
+)
+def test_a_refused_option_is_named_as_the_form_names_it_with_its_allowed_values(address, game, options, message):
+    assert re.fullmatch(message, Player(address).send("seats", game=game, options=options)[1]["error"])
+
+
+def test_a_wrong_address_gets_a_sentence(address):
+    status, text = get(Player(address), "/replay")
+    assert (status, text[:22]) == (404, "There is no such page.")
+
+
+def test_a_searchs_hint_is_the_best_of_its_own_figures():
+    env = glt_env.env()
+    for seed in range(8):
+        agents = [glt_env.make_agent("random", env)] * 2
+        hint = Visit(Table(), seed, 0, agents, glt_env.make_agent("pimc:worlds=1", env, seed)).hint(0)
+        assert float(hint["notes"][hint["actions"][0]]) == max(map(float, hint["notes"].values()))
+
+
+def test_no_hint_comes_from_the_random_agent(monkeypatch):
+    monkeypatch.setattr("glt_env.web.menu.USUAL_AGENTS", ("random",))
+    with running(against=["random"]) as (address, _):
+        player = seated(address, agents=["random"] * 2)
+        assert (player.state["game"]["hasHints"], player.send("hint")[0]) == (False, 403)
+        finish(player)
+        assert player.state["seed"] == "7"
 
 
 def test_a_record_has_the_reward_that_the_command_named(tmp_path):

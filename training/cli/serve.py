@@ -24,6 +24,10 @@ class Options(glt_env.GameOptions):
     """Measure the --against agents against people, who enter a code and are not told which agent they meet."""
     games: int | None = None
     """In a study, the games that each participant plays against each agent. By default, one for each seat."""
+    code_parameter: Annotated[str | None, Placeholder("NAME")] = None
+    """In a study, the parameter of the address that fills in a participant's code. By default, code."""
+    finish_url: Annotated[str | None, Placeholder("URL")] = None
+    """In a study, where a participant is sent once their last game is saved."""
     port: int = 8765
     """The port to listen on. 0 takes a free one."""
     host: Annotated[str, Placeholder("ADDRESS")] = "127.0.0.1"

@@ -144,7 +144,7 @@ def _mention_pattern(table: Table) -> str:
     spellings = [spelling for rank in appearance.ranks for spelling in rank]
     suit = _any_of(name for each in appearance.suits for name in (each.name, each.name.removesuffix("s")))
     initial = _any_of(each.name[0] for each in appearance.suits)
-    shape = _any_of(each.shape for each in appearance.suits)
+    shape = _any_of(each.shape for each in appearance.suits if not each.shape.isalpha())
     letter = _any_of(spelling for spelling in spellings if spelling.isalpha() and len(spelling) == 1)
     word = _any_of(spelling for spelling in spellings if spelling.isalpha() and len(spelling) > 1)
     rank = rf"(?:\d+|{word}|(?-i:{letter}))"

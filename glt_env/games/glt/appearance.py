@@ -31,6 +31,8 @@ def appearance_of(sizes: tuple[int, ...]) -> Appearance:
         pile_label="claimed",
         rule_seat="Dummy",
         rule_seat_cards="line",
+        trump_in=partial(_trump_in, suits),
+        remark=_remark,
     )
 
 
@@ -86,6 +88,14 @@ def _dummy_rule(game: Row) -> str:
 def _in_display(game: Row, tricks: int) -> Cards:
     """Every card that had reached the Display after that many tricks, claimed since or not."""
     return sum(game.tricks[:tricks].tolist()) | (0 if has_dummy(game) else int(game.face_up))
+
+
+def _trump_in(suits: tuple[Suit, ...], game: Row, trick: int) -> Cards:
+    return next(suit.cards for suit in suits if suit.cards & ~_in_display(game, trick))
+
+
+def _remark(game: Row, seat: int) -> str:
+    return "a sweep" if has_sweeps(game) and int(game.won[seat]).bit_count() == game.cards else ""
 
 
 def _board(suits: tuple[Suit, ...], game: Row, words: Words) -> Board:

@@ -3,7 +3,7 @@
 from statistics import fmean
 
 from ...engine.appearance import Appearance, Board, BoardRow, Suit, Words, counted, face_down, points, turned_up_after
-from ...engine.cards import members
+from ...engine.cards import Cards, members
 from ...engine.row import Row
 from .rules import PLACE_POINTS, SUITS, longest_suit_breaks_ties, reveals_trump
 
@@ -73,6 +73,10 @@ def _outcome(game: Row, trick: int, words: Words) -> str:
     return f". The Scoring Deck turned up {words.listed(card)}." if card else "."
 
 
+def _trump_in(game: Row, trick: int) -> Cards:
+    return next((suit for suit in SUITS if reveals_trump(game) and suit & turned_up_after(game, trick)), 0)
+
+
 APPEARANCE = Appearance(
     suits=_SUITS,
     ranks=(
@@ -87,4 +91,5 @@ APPEARANCE = Appearance(
     board=_board,
     outcome=_outcome,
     pile_label="won",
+    trump_in=_trump_in,
 )

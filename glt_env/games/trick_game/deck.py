@@ -1,7 +1,7 @@
 """A deck, and the sets of its cards that rules are written with."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from itertools import count
 
 from ..._checks import as_integer, did_you_mean
@@ -18,14 +18,23 @@ class Deck:
         suits: the suits' names. Those that share an initial give their cards as many letters as it takes, as in "7Kr".
         ranks: from the lowest to the highest: a list, or text with a letter for each, in which 10 is one rank.
         without: the names of any cards to leave out.
+        symbols: a character to draw for a suit, as in `{"Stars": "★"}`. By default the four usual suits have theirs,
+            and any other has its initial.
     """
 
-    def __init__(self, suits: Iterable[str], ranks: Iterable[str | int], without: Iterable[str] = ()) -> None:
+    def __init__(
+        self,
+        suits: Iterable[str],
+        ranks: Iterable[str | int],
+        without: Iterable[str] = (),
+        symbols: Mapping[str, str] | None = None,
+    ) -> None:
         self._suits = words("suits", suits, '["Clubs", "Hearts"]')
         self._ranks = listed_ranks(ranks)
         if not all(suit[0].isalpha() for suit in self._suits):
             raise ValueError(f"each suit's name must start with a letter, but the suits are {self._suits}")
         require_distinct("the suits", self._suits)
+        self._symbols = _checked_symbols({} if symbols is None else symbols, self._suits)
 
         names = [(rank + _short_name(suit, self._suits), suit, rank) for suit in self._suits for rank in self._ranks]
         require_distinct("the cards' names", [name for name, _, _ in names])
@@ -99,6 +108,25 @@ def card_names(deck: Deck) -> tuple[str, ...]:
 
 def suit_names(deck: Deck) -> tuple[str, ...]:
     return deck._suits
+
+
+def suit_symbols(deck: Deck, usual: Mapping[str, str]) -> list[str]:
+    return [
+        deck._symbols.get(suit) or usual.get(suit.title()) or _short_name(suit, deck._suits) for suit in deck._suits
+    ]
+
+
+def _checked_symbols(given: object, suits: tuple[str, ...]) -> dict[str, str]:
+    if not isinstance(given, Mapping):
+        raise ValueError(f'symbols must be a dict, such as {{"Stars": "*"}}, not {given!r}')
+    symbols = {}
+    for suit, text in given.items():
+        require_among("suit", suit, suits)
+        symbols[suit] = symbol = text.rstrip("\ufe0e\ufe0f") if isinstance(text, str) else ""  # an emoji's marker
+        if len(symbol) != 1 or not symbol.isprintable() or symbol.isspace() or symbol.isdigit():
+            raise ValueError(f"the symbol of {suit} must be one character, and not a digit, unlike {text!r}")
+    require_distinct("the symbols", symbols.values())
+    return symbols
 
 
 def rank_names(deck: Deck) -> tuple[str, ...]:

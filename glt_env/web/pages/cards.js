@@ -30,12 +30,43 @@ const suitChip = (suit, text) => inSuit(make("span", "chip", text), suit);
 const cardChip = (card) => suitChip(game.cards[card].suit, game.cards[card].rank + shape(game.cards[card].suit));
 const cardBack = () => labelled(make("div", "card back"), "face down");
 const isCard = (action) => action < game.cards.length;
+const capitalised = (text) => text[0].toUpperCase() + text.slice(1);
+const tableRow = (classes, ...cells) => make("tr", classes, ...cells.map((cell) => (typeof cell === "string" ? make("td", "", cell) : cell)));
 const COURT = { J: "\u265e", Q: "\u265b", K: "\u265a" };
 
 // Give each element, by its id, these children.
 function fill(contents) {
   for (const [id, children] of Object.entries(contents)) byId(id).replaceChildren(...children);
 }
+
+// A sentence, with each card's name drawn as the card: TD as a ten and a diamond. A bid such as 1D is drawn likewise.
+function worded(text) {
+  return text.split(/([\p{L}\p{N}]+)/u).filter(Boolean).map((word) => {
+    const card = game.cards.findIndex(({ name }) => name === word);
+    const suit = /^\d\D$/.test(word) && game.labels.includes(word) ? game.suits.findIndex(({ name }) => name[0] === word[1]) : -1;
+    return card >= 0 ? cardChip(card) : suit >= 0 ? suitChip(suit, word[0] + shape(suit)) : word;
+  });
+}
+
+function callFace(call) {
+  const suit = game.suits.findIndex(({ name }) => name.toLowerCase() === game.labels[call].toLowerCase());
+  return suit < 0 ? worded(capitalised(game.labels[call])) : [suitChip(suit, suitName(suit))];
+}
+
+// The calls so far, with a column for each player from the first to speak.
+function auction({ calls, seats }) {
+  if (!calls.length) return [];
+  const columnOf = (seat) => (seat - calls[0][0] + seats.length) % seats.length;
+  const rows = [];
+  calls.forEach(([seat, call], place) => {
+    if (place === 0 || columnOf(seat) <= columnOf(calls[place - 1][0])) rows.push(seats.map(() => ""));
+    rows.at(-1)[columnOf(seat)] = make("td", "", ...callFace(call));
+  });
+  const names = seats.toSorted((a, b) => columnOf(a.index) - columnOf(b.index)).map(({ name }) => make("th", "", name));
+  return [make("table", "calls", tableRow("", ...names), ...rows.map((row) => tableRow("", ...row)))];
+}
+
+const rulesList = () => make("ol", "", ...game.rules.map((rule) => make("li", "", ...worded(rule))));
 
 function cardFace(card, classes = "") {
   const { name, rank, suit } = game.cards[card];
@@ -61,13 +92,17 @@ function pile(seat) {
 }
 
 function passes(seat) {
-  const lists = Object.entries({ passed: seat.passed, received: seat.received }).filter(([, cards]) => cards.length);
+  const lists = Object.entries({ passed: seat.passed, received: seat.received, discarded: seat.discarded }).filter(([, cards]) => cards.length);
   return lists.map(([verb, cards]) => make("div", "pile facts", verb, ...cards.map(cardChip)));
 }
 
-function trumpSign(frame) {
-  const trump = frame.trump === null ? [] : ["Trump ", suitChip(frame.trump, suitName(frame.trump))];
-  return [...trump, ...frame.turned_up.flatMap((card) => [" turned up ", cardChip(card)])];
+// Where the trump moves, a finished trick keeps its own beside it.
+function trumpSign(frame, trick = frame.tricks.at(-1)) {
+  const chip = (suit) => suitChip(suit, suitName(suit));
+  const past = trick?.trump ?? frame.trump;
+  const trump = past === null ? [] : ["Trump ", chip(past)];
+  const next = frame.trump !== null && frame.trump !== past ? [" next trick ", chip(frame.trump)] : [];
+  return [...worded(frame.contract && `${frame.contract} `), ...trump, ...next, ...frame.turned_up.flatMap((card) => [" turned up ", cardChip(card)])];
 }
 
 // The usual suits need no key, and a board names the others itself.
@@ -86,7 +121,7 @@ function boardRow(row, suit) {
   return make(
     "div",
     row.closed ? "row closed" : "row",
-    make("p", "", make("strong", "", suitName(suit)), make("span", "note", row.note)),
+    make("p", "", make("strong", "", suitName(suit)), make("span", "note", row.gaps.length && !row.closed ? "" : row.note)),
     make("div", "cards", ...places.map((card) => (row.gaps.includes(card) ? gap(card) : cardFace(card)))),
   );
 }

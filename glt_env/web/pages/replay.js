@@ -22,7 +22,7 @@ function actionSlot(frame, card, onTurn) {
     chance.append(make("div", "bar"), percent(frame.chances[card]));
   }
   const dull = onTurn && !frame.legal.includes(card) ? "dull" : "";
-  const face = isCard(card) ? cardFace(card, dull) : labelled(make("div", "card", card - game.cards.length), game.actions[card]);
+  const face = isCard(card) ? cardFace(card, dull) : labelled(make("div", "card", ...callFace(card)), game.actions[card]);
   const slot = make("div", "slot", face, chance);
   if (onTurn) {
     if (frame.values && card in frame.values) chance.append(make("div", "value", signed(frame.values[card])));
@@ -60,12 +60,13 @@ function played(trick, seat) {
 }
 
 function seatPanel(frame, seat) {
+  const side = frame.sides.find(({ seats }) => seats.includes(seat.index));
   const who = make(
     "div",
     "who",
     make("div", "name", seat.name),
     make("div", "facts", [`total ${seat.total}`, seat.role].filter(Boolean).join(" · ")),
-    make("div", "facts", seat.tally),
+    make("div", "facts", ...worded([seat.tally, seat.remark, side.remark].filter(Boolean).join(", "))),
     pile(seat),
     ...(isVisible(seat.index) ? passes(seat) : []),
   );
@@ -77,7 +78,7 @@ function seatPanel(frame, seat) {
 
 function choice(frame) {
   if (frame.card === undefined || !isVisible(frame.turn)) return "";
-  const next = `Next ${isCard(frame.card) ? "card" : "move"}: ${game.actions[frame.card]}.`;
+  const next = `Next ${isCard(frame.card) ? "card" : "call"}: ${game.labels[frame.card]}.`;
   if (frame.legal.length === 1) return `${next} It is the only legal one.`;
   if (!frame.chances) return next;
   return `${next} The policy ${game.policies[frame.turn]} gives it ${percent(frame.chances[frame.card])}.`;
@@ -87,8 +88,8 @@ function verdict(frame) {
   if (!frame.values || !isVisible(frame.turn)) return "";
   if (!frame.verdict) return "Search finds no better move.";
   const { better, loss, error, mistake } = frame.verdict;
-  const gain = `${game.actions[better]} gains ${tenths(loss)} \u00b1 ${tenths(error)} points`;
-  return mistake ? make("strong", "", `Mistake: ${gain}.`) : `No clear mistake: ${gain}.`;
+  const gain = `${game.labels[better]} gains ${tenths(loss)} \u00b1 ${tenths(error)} points`;
+  return mistake ? make("strong", "", ...worded(`Mistake: ${gain}.`)) : make("span", "", ...worded(`No clear mistake: ${gain}.`));
 }
 
 function legend(frame) {
@@ -119,13 +120,17 @@ function mistakeMarks() {
 function costliest() {
   const worst = frames.filter(isMistake).sort((a, b) => b.verdict.loss - a.verdict.loss).slice(0, 3);
   const buttons = worst.map((frame) => {
-    const button = make("button", "", `${game.actions[frame.card]} lost ${tenths(frame.verdict.loss)}`);
+    const button = make("button", "", ...worded(`${game.actions[frame.card]} lost ${tenths(frame.verdict.loss)}`));
     button.title = frame.progress;
     button.addEventListener("click", () => show(frames.indexOf(frame)));
     return button;
   });
   if (!searched) return [];
-  return worst.length ? ["Costliest moves:", ...buttons] : ["The search found no clear mistake."];
+  // Nothing is claimed about a seat whose moves were not searched.
+  const judged = frames[0].seats.filter(({ index }) => game.searchers[index] && isVisible(index)).map(({ name }) => name);
+  if (!judged.length) return ["This player's moves were not searched."];
+  const whose = judged.length < game.players ? ` (${judged.join(", ")})` : "";
+  return worst.length ? [`Costliest moves${whose}:`, ...buttons] : [`The search found no clear mistake${whose}.`];
 }
 
 function show(index) {
@@ -137,9 +142,10 @@ function show(index) {
     "trick-heading": [frame.tricks.at(-1)?.outcome ? "Last trick" : "Trick"],
     seats: frame.seats.map((seat) => seatPanel(frame, seat)),
     ...boardContents(frame.board),
-    news: [frame.news],
+    calls: auction(frame),
+    news: worded(frame.news),
     status: [frame.status],
-    choice: [choice(frame)],
+    choice: worded(choice(frame)),
     verdict: [verdict(frame)],
     legend: [legend(frame)],
     marks: mistakeMarks(),
@@ -221,7 +227,8 @@ window.addEventListener("hashchange", showLinkedMove);
 
 document.title = `${game.title}: ${game.agents.join(", ")}`;
 byId("title").textContent = game.title;
-byId("rules").textContent = game.rules;
+fill({ rules: [rulesList()] });
+document.querySelector("main").classList.toggle("with-calls", frames.some(({ calls }) => calls.length));
 game.agents.forEach((agent, player) => {
   byId("agents").append(make("li", "", agent));
   view.append(new Option(frames[0].seats.find((seat) => seat.index === player).name, player));

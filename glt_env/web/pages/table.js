@@ -1,18 +1,23 @@
 const offer = JSON.parse(byId("data").textContent);
-// Each tab keeps its own game. A new one takes up the browser's last, except in a study, where it may be another person's.
-let state = { id: sessionStorage.game ?? (offer.study ? null : localStorage.game) }; // the server's latest reply
+let state = {}; // the server's latest reply
 let game; // its table
 let shown; // the frame on the screen
 let busy = false; // a request or the others' moves are under way, and clicks do nothing
-let picked = []; // the cards of a pass that is not confirmed yet
 let advice = null;
+let level = null; // the first half of a bid such as 3NT
 let nextHand = null; // what to call when the player has read a hand's scores
+
+// What this tab keeps over a reload: its `game`, the cards `picked` at a `turn`, the hands' scores `read`, and the `form`.
+const kept = JSON.parse(sessionStorage.kept ?? "{}");
+const keep = (changes) => (sessionStorage.kept = JSON.stringify(Object.assign(kept, changes)));
+const picked = () => (kept.turn === state.at && kept.picked) || [];
 
 const sleep = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 const pause = (beats) => sleep(beats * byId("pace").value);
 const notify = (text) => (byId("notice").textContent = text);
 const handOf = (frame) => frame.scores.length - (frame.turn === null);
 const myTurn = () => !busy && !state.over && shown.turn === game.you;
+const hasEnded = () => state.over && !busy;
 
 function button(classes, action, ...children) {
   const element = make("button", classes, ...children);
@@ -23,7 +28,7 @@ function button(classes, action, ...children) {
 
 // Sending a request twice is safe, since it names the game and the move that it was meant for.
 async function ask(name, details = {}) {
-  const body = JSON.stringify({ id: state.id, at: state.at, ...details });
+  const body = JSON.stringify({ id: kept.game, at: state.at, ...details });
   for (let lost = false; ; await sleep(500)) {
     const response = await fetch(`api/${name}`, { method: "POST", headers: { "Content-Type": "application/json" }, body }).catch(() => null);
     if (!response || [502, 504].includes(response.status)) {
@@ -33,7 +38,7 @@ async function ask(name, details = {}) {
       if (lost) notify("");
       const reply = await response.json().catch(() => ({ error: "The server could not do that. Its log has the cause." }));
       if (response.ok) return reply;
-      throw Object.assign(new Error(reply.error), { status: response.status });
+      throw Object.assign(new Error(reply.error), reply, { status: response.status });
     }
   }
 }
@@ -48,16 +53,15 @@ async function attempt(task) {
     await task();
   } catch (error) {
     notify(error.message);
+    if (error.finishUrl) fill({ thanks: [finishLink(error.finishUrl)] });
     if (error.status === 409 || !byId("play").hidden) await ask("state").then(follow).catch((again) => notify(again.message));
   }
   busy = false;
-  if (byId("play").hidden) return;
-  draw(shown);
-  if (!document.activeElement.closest("#mine, dialog")) moveFocus(1);
+  if (!byId("play").hidden) draw(shown);
 }
 
-function remember({ id }) {
-  sessionStorage.game = id;
+function remember(id) {
+  if (id !== kept.game) keep({ game: id, picked: [], read: 0 });
   if (!offer.study) localStorage.game = id;
 }
 
@@ -65,8 +69,8 @@ function remember({ id }) {
 async function follow(reply) {
   if (!reply.id) return (state = {}), showStart();
   if (reply.id !== state.id) shown = null;
-  remember(reply);
-  [game, picked, advice] = [reply.game, [], null];
+  remember(reply.id);
+  [game, advice, level] = [reply.game, null, null];
   [byId("start").hidden, byId("play").hidden] = [true, false];
   while (reply) {
     state = reply;
@@ -74,154 +78,221 @@ async function follow(reply) {
     for (const frame of reply.frames) await animate(frame);
     reply = await next;
   }
+  if (state.finishUrl) setTimeout(() => state.finishUrl && location.assign(state.finishUrl), 8000);
 }
 
 async function animate(frame) {
+  const isPause = frame.turn === null && !frame.sides.some((side) => side.won);
+  if (isPause && frame.scores.length <= kept.read) return;
   const isNewHand = !shown || handOf(frame) !== handOf(shown);
   const seen = isNewHand ? 0 : shown.tricks.flatMap((trick) => trick.plays).length;
   // A seat that the rules play can add several cards to one frame.
   const steps = frame.tricks.flatMap((trick) =>
-    trick.plays.map((_, place) => (place + 1 < trick.plays.length ? { plays: trick.plays.slice(0, place + 1) } : trick)),
+    trick.plays.map((_, place) => (place + 1 < trick.plays.length ? { trump: trick.trump, plays: trick.plays.slice(0, place + 1) } : trick)),
   );
-  const isBid = !isNewHand && shown.phase === "bid" && frame.turn !== shown.turn;
+  const isBid = !isNewHand && shown.phase === "bid" && frame.news !== shown.news;
   for (const trick of shown ? steps.slice(seen) : []) {
-    draw(trick === steps.at(-1) ? frame : { ...frame, turn: undefined, news: trick.outcome ?? "", status: "" }, trick, true);
+    draw(trick === steps.at(-1) ? frame : { ...frame, turn: undefined, trump: trick.trump, news: trick.outcome ?? "", status: "" }, trick, true);
     if (trick !== steps.at(-1) || frame.turn !== game.you) await pause(trick.outcome ? 3 : 1);
   }
   draw(frame);
   if (isBid && frame.turn !== game.you) await pause(1);
-  if (frame.turn === null && frame.progress !== "Game over") {
+  if (isPause) {
     await new Promise((resolve) => {
       nextHand = resolve;
       draw(frame);
-      moveFocus(1);
     });
     nextHand = null;
+    keep({ read: frame.scores.length });
   }
 }
 
-// The directions of the seats from the middle of the table, clockwise from the player's own.
-const DIRECTIONS = {
-  2: [[0, 1], [0, -1]],
-  3: [[0, 1], [-1, -0.5], [1, -0.5]],
-  4: [[0, 1], [-1, 0], [0, -1], [1, 0]],
-  5: [[0, 1], [-1, 0.5], [-0.65, -1], [0.65, -1], [1, 0.5]],
+// Where the seats are, clockwise from the player's own, and the direction of each from the middle of the table.
+const PLACES = {
+  2: { south: [0, 1], north: [0, -1] },
+  3: { south: [0, 1], west: [-1, -0.5], east: [1, -0.5] },
+  4: { south: [0, 1], west: [-1, 0], north: [0, -1], east: [1, 0] },
+  5: { south: [0, 1], west: [-1, 0.5], northwest: [-0.65, -1], northeast: [0.65, -1], east: [1, 0.5] },
 };
 
-function placed(element, frame, seat) {
-  const order = frame.seats.map(({ index }) => index);
-  const [x, y] = DIRECTIONS[order.length][(order.indexOf(seat) - order.indexOf(game.you) + order.length) % order.length];
+function fromMySeat(frame) {
+  const first = frame.seats.findIndex((seat) => seat.index === game.you);
+  return [...frame.seats.slice(first), ...frame.seats.slice(0, first)];
+}
+
+function placed(element, frame, index) {
+  const [name, [x, y]] = Object.entries(PLACES[frame.seats.length])[fromMySeat(frame).findIndex((seat) => seat.index === index)];
   element.style.cssText = `--x: ${x}; --y: ${y}`;
-  element.classList.toggle("top", y === -1);
+  element.classList.add(name);
   return element;
 }
 
+const isPlayer = (seat) => seat.index < game.players;
+const playersSides = (frame) => frame.sides.filter((side) => side.seats[0] < game.players);
+
 function seatPlate(frame, seat) {
-  const isMine = seat.index === game.you;
   const backs = Array.from({ length: seat.hidden }, () => make("div", "", make("div", "card back")));
+  const total = isPlayer(seat) && frame.sides.length >= game.players && `total\u00a0${seat.total}`;
   return make(
     "div",
-    seat.index === frame.turn ? "seat on-turn" : "seat",
+    `seat ${seat.index === frame.turn ? "on-turn" : ""}`,
     make("div", "name", seat.name),
-    make("div", "facts", [game.agents[seat.index], seat.role, `total\u00a0${seat.total}`].filter(Boolean).join(" \u00b7 ")),
-    isMine ? "" : make("div", "line", ...seat.cards.map((card) => cardFace(card))),
-    isMine ? "" : labelled(make("div", "fan", ...backs), `${seat.hidden} cards face down`),
-    make("div", "tally", seat.tally),
+    make("div", "facts", [game.agents[seat.index], seat.role, total].filter(Boolean).join(" \u00b7 ")),
+    make("div", "line", ...(isPlayer(seat) ? [] : seat.cards.map((card) => cardFace(card)))),
+    labelled(make("div", "fan", ...backs), `${seat.hidden} cards face down`),
+    make("div", "tally", ...worded([seat.tally, seat.remark].filter(Boolean).join(", "))),
     pile(seat),
     ...passes(seat),
   );
 }
 
-function scoreSheet(frame, latest = 12) {
-  const row = (classes, tag, title, cells) => make("tr", classes, make("th", "", title), ...cells.map((cell) => make(tag, "", cell)));
-  const totals = game.names.map((_, player) => frame.seats.find((seat) => seat.index === player).total);
-  const hands = frame.scores.map((scores, hand) => row("", "td", `Hand ${hand + 1}`, scores)).slice(-latest);
-  return make("table", "", row("", "th", "", game.names), ...hands, row("totals", "td", "Total", totals));
+const teamPlate = (side) => make("p", "", make("strong", "", `${side.name}: ${side.total}`), ...worded(side.remark && ` \u00b7 ${side.remark}`));
+
+// Every hand so far, with one column for each side.
+function scoreSheet(frame) {
+  const sides = playersSides(frame);
+  const cells = (tag, text) => sides.map((side, place) => make(tag, side.won ? "winner" : "", text(side, place)));
+  return make(
+    "table",
+    "sheet",
+    tableRow("", make("th", ""), ...cells("th", (side) => side.name)),
+    ...frame.scores.map((scores, hand) => tableRow("", make("th", "", `Hand ${hand + 1}`), ...cells("td", (_, place) => scores[place]))),
+    tableRow("totals", make("th", "", "Total"), ...cells("td", (side) => side.total)),
+  );
 }
 
-// A card of the hand or a bid. One that is not allowed can still be pressed, to learn why.
+// Why the hand scored what it did and, at the end, who won.
+function result(frame) {
+  const headings = ["", nextHand ? "This hand" : "Last hand", "Score", "Total"].map((text) => make("th", "", text));
+  const rows = playersSides(frame).map((side) => tableRow("", make("th", "", side.name), make("td", "", ...worded(side.reason)), side.score, side.total));
+  const reasons = make("table", "reasons", tableRow("", ...headings), ...rows);
+  return nextHand ? [reasons] : [make("h3", "", frame.status), frame.scores.length > 1 ? scoreSheet(frame) : "", reasons];
+}
+
+// A card or a call. One that is not allowed can still be pressed, to learn why.
 function actionButton(frame, action, face, tag = "") {
   const [isLegal, why] = [myTurn() && frame.legal.includes(action), myTurn() && frame.why[action]];
   const isAdvised = advice?.actions.includes(action);
   const note = advice?.notes[action] ?? (isAdvised ? "hint" : tag);
   const classes = [isLegal && "legal", why && "barred", isAdvised && "advised"].filter(Boolean).join(" ");
-  const refuse = () => why && fill({ why: [`Not ${game.actions[action]}: ${why}.`] });
-  const element = button(classes, () => (isLegal ? choose(action) : refuse()), face, note && make("span", "tag", note));
-  element.dataset.action = action;
+  const refuse = () => why && fill({ why: worded(`You cannot ${isCard(action) ? "play" : "bid"} ${game.labels[action]}: ${why}.`) });
+  const element = button(classes, () => (isLegal ? choose(action) : refuse()), ...face, note && make("span", "tag", note));
+  element.dataset.action = element.dataset.key = action;
   element.ariaDisabled = !isLegal;
-  if (frame.phase === "pass") element.ariaPressed = picked.includes(action);
+  if (frame.picks_left && isCard(action)) element.ariaPressed = myTurn() && picked().includes(action);
   return element;
 }
 
-const send = (actions) => attempt(async () => follow(await ask("move", { actions })));
+function heldCards(frame, seat) {
+  const isNew = (card) => !frame.tricks.some((past) => past.outcome) && seat.received.includes(card);
+  const held = make("div", "held", ...seat.cards.map((card) => actionButton(frame, card, [cardFace(card)], isNew(card) ? "new" : "")));
+  held.style.cssText = `--columns: ${seat.cards.length || 1}; --half: ${Math.ceil(seat.cards.length / 2)}`;
+  held.classList.toggle("long", seat.cards.length > 9);
+  return held;
+}
 
-function choose(action) {
-  if (shown.phase !== "pass") return send([action]);
-  picked = picked.includes(action) ? picked.filter((card) => card !== action) : [...picked, action].slice(-shown.picks_left);
+// The focus leaves with the move, so that pressing Enter once too often chooses nothing.
+function send(actions) {
+  document.activeElement.blur();
+  attempt(async () => follow(await ask("move", { actions })));
+}
+
+function choose(card) {
+  if (!shown.picks_left) return send([card]);
+  const others = picked().filter((other) => other !== card);
+  if (others.length === shown.picks_left) return fill({ why: [`You have chosen ${others.length} already. Put one back first.`] });
+  keep({ turn: state.at, picked: picked().includes(card) ? others : [...others, card] });
   draw(shown);
 }
 
+// The calls on offer. Bids such as 3NT are too many for a screen, so their level is chosen first.
+function biddingBox(frame) {
+  const calls = [...frame.legal, ...Object.keys(frame.why).map(Number)].sort((a, b) => a - b);
+  const levelOf = (call) => game.labels[call].match(/^(\d+)\D/)?.[1];
+  const levels = [...new Set(calls.map(levelOf))].filter(Boolean);
+  const open = level ?? (advice && levelOf(advice.actions[0])) ?? levels[0];
+  const levelButton = (name) => {
+    const element = button("", () => ((level = name), draw(shown)), name);
+    element.ariaPressed = name === open;
+    element.dataset.key = `level-${name}`;
+    return element;
+  };
+  const buttonsOf = (wanted) => calls.filter((call) => levelOf(call) === wanted).map((call) => actionButton(frame, call, callFace(call)));
+  return [buttonsOf(undefined), levels.map(levelButton), open ? buttonsOf(open) : []].filter((row) => row.length).map((row) => make("div", "", ...row));
+}
+
 function choices(frame) {
-  if (nextHand) return [button("primary", nextHand, "Next hand")];
-  if (state.over && !busy) {
-    if (!offer.study) return [state.failure ? "" : button("", review, "Review the game"), button("primary", showStart, "New game")];
-    return state.done < state.of ? [button("primary", () => start({ code: state.code }), "Next game")] : ["That was your last game. Thank you!"];
-  }
   if (!myTurn() || frame.phase === "play") return [];
-  if (frame.phase === "bid") return game.actions.flatMap((_, action) => (isCard(action) ? [] : actionButton(frame, action, String(action - game.cards.length))));
-  const missing = frame.picks_left - picked.length;
-  const confirm = button("primary", () => missing || send(picked), missing ? `Choose ${missing} more` : "Pass these cards");
+  if (frame.phase === "bid") return biddingBox(frame);
+  const missing = frame.picks_left - picked().length;
+  const verb = `${capitalised(frame.phase)} ${frame.picks_left > 1 ? "these cards" : "this card"}`;
+  const confirm = button("primary", () => missing || send(picked()), missing ? `Choose ${missing} more` : verb);
   confirm.ariaDisabled = missing > 0;
   return [confirm];
 }
 
+const finishLink = (address) => Object.assign(make("a", "primary", "Finish the study"), { href: address });
+
+function whatNext() {
+  if (nextHand) return [button("primary", nextHand, "Next hand")];
+  if (!hasEnded()) return [];
+  if (state.unsaved) return ["This game could not be saved yet.", button("primary", () => attempt(async () => follow(await ask("state"))), "Try again")];
+  if (!offer.study) return [state.failure ? "" : button("", review, "Review the game"), button("primary", showStart, "New game")];
+  if (state.done < state.of) return [button("primary", () => start({ code: state.code }), "Next game")];
+  return ["That was your last game. Thank you!", state.finishUrl ? finishLink(state.finishUrl) : ""];
+}
+
 function guidance(frame) {
-  if (state.over && !busy && state.seed) return `The seed was ${state.seed}.`;
+  if (hasEnded() && state.seed) return `This was deal number ${state.seed}.`;
   if (!myTurn()) return "";
-  if (advice) return `${advice.agent} would choose ${advice.actions.map((action) => game.actions[action]).join(", ")}.`;
-  return [...new Set(Object.values(frame.why))].map((why) => `${why[0].toUpperCase()}${why.slice(1)}.`).join(" ");
+  if (advice) return `Hint: ${advice.agent} would choose ${advice.actions.map((action) => game.labels[action]).join(", ")}. ${advice.legend}`;
+  return [...new Set(Object.values(frame.why))].map((why) => `${capitalised(why)}.`).join(" ");
 }
 
 function draw(frame, trick = frame.tricks.at(-1), isFresh = false) {
   if (frame.turn !== undefined) shown = frame;
-  const me = frame.seats.find((seat) => seat.index === game.you);
-  const focused = document.activeElement.dataset.action;
-  const isNew = (card) => !frame.tricks.some((past) => past.outcome) && me.received.includes(card);
-  const ended = state.over && !busy;
+  const [me, ...others] = fromMySeat(frame);
+  const focused = document.activeElement.dataset.key;
+  const isScored = nextHand || (hasEnded() && !state.failure);
+  const round = offer.study ? `Code ${state.code} \u00b7 Game ${Math.min(state.done + !(state.over && !state.failure && !state.unsaved), state.of)} of ${state.of} \u00b7 ` : "";
   fill({
     title: [game.title],
-    progress: [offer.study ? `Game ${Math.min(state.done + !(state.over && !state.failure), state.of)} of ${state.of}. ` : "", frame.progress, ...suitKey(frame)],
-    trump: trumpSign(frame),
-    seats: frame.seats.filter((seat) => seat !== me).map((seat) => placed(seatPlate(frame, seat), frame, seat.index)),
+    progress: [round + frame.progress],
+    seats: others.map((seat) => placed(seatPlate(frame, seat), frame, seat.index)),
+    shown: others.filter((seat) => isPlayer(seat) && seat.cards.length).flatMap((seat) => [make("p", "name", seat.name), heldCards(frame, seat)]),
     trick: (trick?.plays ?? []).map(([seat], place, plays) =>
       placed(make("div", isFresh && place === plays.length - 1 ? "played fresh" : "played", ...playedCard(trick, place)), frame, seat),
     ),
-    result: nextHand || (ended && !state.failure) ? [scoreSheet(frame, 4)] : [],
-    news: [frame.news],
-    status: [(ended && state.failure) || frame.status.replace(/^You to/, "Your turn to")],
-    why: [guidance(frame)],
+    auction: frame.phase === "bid" && !isScored ? auction(frame) : [],
     choices: choices(frame),
-    hand: me.cards.map((card) => actionButton(frame, card, cardFace(card), isNew(card) ? "new" : "")),
+    result: isScored ? result(frame) : [],
     me: [seatPlate(frame, me)],
-    goal: [`${game.lowScoreWins ? "lowest" : "highest"} wins`],
+    trump: [...trumpSign(frame, trick), ...suitKey(frame)],
+    teams: frame.sides.filter((side) => side.seats.length > 1).map(teamPlate),
+    news: worded(advice ? "" : frame.turn === null ? (trick?.outcome ?? "") : frame.news),
+    status: [(hasEnded() && state.failure) || frame.status.replace(/^You to/, "Your turn to")],
+    why: worded(guidance(frame)),
+    hand: [heldCards(frame, me)],
+    after: whatNext(),
+    goal: [game.goal],
     scores: [scoreSheet(frame)],
     ...boardContents(frame.board),
   });
-  const held = me.cards.length || 1;
-  byId("hand").style.cssText = `--columns: ${held}; --phone-columns: ${held > 9 ? Math.ceil(held / 2) : held}`;
-  byId("hand").classList.toggle("long", held > 9);
+  for (const id of ["scores", "auction"]) byId(id).scrollTop = byId(id).scrollHeight;
+  byId("mine").classList.toggle("two-rows", game.handSize > 9);
   byId("side").hidden = !frame.board;
+  byId("hint").hidden = !game.hasHints;
   byId("hint").ariaDisabled = !myTurn();
-  document.querySelector(`[data-action="${focused}"]`)?.focus({ preventScroll: true });
+  document.querySelector(`[data-key="${focused}"]`)?.focus({ preventScroll: true });
 }
 
 function hint() {
-  if (!offer.study && myTurn()) attempt(async () => (advice = await ask("hint")));
+  if (game.hasHints && myTurn()) attempt(async () => ([advice, level] = [await ask("hint"), null]));
 }
 
 function review() {
   attempt(async () => {
-    fill({ choices: ["Looking for your costliest moves\u2026"] });
+    fill({ after: ["Looking for your costliest moves\u2026"] });
     const { page } = await ask("review");
     byId("replay").srcdoc = page;
     byId("save").href = URL.createObjectURL(new Blob([page], { type: "text/html" }));
@@ -237,107 +308,31 @@ function showDialog(...children) {
 
 function showTricks() {
   const past = shown.tricks.filter((trick) => trick.outcome).reverse().flatMap((trick) => [
-    make("p", "", trick.outcome),
+    make("p", "", ...worded(trick.outcome)),
     make("div", "past", ...trick.plays.map(([seat], place) => make("div", "played", ...playedCard(trick, place), game.names[seat]))),
   ]);
-  showDialog(...(past.length ? past : ["No trick of this hand has been finished yet."]));
+  showDialog(...(past.length ? past : [make("p", "", "No trick of this hand has been finished yet.")]), ...auction(shown));
 }
 
 function showRules() {
-  const [title, ...rules] = game.rules.split(/\n[ \d]\d\. /);
-  const keys = "Keys: the arrows move among your cards, and Enter chooses one. L shows the last trick, and R the rules.";
-  showDialog(make("h1", "", title), make("ol", "", ...rules.map((rule) => make("li", "", rule))), make("p", "facts", keys));
+  const keys = "Keys: the arrows move among your choices, and Enter takes one. L shows the last trick, and R the rules.";
+  showDialog(make("h1", "", game.title), rulesList(), make("p", "facts", keys));
 }
-
-// The start page.
-const LABELS = { num_players: "Players", num_hands: "Hands" };
-const menuOf = (names) => make("select", "", ...names.map((name) => new Option(name, name)));
-
-function start(details) {
-  if (!busy) return attempt(async () => follow(await ask("start", details)));
-  ask("start", details).then((reply) => (remember(reply), location.reload()), (error) => notify(error.message)); // the old game is still moving
-}
-
-function optionField([name, { value, choices }]) {
-  const isMenu = typeof value === "string" || (typeof value === "number" && choices.length > 0);
-  const input = isMenu ? menuOf(choices.length ? choices : [value]) : make("input", "");
-  if (!isMenu) input.type = typeof value === "boolean" ? "checkbox" : Array.isArray(value) ? "text" : "number";
-  Object.assign(input, { name, checked: value === true, value: Array.isArray(value) ? value.join(" ") : (value ?? "") });
-  input.read = () => {
-    if (typeof value === "boolean") return input.checked;
-    if (Array.isArray(value)) return input.value.split(/[\s,]+/).filter(Boolean).map(Number);
-    return typeof value === "string" ? input.value : input.value === "" ? value : Number(input.value);
-  };
-  return make("label", "", LABELS[name] ?? name[0].toUpperCase() + name.slice(1).replaceAll("_", " "), input);
-}
-
-function chosenTable() {
-  const options = [...byId("options").elements].map((input) => [input.name, input.read()]);
-  return { game: byId("games").value, options: Object.fromEntries(options) };
-}
-
-// Which agents can play depends on the options, so the server is asked again whenever one changes.
-let seatsOffered;
-async function offerSeats() {
-  const table = chosenTable();
-  const reply = await ask("seats", table).catch((error) => ({ error: error.message, seats: [] }));
-  if (JSON.stringify(table) !== JSON.stringify(chosenTable())) return;
-  const before = Object.fromEntries([...byId("agents").elements].map((menu) => [menu.name, menu.chosen]));
-  const fields = reply.seats.map((agents, place) => {
-    const name = reply.names[place];
-    const menu = Object.assign(menuOf(agents), { name, chosen: before[name], onchange: () => (menu.chosen = menu.value) });
-    if (agents.includes(menu.chosen)) menu.value = menu.chosen;
-    return make("label", "", name, menu);
-  });
-  fill({ agents: fields });
-  notify(reply.error ?? "");
-  byId("options").elements.num_hands.placeholder = reply.hands ?? "";
-}
-
-function offerOptions() {
-  fill({ options: Object.entries(offer.games[byId("games").selectedIndex].options).map(optionField) });
-  seatsOffered = offerSeats();
-}
-
-function showStart() {
-  [byId("start").hidden, byId("play").hidden, byId("back").hidden] = [false, true, !state.id];
-  if (!offer.study && !seatsOffered) offerOptions();
-  byId(offer.study ? "code" : "deal").focus();
-}
-
-byId("start").addEventListener("submit", async (event) => {
-  event.preventDefault();
-  if (offer.study) return start({ code: byId("code").value });
-  await seatsOffered;
-  start({ ...chosenTable(), agents: [...byId("agents").elements].map((menu) => menu.value), seed: byId("seed").value });
-});
-byId("games").addEventListener("change", offerOptions);
-byId("options").addEventListener("change", () => (seatsOffered = offerSeats()));
-byId("pace").addEventListener("change", () => (localStorage.pace = byId("pace").value));
-byId("hint").addEventListener("click", hint);
-byId("show-tricks").addEventListener("click", showTricks);
-byId("show-rules").addEventListener("click", showRules);
-byId("leave").addEventListener("click", showStart);
-byId("back").addEventListener("click", () => {
-  [byId("start").hidden, byId("play").hidden] = [true, false];
-  draw(shown);
-});
 
 function moveFocus(way) {
-  const buttons = [...document.querySelectorAll("#mine button:not([aria-disabled='true'])")];
-  buttons.at((buttons.indexOf(document.activeElement) + way) % buttons.length)?.focus({ preventScroll: true });
+  const buttons = ["hand", "shown", "choices", "after"].flatMap((id) => [...byId(id).querySelectorAll("a, button:not([aria-disabled='true'])")]);
+  const at = buttons.indexOf(document.activeElement);
+  buttons.at(at < 0 ? Math.min(way, 0) : (at + way) % buttons.length)?.focus({ preventScroll: true });
 }
 
 const KEYS = { arrowleft: () => moveFocus(-1), arrowright: () => moveFocus(1), h: hint, l: showTricks, r: showRules };
 document.addEventListener("keydown", (event) => {
-  if (event.key === "Enter" && event.repeat) event.preventDefault(); // a key that is held must not play card after card
+  if (event.key === "Enter" && event.repeat) event.preventDefault(); // a held key must not pick a card and put it back
   const isElsewhere = byId("play").hidden || document.querySelector("dialog[open]") || event.target === byId("pace");
   if (!isElsewhere && !event.altKey && !event.ctrlKey && !event.metaKey) KEYS[event.key.toLowerCase()]?.();
 });
-
-fill({ games: offer.games.map(({ name, title }) => new Option(title, name)) });
-byId(offer.study ? "choose" : "enrol").hidden = true;
-byId("hint").hidden = offer.study;
-if (offer.study) [byId("leave").textContent, byId("deal").textContent] = ["Change code", "Play"];
+byId("pace").addEventListener("change", () => (localStorage.pace = byId("pace").value));
+byId("hint").addEventListener("click", hint);
+byId("show-tricks").addEventListener("click", showTricks);
+byId("show-rules").addEventListener("click", showRules);
 byId("pace").value = localStorage.pace ?? byId("pace").value;
-attempt(async () => follow(await ask("state")));
