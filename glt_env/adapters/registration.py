@@ -13,6 +13,9 @@ IDS = {
     "hearts": ("Hearts-v0", "glt/hearts-v0"),
     "oh_hell": ("OhHell-v0", "glt/oh_hell-v0"),
     "spades": ("Spades-v0", "glt/spades-v0"),
+    "euchre": ("Euchre-v0", "glt/euchre-v0"),
+    "skat": ("Skat-v0", "glt/skat-v0"),
+    "bridge": ("Bridge-v0", "glt/bridge-v0"),
 }
 
 

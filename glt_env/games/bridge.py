@@ -1,6 +1,7 @@
 """Duplicate contract bridge. To change a rule, copy this file and rename the function."""
 
 from glt_env import Calls, Deck, Hand, Order, TrickGame, call_by, ids_of, no_play, register_game, start_play
+from glt_env.games.heuristics.bridge import bridge_heuristic
 
 SUITS = ["Clubs", "Diamonds", "Hearts", "Spades"]
 DECK = Deck(SUITS, ranks="23456789TJQKA")
@@ -135,4 +136,5 @@ def bridge() -> TrickGame:
         cycle=4,
         imps=IMPS,
         remark=remark,
+        heuristic=bridge_heuristic,
     )

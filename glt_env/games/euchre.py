@@ -1,6 +1,7 @@
 """Euchre. To change a rule, copy this file and rename the function."""
 
 from glt_env import Calls, Deck, Hand, Order, TrickGame, call_by, ids_of, no_play, pick_up, register_game, start_play
+from glt_env.games.heuristics.euchre import euchre_heuristic
 
 SUITS = ["Clubs", "Diamonds", "Hearts", "Spades"]
 DECK = Deck(SUITS, ranks="9TJQKA")
@@ -90,4 +91,5 @@ def euchre(stick_the_dealer: bool = True) -> TrickGame:
         score=score,
         score_range=(0, 4),
         remark=remark,
+        heuristic=euchre_heuristic,
     )

@@ -14,6 +14,7 @@ from glt_env import (
     register_game,
     start_play,
 )
+from glt_env.games.heuristics.skat import skat_heuristic
 
 SUITS = ["Clubs", "Diamonds", "Hearts", "Spades"]
 DECK = Deck(SUITS, ranks="789TJQKA")
@@ -189,4 +190,5 @@ def skat(tournament: bool = True) -> TrickGame:
         score=score,
         score_range=(-590, 314) if tournament else (-540, 264),
         remark=remark,
+        heuristic=skat_heuristic(BIDS),
     )
