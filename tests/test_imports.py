@@ -31,7 +31,18 @@ LAYERS = {
         "sitting",
         "web",
     ],
-    "training": ["parallel", "config", "networks", "algorithms", "optimisation", "run", "attacks", "plots", "cli"],
+    "training": [
+        "parallel",
+        "config",
+        "networks",
+        "compiled",
+        "algorithms",
+        "optimisation",
+        "run",
+        "attacks",
+        "plots",
+        "cli",
+    ],
 }
 """Every folder, the lowest first."""
 
@@ -120,9 +131,10 @@ def test_only_the_games_folder_imports_a_particular_game():
 
 
 def is_shared(path, name):
-    """The trainer may use these helpers, of which it would otherwise need copies."""
-    return ROOT / "training" in path.parents and name.startswith(
-        ("_checks.", "_files.", "engine.digest.", "results.tables")
+    """The trainer may use these helpers, of which it would otherwise need copies. Its kernels call the library's."""
+    helpers = ("_checks.", "_files.", "engine.digest.", "results.tables")
+    return ROOT / "training/compiled" in path.parents or (
+        ROOT / "training" in path.parents and name.startswith(helpers)
     )
 
 

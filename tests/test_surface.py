@@ -8,6 +8,8 @@ import pytest
 from tests import surface
 
 RELEASES = [json.loads(file.read_text()) for file in sorted(Path(__file__).parent.glob("data/surface-v*.json"))]
+WITHDRAWN = {"mean_margins"}
+"""CHANGELOG.md gives the upgrade step for each."""
 POSITIONAL = ("POSITIONAL_ONLY", "POSITIONAL_OR_KEYWORD")
 
 
@@ -48,7 +50,7 @@ def test_every_released_name_takes_its_released_parameters():
 def test_nothing_released_is_gone(part):
     current = getattr(surface, part)()
     for release in RELEASES:
-        gone = {owner: set(entries) - set(current[owner]) for owner, entries in release[part].items()}
+        gone = {owner: set(entries) - set(current[owner]) - WITHDRAWN for owner, entries in release[part].items()}
         assert {owner: entries for owner, entries in gone.items() if entries} == {}
 
 

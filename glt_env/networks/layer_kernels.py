@@ -172,8 +172,8 @@ def _heads_of(layers: Layers, work: Work) -> tuple[DenseRows, DenseRows, DenseRo
     return _outputs_of(layers, work, action), _outputs_of(layers, work, shift), _outputs_of(layers, work, readout)
 
 
-@kernel
-def forward(
+@compiled
+def forward_pass(
     states: Packed, masks: Bits, least_legal: int, layers: Layers, work: Work, logits: Float32s, values: Float32s
 ) -> None:
     """Write the legal actions' logits, and the values, in the rows that have at least `least_legal` legal actions."""
@@ -239,8 +239,8 @@ def _to_source(transposed: Float32s, layers: Layers, work: Work, back: Work, num
                 put(of_source, read, first, where_positive(get(source, read, first), summed))
 
 
-@kernel
-def backward(
+@compiled
+def backward_pass(
     masks: Bits,
     of_logits: Float32s,
     of_values: Float32s,
@@ -261,3 +261,6 @@ def backward(
             add_gradient(inputs, work.counts[link.rows], of_outputs, Matrix(gradients[link.start :], link.inputs))
             if link.reads != FLAGS:
                 _to_source(transposed, layers, work, back, number)
+
+
+forward, backward = kernel(forward_pass), kernel(backward_pass)

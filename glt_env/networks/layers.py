@@ -114,9 +114,9 @@ class PackedNetwork:
                 _pack(self._matrix(part).T, 0, numbers[link.start :], link.outputs, link.inputs)
         return numbers
 
-    def zeros(self) -> Float32s:
+    def zeros(self, copies: int = 1) -> Float32s:
         """Laid out as the weights are."""
-        return _aligned_zeros(self._size)
+        return _aligned_zeros(copies * self._size)
 
     def unpacked(self, numbers: Float32s) -> dict[str, Float32s]:
         """From that layout back to the float arrays of a policy file."""
@@ -132,6 +132,10 @@ class PackedNetwork:
     def work(self) -> Work:
         """This thread's own space for one block. It is cached, since fresh memory costs more than a small batch."""
         return _work_for_a_block(self._shape, threading.get_ident())
+
+    def new_work(self) -> Work:
+        """Space for one block."""
+        return _new_work(self._shape, BLOCK, BLOCK * self._shape.actions, False, None)
 
     def work_that_keeps(self, masks: Bits, spare: Work | None) -> Work:
         """Space for a whole batch. It takes over the memory of `spare`, if that is enough."""

@@ -126,12 +126,14 @@ class CompiledNetwork:
         contents = {name: (array.dtype, array.shape, array.tobytes()) for name, array in arrays.items()}
         with _packing:
             if self._latest is None or self._latest[0] != contents:
-                copies = {name: array.copy() for name, array in arrays.items()}
-                try:
-                    self._latest = contents, PackedNetwork(copies, self._sizes, self._table, self._hidden)
-                except ValueError as error:
-                    raise ValueError(f"the weights do not fit this network: {error}") from None
+                self._latest = contents, self._laid_out({name: array.copy() for name, array in arrays.items()})
             return self._latest[1]
+
+    def _laid_out(self, weights: Weights) -> PackedNetwork:
+        try:
+            return PackedNetwork(weights, self._sizes, self._table, self._hidden)
+        except ValueError as error:
+            raise ValueError(f"the weights do not fit this network: {error}") from None
 
 
 def _forward(

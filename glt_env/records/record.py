@@ -96,12 +96,15 @@ class GameRecord:
     @property
     def finished(self) -> bool:
         """Whether the record goes on to the end of the game."""
-        return bool(len(self.hand_scores) == self.options["num_hands"])
+        totals = np.sum(self.hand_scores, axis=0)
+        has_reached_target = np.abs(totals).max() >= self.options.get("play_to", math.inf)
+        return bool(has_reached_target or len(self.hand_scores) == self.options["num_hands"])
 
     def __repr__(self) -> str:
         totals = [sum(scores[player] for scores in self.hand_scores) for player in range(len(self.agents))]
         players = ", ".join(f"{name!r} {total:.4g}" for name, total in zip(self.agents, totals, strict=True))
-        hands = f"{len(self.hand_scores)} of {self.options['num_hands']} hands"
+        done, target = len(self.hand_scores), self.options.get("play_to")
+        hands = f"{done} hands towards {target}" if target else f"{done} of {self.options['num_hands']} hands"
         return f"<GameRecord of {_title(self)}: {hands}, {len(self.moves)} moves; {players}>"
 
 

@@ -130,7 +130,9 @@ def test_a_new_deck_compiles_nothing():
 
 def test_game_options_has_every_games_options_and_needs_no_numba():
     names = {field.name for field in dataclasses.fields(glt_env.GameOptions)}
-    assert names == {"game", "num_players", "num_hands", "rules"}.union(*(game.options for game in SPECIALISED))
+    assert names == {"game", "num_players", "num_hands", "play_to", "rules"}.union(
+        *(game.options for game in SPECIALISED)
+    )
     assert glt_env.GameOptions(sweeps=False).given_game_options() == {"sweeps": False}
     script = "import sys, glt_env; glt_env.GameOptions(); print('numba' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "False"

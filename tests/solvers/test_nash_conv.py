@@ -53,6 +53,8 @@ def test_the_agent_is_asked_once_about_each_choice_and_in_batches():
     batches = []
 
     class Counted(Quirky):
+        _repeatable = True  # as a stored policy is; any other agent is asked twice, to see whether it draws
+
         def logits(self, observations, masks):
             batches.append([row.tobytes() for row in observations])
             return super().logits(observations, masks)

@@ -50,7 +50,7 @@ def test_a_file_reads_the_same_however_it_was_saved(data):
         ("minutes = '5m'", "minutes must be a number"),
         ("steps = 2M", "in quotes"),
         ("lr = 0.1", "Did you mean 'learning_rate'"),
-        ("version = 4", "needs a newer glt-env"),
+        ("version = 5", "needs a newer glt-env"),
         ("version = 'one'", "version must be from 1 to 4"),
         ("opponents = ['self']", "must map agents to shares"),
         ("opponents = {self = -1, past = 2}", "cannot be negative"),

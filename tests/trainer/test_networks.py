@@ -17,7 +17,7 @@ def test_a_network_of_ones_own_trains_resumes_and_loads_with_its_factory(network
     stopped = small_train(tmp_path / "b", network, eval_against=["heuristic"], callback=stop_at(2))
     with pytest.raises(ValueError, match=f"needs its network, tests.trainer.helpers:{network.__name__}"):
         resume(stopped)
-    with pytest.raises(ValueError, match="do not fit this network"):
+    with pytest.raises(ValueError, match="began with other code"):
         resume(stopped, lambda env: network(env, width=8))
     assert outcome(resume(stopped, network, progress=False)) == outcome(straight)
 

@@ -1,10 +1,13 @@
 """The decisions of one worker's games, and a minibatch of them."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeVar, cast
 
+import numpy as np
+import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 
 import glt_env
@@ -14,45 +17,15 @@ from ..networks.own import OwnModel
 from ..networks.standard import standard_model_of
 
 T = TypeVar("T")
-
-
-@dataclass
-class Decisions:
-    """A row for each real choice in one worker's games, whoever made it. Forced moves never reach the network."""
-
-    env: glt_env.BatchEnv
-    places: Tensor
-    """Where each row lies among the [turns, games], counted flat."""
-    turns: int
-    seats: Tensor
-    """[rows, players]: the player on turn, and the others clockwise."""
-    learners: Tensor
-    """The numbers of the learner's rows."""
-    played_log_policy: Tensor
-    """[the learner's rows, actions]"""
-    replay: Callable[[], tuple[Tensor, Tensor]]
-
-    @cached_property
-    def replayed(self) -> tuple[Tensor, Tensor]:
-        """The states and the masks. Few methods read these, so the first reader has the games replayed."""
-        return self.replay()
-
-    @property
-    def observation_size(self) -> int:
-        return max(int(field.slice.stop) for field in self.env.observation_fields.values())
-
-    def by_turn(self, rows: Tensor, among: Tensor | slice = slice(None)) -> Tensor:
-        """From a row for each of some decisions to [turns, games, ...], with zeros everywhere else."""
-        spread = rows.new_zeros(self.turns * len(self.env), *rows.shape[1:])
-        spread[self.places[among]] = rows
-        return spread.view(self.turns, len(self.env), *rows.shape[1:])
+Packed = NDArray[np.uint8]
 
 
 @dataclass
 class Rollout:
-    """The learner's decisions, with their targets."""
+    """The learner's decisions in one worker's games, with their targets."""
 
-    decisions: Decisions
+    env: glt_env.BatchEnv
+    states: Packed
     encoded: Tensor
     masks: Tensor
     actions: Tensor
@@ -64,6 +37,17 @@ class Rollout:
 
     def __len__(self) -> int:
         return len(self.actions)
+
+
+def observation_size(env: glt_env.BatchEnv) -> int:
+    return max(int(field.slice.stop) for field in env.observation_fields.values())
+
+
+def unpacked(states: Packed, env: glt_env.BatchEnv) -> Tensor:
+    """From a bit for each flag to a byte."""
+    return torch.from_numpy(
+        np.unpackbits(states, axis=1, count=env.state_space.shape[0], bitorder="little").view(np.int8)
+    )
 
 
 class Batch:
@@ -101,13 +85,12 @@ class Batch:
     @cached_property
     def states(self) -> Tensor:
         """[n, state length], as floats: the whole position, hidden cards included."""
-        decisions = self._rollout.decisions
-        return decisions.replayed[0].index_select(0, decisions.learners[self._rows]).float()
+        return unpacked(self._rollout.states[self._rows.cpu().numpy()], self._rollout.env).to(self._rows.device).float()
 
     @property
     def observations(self) -> Tensor:
         """[n, observation length], as floats: what the player on turn saw."""
-        return self.states[:, : self._rollout.decisions.observation_size]
+        return self.states[:, : observation_size(self._rollout.env)]
 
     def played(self, by_card: Tensor) -> Tensor:
         """From [n, actions] to [n]: each row's entry for the action that was taken."""
@@ -122,7 +105,7 @@ class Batch:
         if isinstance(model, Model):
             output = model.output(self._encoded, self.masks)
         else:
-            output = run_network(model, self._rollout.decisions.env, self.states.char(), self.masks)
+            output = run_network(model, self._rollout.env, self.states.char(), self.masks)
         return output if self._weights is None else reweighted(output, self._weights)
 
 

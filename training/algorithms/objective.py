@@ -12,6 +12,9 @@ from ..hooks import label_of, naming_errors, short_name
 from ..networks.model import ILLEGAL, Output
 from .algorithm import Algorithm
 from .batch import Batch
+from .dmc import DMC
+from .mmd import MMD
+from .ppo import PPO
 from .trajectories import Trajectories
 
 Loss = Callable[[Batch, Output], Mapping[str, Tensor]]
@@ -20,20 +23,27 @@ TRAINER_METRICS = frozenset(
     {"update", "steps", "seconds", "decisions", "total_decisions"}
     | {"grad_norm", "rate_scale", "explained_variance", "nash_conv"}
 )
+_BUILT_IN = (Algorithm.targets, Algorithm.behaviour, DMC.behaviour, Algorithm.loss, PPO.loss, MMD.loss, DMC.loss)
 
 
 class Objective:
     """The names are for errors: "the algorithm ppo", "the loss kl_to_old"."""
 
     def __init__(self, algorithm: Algorithm, algorithm_name: str, extra: Loss | None) -> None:
-        self._algorithm, self._algorithm_name = algorithm, algorithm_name
+        self.algorithm, self._algorithm_name = algorithm, algorithm_name
         self._extra, self._extra_name = extra, f"the loss {short_name(label_of(extra))}"
         self.name = f"{algorithm_name} with {self._extra_name}" if extra else algorithm_name
+
+    def is_built_in(self, method: str) -> bool:
+        """Whether no code of a user's takes part in that method of the algorithm, so its compiled twin may serve."""
+        owners = (self.algorithm, *type(self.algorithm).__mro__)
+        is_ours = all(vars(owner)[method] in _BUILT_IN for owner in owners if method in vars(owner))
+        return is_ours and not (method == "loss" and self._extra)
 
     def __call__(self, batch: Batch, output: Output) -> tuple[Tensor, dict[str, float]]:
         """The whole loss, and the numbers to log."""
         with naming_errors(self._algorithm_name):
-            result = self._algorithm.loss(batch, output)
+            result = self.algorithm.loss(batch, output)
         loss, metrics = _checked_loss(self._algorithm_name, result)
         if self._extra is None:
             return loss, metrics
@@ -51,7 +61,7 @@ class Objective:
         """The advantages, returns and extras at some places among the [turns, games], counted flat."""
         subject, shape = f"{self._algorithm_name}: targets", tuple(games.rewards.shape)
         with naming_errors(self._algorithm_name):
-            result = self._algorithm.targets(games)
+            result = self.algorithm.targets(games)
         if not isinstance(result, Sequence) or len(result) not in (2, 3):
             raise ValueError(f"{subject} must return the advantages, the returns and perhaps a dict of extras")
         extras = result[2] if len(result) == 3 else {}
@@ -67,17 +77,16 @@ class Objective:
             rows("advantages", result[0], shape[:2]).float(),
             rows("returns", result[1], shape).float(),
         )
-        is_users = type(self._algorithm).targets is not Algorithm.targets
-        if is_users and not (advantages.isfinite().all() and returns.isfinite().all()):
+        if not (advantages.isfinite().all() and returns.isfinite().all()):
             raise FloatingPointError(f"{subject} returned NaN or infinity")
         return advantages, returns, {name: rows(repr(name), extra, shape[:2], True) for name, extra in extras.items()}
 
     def exploration(self, progress: float) -> float:
-        return scheduled(self._algorithm.config.exploration, self._algorithm.config.final_exploration, progress)
+        return scheduled(self.algorithm.config.exploration, self.algorithm.config.final_exploration, progress)
 
     def behaviour(self, output: Output, masks: Tensor, progress: float) -> Tensor:
         with naming_errors(self._algorithm_name):
-            log_policy = self._algorithm.behaviour(output, masks, progress)
+            log_policy = self.algorithm.behaviour(output, masks, progress)
         if log_policy is output.log_policy:
             return log_policy
         subject = f"{self._algorithm_name}: behaviour"

@@ -1,9 +1,9 @@
 """Playing a batch of games from the deal to the end, and turning them into decisions to learn from."""
 
+from collections.abc import Iterator
 from concurrent.futures import CancelledError
-from functools import partial
 from threading import Event
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 import torch
@@ -12,41 +12,20 @@ from torch import Tensor
 
 import glt_env
 
-from ..config.games import reads_totals
-from ..config.settings import PAST, SELF
+from ..compiled.games import Games
+from ..compiled.layout import Layout
+from ..compiled.play_kernels import Log
+from ..config.settings import PAST, SELF, scheduled
 from ..hooks import naming_errors
-from ..networks.model import ILLEGAL, Model, padded
-from .batch import Decisions, Rollout
+from ..networks.model import Model, padded
+from .batch import Packed, Rollout, observation_size, unpacked
+from .dmc import DMC
 from .objective import Objective
 from .opponents import OpponentPool
-from .returns import Floats, WinShaping, reward_divisor
-from .trajectories import Trajectories
+from .returns import reward_divisor
+from .trajectories import Trajectories, explored
 
 Integers = NDArray[np.int64]
-Start = tuple[int, list[dict[str, int]] | None]
-"""The seed and the options that deal a rollout's games."""
-
-
-class Choices(NamedTuple):
-    """A network's choices in some of the games, at one step."""
-
-    encoded: Tensor
-    masks: Tensor
-    actions: Tensor
-    log_policy: Tensor
-    values: Tensor
-    explored: Tensor
-    """`log_policy` with exploration mixed in. Without any it has no rows."""
-
-
-class BatchStep(NamedTuple):
-    """Each field has a row for each game."""
-
-    movers: Integers
-    had_choice: NDArray[np.bool_]
-    learner_chose: NDArray[np.bool_]
-    actions: Integers
-    rewards: Floats
 
 
 class Collector:
@@ -54,118 +33,101 @@ class Collector:
 
     Args:
         hand_cycle: how many kinds of hand there are to deal in equal shares.
+        layout: a standard network's weights. With it, plain self-play never leaves compiled code.
     """
 
     def __init__(
-        self, env: glt_env.BatchEnv, pool: OpponentPool, objective: Objective, reward_scale: float, hand_cycle: int = 1
+        self,
+        env: glt_env.BatchEnv,
+        pool: OpponentPool,
+        objective: Objective,
+        reward_scale: float,
+        hand_cycle: int = 1,
+        layout: Layout | None = None,
     ) -> None:
-        self._env, self._pool, self._objective = env, pool, objective
-        self._reward_scale, self._hand_cycle = reward_scale, hand_cycle
-        self._divisor = np.float32(reward_divisor(env, reward_scale))
-        self.moves = 0
-        """The players' moves in the last rollout, forced ones included."""
+        self._env, self._pool, self._objective, self._hand_cycle = env, pool, objective, hand_cycle
+        is_plain = not pool.agents and pool.past_model is None and objective.is_built_in("behaviour")
+        points_a_logit = reward_scale if env.reward == "win" and env.num_hands > 1 else 0.0
+        self.games = Games(env, reward_divisor(env, reward_scale), points_a_logit, layout if is_plain else None)
 
     @torch.no_grad()
     def collect(self, model: Model, progress: float, seed: int, cancelled: Event) -> Rollout | None:
         """All that happens follows from the seed and the weights. Returns None if the learner never had a choice."""
-        env, random = self._env, np.random.default_rng(glt_env.derive_seed(seed, "choices"))
-        teams = len(env.teams)  # partners sit that many seats apart
-        own_team = (np.arange(len(env)) + random.integers(env.num_players)) % teams
-        lineup, start = self._pool.draw(len(env), seed), self._start(seed, random)
-        shaping = WinShaping(env, self._reward_scale) if reads_totals(env.options) else None
-        step, steps, choices, self.moves = env.reset(*start), [], [], 0
-        while not step.done.all():
+        random, cycle = np.random.default_rng(seed), self._hand_cycle
+        numbers = (random.permutation(len(self._env)) + random.integers(cycle)) % cycle
+        self.games.deal(int(random.integers(2**64, dtype=np.uint64)), numbers, random)
+        for _ in self._self_play(progress) if self.games.layout else self._turn_by_turn(model, progress, seed):
             if cancelled.is_set():
                 raise CancelledError
-            movers, actions = step.player.copy(), step.action_mask.argmax(axis=1).astype(np.int64)
-            has_choice = np.count_nonzero(step.action_mask, axis=1) > 1
-            learners = has_choice & (lineup[SELF] | (movers % teams == own_team))
-            opponents = has_choice & ~learners
-            for name, agent in self._pool.agents.items():
-                if (games := opponents & lineup[name]).any():
-                    with naming_errors(f"the agent {agent.name}"):
-                        chosen = agent.act_batch(step.observation[games], step.action_mask[games])
-                        actions[games] = np.asarray(chosen).astype(np.int64, casting="same_kind").reshape(games.sum())
-            if self._pool.past_model is not None and (games := opponents & lineup[PAST]).any():
-                actions[games] = self._choose(self._pool.past_model, progress, step, games, random).actions.numpy()
-            if learners.any():
-                choices.append(self._choose(model, progress, step, learners, random))
-                actions[learners] = choices[-1].actions.numpy()
-            step = env.step(actions, skip_forced=True)
-            self.moves += int(step.moves.sum())
-            rewards = step.rewards + shaping.bonus(step) if shaping else step.rewards
-            steps.append(BatchStep(movers, has_choice, learners, actions, rewards / self._divisor))
-        return self._rollout(steps, choices, start, model.device) if choices else None
+        log = self.games.rows()
+        return self._rollout(log, model, progress) if log.learner.any() else None
 
-    def _start(self, seed: int, random: np.random.Generator) -> Start:
-        deals, games, cycle = glt_env.derive_seed(seed, "deals"), len(self._env), self._hand_cycle
-        if cycle == 1:
-            return deals, None
-        numbers = (random.permutation(games) + random.integers(cycle)) % cycle
-        return deals, [{"hand": number} for number in numbers.tolist()]
+    def _self_play(self, progress: float) -> Iterator[None]:
+        algorithm, config = self._objective.algorithm, self._objective.algorithm.config
+        epsilon = scheduled(config.epsilon, config.final_epsilon, progress) if isinstance(algorithm, DMC) else -1.0
+        return self.games.self_play(epsilon, self._objective.exploration(progress))
 
-    def _choose(
-        self, model: Model, progress: float, step: glt_env.Step, games: NDArray[np.bool_], random: np.random.Generator
-    ) -> Choices:
-        count, rows = np.count_nonzero(games), padded(np.flatnonzero(games))
-        masks = torch.from_numpy(step.action_mask[rows] != 0).to(model.device)
-        encoded = model.encode(torch.from_numpy(self._env.state()[rows]).to(model.device))
-        output = model.output(encoded, masks)
-        played = log_policy = self._objective.behaviour(output, masks, progress)[:count].cpu()
-        if model is not self._pool.past_model and (share := self._objective.exploration(progress)):
-            legal = masks[:count].cpu()
-            played = (
-                log_policy.softmax(dim=1).lerp(legal / legal.sum(dim=1, keepdim=True), share).log().clamp(min=ILLEGAL)
-            )
-        actions = sample_actions(played, torch.from_numpy(random.random((count, 1), np.float32)))
-        explored = played[:0] if played is log_policy else played
-        return Choices(encoded[:count], masks[:count], actions, log_policy, output.values[:count].cpu(), explored)
+    def _turn_by_turn(self, model: Model, progress: float, seed: int) -> Iterator[None]:
+        """Every game's next choice at once, for opponents and for users' code."""
+        env, pool = self._env, self._pool
+        # Partners sit that many seats apart. Where all are one team, the pool gives the learner its partners.
+        sides = len(env.teams) if len(env.teams) > 1 else env.num_players
+        own_side, lineup = (np.arange(len(env)) + seed % sides) % sides, pool.draw(len(env), seed)
+        for turn in self.games.turns():
+            turn.learner[:] = lineup[SELF][turn.games] | (turn.movers % sides == own_side[turn.games])
+            for name, agent in pool.agents.items():
+                if (rows := np.flatnonzero(~turn.learner & lineup[name][turn.games])).size:
+                    turn.actions[rows] = self._ask(agent, turn.states[rows], turn.masks[rows])
+            if pool.past_model is not None and (rows := np.flatnonzero(~turn.learner & lineup[PAST][turn.games])).size:
+                self._choose(pool.past_model, progress, turn, rows)
+            if (rows := np.flatnonzero(turn.learner)).size:
+                self._choose(model, progress, turn, rows)
+            yield
 
-    def _rollout(self, steps: list[BatchStep], choices: list[Choices], start: Start, device: torch.device) -> Rollout:
-        history = BatchStep(*map(np.stack, zip(*steps, strict=True)))  # [steps, games, ...]
-        made = Choices(*(torch.cat(parts).to(device) for parts in zip(*choices, strict=True)))  # [decisions, ...]
-        env, chose = self._env, history.had_choice
+    def _ask(self, agent: glt_env.Agent, states: Packed, masks: NDArray[np.int8]) -> Integers:
+        observations = np.unpackbits(states, axis=1, count=observation_size(self._env), bitorder="little")
+        with naming_errors(f"the agent {agent.name}"):
+            chosen = agent.act_batch(observations.view(np.int8), masks.copy())
+            actions = np.asarray(chosen).astype(np.int64, casting="same_kind").reshape(len(masks))
+        is_legal = (np.arange(masks.shape[1]) == actions[:, None]) & (masks != 0)
+        for action in actions[~is_legal.any(axis=1)]:  # the kernels check nothing
+            raise ValueError(f"the agent {agent.name} chose the action {action}, which is not legal there")
+        return actions
 
-        def tensor(array: NDArray[np.generic]) -> Tensor:
-            return torch.from_numpy(array).to(device)
+    def _choose(self, model: Model, progress: float, turn: Log, rows: Integers) -> None:
+        masks = torch.from_numpy(turn.masks[padded(rows)] != 0).to(model.device)
+        output = model.output(self._encoded(turn.states[padded(rows)], model), masks)
+        log_policy = self._objective.behaviour(output, masks, progress)[: len(rows)].cpu()
+        is_learner = model is not self._pool.past_model
+        played = explored(log_policy, masks[: len(rows)].cpu(), self._objective.exploration(progress) * is_learner)
+        actions = sample_actions(played, torch.from_numpy(turn.uniform[rows, None]))[:, None]
+        turn.actions[rows] = actions[:, 0].numpy()
+        if is_learner:
+            turn.log_policy[rows], turn.values[rows] = log_policy.numpy(), output.values[: len(rows)].cpu().numpy()
+            turn.importance[rows] = (log_policy.gather(1, actions) - played.gather(1, actions))[:, 0].exp().numpy()
 
-        # A hand's first move can be forced. It is no turn, so whatever it pays goes to the turn before.
-        turn_of = chose.cumsum(axis=0) - 1
-        turns, places = int(turn_of.max()) + 1, turn_of * len(env) + np.arange(len(env))
-        rewards = np.zeros((turns * len(env), env.num_players), np.float32)
-        step, game, seat = np.unravel_index(np.flatnonzero(history.rewards != 0), history.rewards.shape)
-        is_kept = turn_of[step, game] >= 0
-        np.add.at(rewards, (places[step, game], seat), history.rewards[step, game, seat] * is_kept)
+    def _encoded(self, states: Packed, model: Model) -> Tensor:
+        return torch.from_numpy(states) if model.is_compiled() else unpacked(states, self._env).to(model.device)
 
-        clockwise = (np.arange(env.num_players)[:, None] + np.arange(env.num_players)) % env.num_players
-        seats = tensor(clockwise.take(history.movers[chose], axis=0))
-        is_learner, replay = history.learner_chose[chose], partial(self._replay, steps, start, device)
-        learners = tensor(np.flatnonzero(is_learner))
-        played = made.explored if len(made.explored) else made.log_policy
-        decisions = Decisions(env, tensor(places[chose]), turns, seats, learners, played, replay)
-        own_places, own_seats = decisions.places.index_select(0, learners), seats.index_select(0, learners)
-        taken = made.actions[:, None]
-        log_ratio = (made.log_policy.gather(1, taken) - played.gather(1, taken))[:, 0]
-        fields = {
-            "valid": decisions.by_turn(tensor(np.ones_like(is_learner))),
-            "learner": decisions.by_turn(tensor(is_learner)),
-            "players": decisions.by_turn(seats[:, 0]),
-            "actions": decisions.by_turn(tensor(history.actions[chose])),
-            "values": decisions.by_turn(torch.empty_like(made.values).scatter_(1, own_seats, made.values), learners),
-            "rewards": tensor(rewards).unflatten(0, (turns, -1)),
-            "importance": decisions.by_turn(log_ratio, learners).exp(),
-        }
-        advantages, returns, extras = self._objective.targets(Trajectories(decisions, fields), own_places)
-        inputs = made.encoded, made.masks, made.actions, made.log_policy, made.values
-        return Rollout(decisions, *inputs, advantages, returns.gather(1, own_seats), extras)
+    def _rollout(self, log: Log, model: Model, progress: float) -> Rollout:
+        env, objective, device = self._env, self._objective, model.device
+        own = slice(None) if log.learner.all() else np.flatnonzero(log.learner)
 
-    def _replay(self, steps: list[BatchStep], start: Start, device: torch.device) -> tuple[Tensor, Tensor]:
-        shown, states, masks = self._env.reset(*start), [], []
-        for step in steps:
-            states.append(self._env.state()[step.had_choice])
-            masks.append(shown.action_mask[step.had_choice] != 0)
-            shown = self._env.step(step.actions, skip_forced=True)
-        return torch.from_numpy(np.concatenate(states)).to(device), torch.from_numpy(np.concatenate(masks)).to(device)
+        def tensor(array: NDArray[Any]) -> Tensor:
+            return torch.from_numpy(array[own]).to(device)
+
+        values = tensor(log.values)
+        if objective.is_built_in("targets"):
+            config = objective.algorithm.config
+            returns, extras = tensor(self.games.returns(config.gamma, config.gae_lambda)), dict[str, Tensor]()
+            advantages = returns[:, 0] - values[:, 0]
+        else:
+            games = Trajectories(env, log, objective.exploration(progress), device)
+            advantages, by_seat, extras = objective.targets(games, games._places[own])
+            returns = by_seat.gather(1, games._seats[own])
+        states = log.states[own]
+        made = self._encoded(states, model), tensor(log.masks.view(np.bool_)), tensor(log.actions)
+        return Rollout(env, states, *made, tensor(log.log_policy), values, advantages, returns, extras)
 
 
 def sample_actions(log_policy: Tensor, uniform: Tensor) -> Tensor:

@@ -12,6 +12,7 @@ import glt_env
 from ..config.agents import agent_source, opponent_agents, with_absolute_paths
 from ..config.checks import checked, checked_setting
 from ..config.files import ConfigFile, read_config_file
+from ..config.games import HANDS_TO_A_TARGET
 from ..config.settings import OWN_NETWORK, Config
 from ..parallel.ranks import own_rank
 from ..run.launch import resume, train
@@ -112,8 +113,11 @@ def _conclude(run: Run, network: str | None) -> None:
     policy = glt_env.AgentSpec("path", os.fspath(run.path / POLICY), {"network": str(network)} if own_network else {})
     opponents, hands = _named_opponents(run.config), run.config.num_hands or 1
     is_slow = any(isinstance(agent, glt_env.SearchAgent) or name.startswith("py:") for name, agent in opponents.items())
-    games = math.ceil(FINAL_HANDS * (SLOW_SHARE if is_slow else 1) / hands)
-    print(f"\n{glt_env.evaluate_many(str(policy), list(opponents.values()) or None, games, num_hands=hands)}")
+    games = math.ceil(
+        FINAL_HANDS * (SLOW_SHARE if is_slow else 1) / (HANDS_TO_A_TARGET if run.config.play_to else hands)
+    )
+    length: dict[str, Any] = {"num_hands": hands, "play_to": run.config.play_to}
+    print(f"\n{glt_env.evaluate_many(str(policy), list(opponents.values()) or None, games, **length)}")
     print(f"Policy: {printable(str(policy))}")
 
 

@@ -1,8 +1,11 @@
 """The games that a run trains on."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
+
+import numpy as np
 
 import glt_env
 
@@ -10,7 +13,10 @@ from .settings import Config
 
 FIRST_GAMES = ("glt", "greem")
 """Their defaults are older than the rules that set every other game's."""
-BUILT_IN_GAMES = (*FIRST_GAMES, "hearts", "oh_hell", "spades")
+BUILT_IN_GAMES = (*FIRST_GAMES, "hearts", "oh_hell", "spades", "euchre", "skat", "bridge")
+SAMPLE_GAMES = 128
+HANDS_TO_A_TARGET = 10
+"""About as many as people play, for sizing a measurement."""
 GAME_SPECS: dict[str, str] = {}
 """The py:module:name from which a command loaded each game."""
 
@@ -23,13 +29,15 @@ def with_game(config: Config, options: Mapping[str, Any]) -> Config:
     return replace(config, **fields)
 
 
-def reads_totals(options: Mapping[str, object]) -> bool:
-    """Only `win` over several hands has a use for the totals. A policy that never saw them vary must not look."""
-    return options.get("reward") == "win" and options.get("num_hands") != 1
+def reads_totals(options: Mapping[str, Any]) -> bool:
+    """Whether one hand is tied to the next. A policy that never saw the totals vary must not look at them."""
+    if options.get("num_hands") == 1:
+        return False
+    return options.get("reward") == "win" or not glt_env.batch_env(1, **options).hands_are_independent
 
 
 def rollout_options(config: Config) -> dict[str, Any]:
-    """The game options to train with. Only `win` ties one hand to the next, so other rewards train on single hands."""
+    """The game options to train with. Hands that are not tied to one another are played singly."""
     options = config.game_options()
     return options if reads_totals(options) else options | {"num_hands": 1}
 
@@ -45,6 +53,32 @@ def released_reward_scale(env: "glt_env.BatchEnv") -> float:
     return 8.0 if env.reward == "win" else 10.0 * min(len(env.card_names) / 27, 1.0)  # a small deck has fewer points
 
 
+class Sample(NamedTuple):
+    """What a few games show of their size."""
+
+    steps: int
+    """The moves in a game."""
+    spread: float
+    """The standard deviation of a hand's margin."""
+
+
+def sample_of(env: "glt_env.BatchEnv") -> Sample | None:
+    """For a table with an auction or a target, whose longest game and widest score are nothing like the usual ones."""
+    if not env.play_to and "shown" not in env.observation_fields:
+        return None
+    games = glt_env.batch_env(SAMPLE_GAMES, autoreset=False, **env.options | {"reward": "margin"})
+    try:
+        agent = glt_env.make_agent("heuristic", games, seed=0)
+    except ValueError:  # the game has none
+        agent = glt_env.make_agent("pimc:worlds=1", games, seed=0)
+    step, moves, margins = games.reset(seed=0), 0, []
+    while not step.done.all():
+        step = games.step(agent.act_batch(step.observation, step.action_mask))
+        moves += int(step.moves.sum())
+        margins += step.rewards[step.hand_done].tolist()
+    return Sample(math.ceil(moves / SAMPLE_GAMES), float(f"{np.std(margins):.2g}") or 1.0)
+
+
 def hand_cycle(config: Config) -> int:
     """How many kinds of hand a run deals in equal shares. Whole games meet them by themselves."""
     options = config.game_options()
@@ -52,6 +86,7 @@ def hand_cycle(config: Config) -> int:
 
 
 def steps_per_update(config: Config) -> int:
-    """At most, since hands may differ in length."""
+    """About, where games differ in length."""
     env = rollout_env(config)
-    return config.games * env.num_hands * env.steps_per_hand
+    sample = sample_of(env)
+    return config.games * (sample.steps if sample else env.num_hands * env.steps_per_hand)

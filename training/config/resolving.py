@@ -25,7 +25,15 @@ from .defaults import (
     DefaultFloat,
     DefaultInt,
 )
-from .games import FIRST_GAMES, reads_totals, released_reward_scale, steps_per_update, with_game
+from .games import (
+    FIRST_GAMES,
+    reads_totals,
+    released_reward_scale,
+    rollout_env,
+    sample_of,
+    steps_per_update,
+    with_game,
+)
 from .settings import OWN_NETWORK, Config
 
 MAX_STEPS_PER_UPDATE = 2**23
@@ -56,11 +64,12 @@ def resolved(
             )
 
     values: dict[str, Any] = {"game_version": config.game_version or env.game_version}
-    values["reward_scale"] = config.reward_scale or released_reward_scale(env)
+    sample = sample_of(rollout_env(with_game(config, options)))
+    values["reward_scale"] = config.reward_scale or (sample.spread if sample else released_reward_scale(env))
     if config.steps is None and config.minutes is None:
         values["steps"] = DEFAULT_STEPS
     if options["game"] not in FIRST_GAMES:
-        tuned = {"games": min(config.games, MOST_STEPS_AN_UPDATE // env.steps_per_hand)}
+        tuned = {"games": min(config.games, MOST_STEPS_AN_UPDATE // (sample.steps if sample else env.steps_per_hand))}
         adapted = tuned if config.algorithm == "dmc" else tuned | TUNED_FOR_TRICK_GAMES
         values |= {name: value for name, value in adapted.items() if name in untouched}
     if config.eval_against is None:
@@ -161,7 +170,7 @@ def _network(config: Config, env: "glt_env.BatchEnv", own_network: bool) -> dict
     if "value.weight" not in start.weights:
         raise ValueError(f"{config.init} has no critic, so it can be played but not trained further")
     if reads_totals(start.game_options) and not reads_totals(env.options):
-        raise ValueError(f"{config.init} reads the totals, so it can only go on with the reward win and several hands")
+        raise ValueError(f"{config.init} reads the totals, so it needs several hands, and a target or the reward win")
     stored = {"network": start.architecture["kind"]} | {name: start.architecture[name] for name in ("width", "depth")}
     for (name, value), wanted in zip(stored.items(), (kind, config.width, config.depth), strict=True):
         if wanted not in (None, value):

@@ -47,6 +47,10 @@ class Model(nn.Module, ABC):
         logits = logits.float().masked_fill(~masks, ILLEGAL)
         return Output(logits.log_softmax(dim=1), values.float(), extras, logits)
 
+    def is_compiled(self) -> bool:
+        """Whether its arithmetic runs in `glt_env.CompiledNetwork`. Its `encode` then packs eight flags into a byte."""
+        return False
+
     def warm_up(self) -> None:
         """Compile whatever a first start must, before the run's clock starts."""
 

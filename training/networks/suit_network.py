@@ -83,11 +83,11 @@ class SuitModel(Model):
     def encode(self, states: Tensor) -> Tensor:
         """A bit for each flag, where the network is so quick that storing and fetching a byte for each would show."""
         return (
-            torch.from_numpy(np.packbits(states.numpy(), axis=1, bitorder="little")) if self._is_compiled() else states
+            torch.from_numpy(np.packbits(states.numpy(), axis=1, bitorder="little")) if self.is_compiled() else states
         )
 
     def forward(self, encoded: Tensor, masks: Tensor) -> tuple[Tensor, Tensor, tuple[Tensor, ...]]:
-        if not self._is_compiled():
+        if not self.is_compiled():
             return *self.in_torch(encoded, masks), ()
         state = {name: getattr(layer, key) for name, layer, key in self._slots}
         if torch.is_grad_enabled():
@@ -98,12 +98,12 @@ class SuitModel(Model):
         return logits, values, ()
 
     def warm_up(self) -> None:
-        if self._is_compiled():
+        if self.is_compiled():
             weights = {name: tensor.numpy() for name, tensor in self.state_dict().items()}
             no_games = np.zeros((0, self._state_size), np.int8), np.zeros((0, len(self.card_inputs)), np.int8)
             self.compiled.gradients(weights, *no_games, *self.compiled.outputs(weights, *no_games))
 
-    def _is_compiled(self) -> bool:
+    def is_compiled(self) -> bool:
         weight = self.suit.weight
         return weight.is_cpu and weight.dtype == torch.float32
 

@@ -1,7 +1,6 @@
 """The learning half of an update: gradient steps on the decisions that the workers collected."""
 
 import math
-import statistics
 from functools import partial
 from typing import NamedTuple
 
@@ -10,11 +9,14 @@ from torch import Tensor
 
 import glt_env
 
-from ..algorithms.batch import Batch, Rollout
+from ..algorithms.batch import Rollout
 from ..algorithms.objective import Objective
+from ..compiled.layout import Layout
 from ..config.settings import Config
 from ..networks.model import Model
+from ..networks.suit_network import SuitModel
 from ..parallel.workers import WorkerGroup
+from .gradients import CompiledGradients, TorchGradients
 from .minibatches import Minibatch, draw_minibatches, plan_epoch
 from .optimiser import ADAM_BETAS, Optimiser
 
@@ -40,10 +42,24 @@ class Learner:
         self.parts: torch.optim.Adam | None = None
         """The optimiser of the weights that the algorithm made for itself, if there are any."""
         self._part_weights: list[Tensor] = []
+        self.layout = _layout(model, self.optimiser)
+        self._gradients: TorchGradients | CompiledGradients = TorchGradients(
+            model, objective, workers, self.optimiser.parameters
+        )
 
     def train_too(self, weights: list[Tensor]) -> None:
+        """Call this once the algorithm has started, with the weights that it and the loss have of their own."""
         if weights:
             self.parts, self._part_weights = torch.optim.Adam(weights, betas=ADAM_BETAS), weights
+        shared = self._objective, self._workers
+        if self.layout and self._objective.is_built_in("loss") and not weights:
+            self._gradients = CompiledGradients(self.layout, *shared, self.optimiser.gradient)
+        else:
+            self._gradients = TorchGradients(self._model, *shared, self.optimiser.parameters + weights)
+
+    @property
+    def is_compiled(self) -> bool:
+        return isinstance(self._gradients, CompiledGradients)
 
     def learn(self, rollouts: list[Rollout | None], seeds: list[int], progress: float) -> dict[str, float]:
         """Take the gradient steps of one update, and return its metrics. The lists have an entry for each worker."""
@@ -52,29 +68,19 @@ class Learner:
         if not moments.decisions:
             return {"decisions": 0}
         plan = plan_epoch(config, moments.decisions, workers.size)
-        shares = []
-        for rollout, seed in zip(rollouts, seeds, strict=True):
-            if rollout is not None:
-                centred = rollout.advantages - moments.advantage_mean
-                rollout.advantages = centred / math.sqrt(moments.advantage_variance)
-                minibatches = draw_minibatches(config, rollout, plan, glt_env.derive_seed(seed, "minibatches"))
-                shares.append((rollout, minibatches))
 
+        def drawn(rollout: Rollout, seed: int) -> tuple[Rollout, list[Minibatch]]:
+            rollout.advantages = (rollout.advantages - moments.advantage_mean) / math.sqrt(moments.advantage_variance)
+            return rollout, draw_minibatches(config, rollout, plan, glt_env.derive_seed(seed, "minibatches"))
+
+        shares = workers.run(partial(drawn, own, seed) for own, seed in zip(rollouts, seeds, strict=True) if own)
         rate_scale = min(0.1 + progress / WARM_UP, 1 - progress)
-        sizes = [sum(map(Tensor.numel, weights)) for weights in (self.optimiser.parameters, self._part_weights)]
         history = []
         self._model.train()
         for step in range(config.epochs * plan.steps):
-            jobs = [partial(self._gradient, rollout, minibatches[step], progress) for rollout, minibatches in shares]
-            gradients = workers.run(jobs)
-            flats = [flat for flat, _ in gradients] or [torch.zeros(sum(sizes), device=self._model.device)]
-            of_network, of_parts = (workers.sum(flats) / workers.size).split(sizes)
-            norm = self._clip(of_network)
-            self.optimiser.step(
-                of_network, rate_scale * config.learning_rate, rate_scale * config.adam_rate, workers.run
-            )
-            self._step_parts(of_parts, rate_scale * config.adam_rate)
-            history += [metrics | {"grad_norm": norm} for _, metrics in gradients]
+            summed, of_workers = self._gradients.take([(own, batches[step]) for own, batches in shares], progress)
+            norm = self._step(workers.ranks.sum(summed), rate_scale)
+            history += [metrics | {"grad_norm": norm} for metrics in of_workers]
 
         return {
             "decisions": moments.decisions,
@@ -83,15 +89,17 @@ class Learner:
             "explained_variance": moments.explained_variance,
         }
 
-    def _gradient(self, rollout: Rollout, minibatch: Minibatch, progress: float) -> tuple[Tensor, dict[str, float]]:
-        """The gradient of all weights as one vector, and the metrics."""
-        batch = Batch(rollout, minibatch.rows, progress, minibatch.weights)
-        loss, metrics = self._objective(batch, batch.output_of(self._model))
-        # A part that was frozen after the start has a stand-in, whose gradient is zero.
-        parts = [part if part.requires_grad else part.detach().requires_grad_() for part in self._part_weights]
-        gradients = torch.autograd.grad(loss, self.optimiser.parameters + parts, materialize_grads=True)
-        flat = torch.cat([gradient.flatten() for gradient in gradients])
-        return flat.detach().float(), metrics  # in torch 2.2 the zeros of an unused weight have a gradient
+    def _step(self, summed: Tensor, rate_scale: float) -> float:
+        """Follow the mean of the workers' gradients, and return the norm of the network's."""
+        config, gradient = self._config, self.optimiser.gradient
+        norm = self._clip(torch.div(summed[: len(gradient)], self._workers.size, out=gradient))
+        changed = self.layout.refresh if self.layout and self.is_compiled else None
+        self.optimiser.step(
+            rate_scale * config.learning_rate, rate_scale * config.adam_rate, self._workers.run, changed
+        )
+        if self.parts is not None:
+            self._step_parts(self.parts, summed[len(gradient) :] / self._workers.size, rate_scale * config.adam_rate)
+        return norm
 
     def _clip(self, gradient: Tensor) -> float:
         """Returns its norm before clipping."""
@@ -102,23 +110,29 @@ class Learner:
             gradient *= self._config.max_grad_norm / norm
         return norm
 
-    def _step_parts(self, gradient: Tensor, rate: float) -> None:
+    def _step_parts(self, adam: torch.optim.Adam, gradient: Tensor, rate: float) -> None:
         """They are clipped by themselves, so a part that is slow to learn does not hold the policy back."""
-        if self.parts is not None:
-            self._clip(gradient)
-            for weight, own in zip(
-                self._part_weights, gradient.split([*map(Tensor.numel, self._part_weights)]), strict=True
-            ):
-                weight.grad = own.view_as(weight).to(weight) if own.any() else None  # an unused weight stays as it is
-            self.parts.param_groups[0]["lr"] = rate
-            self.parts.step()
-            self.parts.zero_grad()
+        self._clip(gradient)
+        pieces = gradient.split([*map(Tensor.numel, self._part_weights)])
+        for weight, own in zip(self._part_weights, pieces, strict=True):
+            weight.grad = own.view_as(weight).to(weight) if own.any() else None  # an unused weight stays as it is
+        adam.param_groups[0]["lr"] = rate
+        adam.step()
+        adam.zero_grad()
 
     def _moments(self, rollouts: list[Rollout | None]) -> Moments:
         count, *sums = self._workers.sum([_sums(rollout) for rollout in rollouts]).tolist()
         means = [total / max(count, 1) for total in sums]
         advantage, error, own_return = (max(means[i + 1] - means[i] ** 2, LEAST_VARIANCE) for i in (0, 2, 4))
         return Moments(int(count), means[0], advantage, explained_variance=1 - error / own_return)
+
+
+def _layout(model: Model, optimiser: Optimiser) -> Layout | None:
+    is_all_trained = all(weight.requires_grad for weight in model.parameters())
+    if not (isinstance(model, SuitModel) and model.is_compiled() and is_all_trained):
+        return None
+    arrays = {name: tensor.numpy() for name, tensor in model.state_dict().items()}
+    return Layout(model.compiled, arrays, list(optimiser.weights()), optimiser.flat.numpy())
 
 
 def _sums(rollout: Rollout | None) -> Tensor:
@@ -131,6 +145,7 @@ def _sums(rollout: Rollout | None) -> Tensor:
 
 
 def _means(history: list[dict[str, float]]) -> dict[str, float]:
-    """Each metric's mean over the steps that reported it. It is exact, so the workers' order does not matter."""
+    """Each metric's mean over the steps that reported it. The sum is exact, so the workers' order does not matter."""
     names = dict.fromkeys(name for metrics in history for name in metrics)
-    return {name: statistics.mean(metrics[name] for metrics in history if name in metrics) for name in names}
+    columns = {name: [metrics[name] for metrics in history if name in metrics] for name in names}
+    return {name: math.fsum(column) / len(column) for name, column in columns.items()}

@@ -52,7 +52,7 @@ def draw_minibatches(config: Config, rollout: Rollout, plan: Plan, seed: int) ->
     weights = priorities.mean() / priorities
     epochs = [_systematic_sample(priorities, plan, random) for _ in range(config.epochs)]
     drawn = torch.tensor(np.concatenate(epochs), dtype=torch.int64).to(device)
-    return [Minibatch(rows, weights[rows]) for rows in drawn]
+    return list(map(Minibatch, drawn, weights[drawn]))
 
 
 def _systematic_sample(priorities: Tensor, plan: Plan, random: np.random.Generator) -> NDArray[np.int64]:

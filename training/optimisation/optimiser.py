@@ -8,6 +8,7 @@ matrix's step can run on its own thread. torch.optim offers neither, and its Muo
 
 from collections.abc import Callable, Iterable
 from functools import partial
+from itertools import accumulate
 
 import torch
 from torch import Tensor, nn
@@ -34,7 +35,16 @@ class Optimiser:
         for weight, view in zip(self.parameters, self._views(self._working), strict=True):
             weight.data = view
         self._matrices = len(matrices)
-        self._adam_from = sum(weight.numel() for weight in matrices.values())
+        self._starts = [0, *accumulate(weight.numel() for weight in self.parameters)]
+        self._adam_from = self._starts[self._matrices]
+        self.gradient = torch.zeros_like(self._weights)
+        """What `step` reads."""
+        self._pieces = list(zip(*map(self._views, (self._weights, self._momentum, self.gradient)), strict=True))
+
+    @property
+    def flat(self) -> Tensor:
+        """The master weights, in the order of `weights`."""
+        return self._weights
 
     def weights(self) -> dict[str, Tensor]:
         return dict(zip(self._names, self._views(self._weights), strict=True))
@@ -48,20 +58,33 @@ class Optimiser:
             for name, view in zip(self._names, self._views(flat), strict=True)
         }
 
-    @torch.no_grad()
     def step(
         self,
-        gradient: Tensor,
         muon_rate: float,
         adam_rate: float,
         run: Callable[[Iterable[Callable[[], None]]], object],
+        changed: Callable[[int, int], None] | None = None,
     ) -> None:
-        """`run` carries out independent jobs, perhaps side by side."""
+        """Follow `gradient`.
+
+        Args:
+            run: carries out independent jobs, perhaps side by side.
+            changed: is called within each job, with the stretch of `flat` that it has finished.
+        """
+
+        def muon(index: int) -> None:
+            self._muon(*self._pieces[index], muon_rate)
+            if changed:
+                changed(self._starts[index], self._starts[index + 1])
+
+        def adam() -> None:
+            self._adam(self.gradient[self._adam_from :], adam_rate)
+            if changed:
+                changed(self._adam_from, self._starts[-1])
+
         self._steps += 1
-        weights, momenta, gradients = map(self._views, (self._weights, self._momentum, gradient))
-        jobs = [partial(self._muon, weights[i], momenta[i], gradients[i], muon_rate) for i in range(self._matrices)]
-        jobs.append(partial(self._adam, gradient[self._adam_from :], adam_rate))
-        run(jobs)
+        largest_first = sorted(range(self._matrices), key=lambda index: -self.parameters[index].numel())
+        run([*(partial(muon, index) for index in largest_first), adam])
         self.publish()
 
     def publish(self) -> None:

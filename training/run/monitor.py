@@ -7,7 +7,7 @@ from pathlib import Path
 import glt_env
 
 from ..config.agents import OBJECT_PREFIX, agent_source
-from ..config.games import hand_cycle, rollout_options
+from ..config.games import HANDS_TO_A_TARGET, hand_cycle, rollout_options
 from ..config.settings import OWN_NETWORK, Config
 from ..networks.playing import TorchPolicy
 from .trainer import Trainer
@@ -56,7 +56,8 @@ class Monitor:
         return glt_env.nash_conv(policy, progress=False, **self._rules).nash_conv
 
     def _margins(self, hands: int) -> dict[str, float]:
-        policy, games = self._policy(sample=False), math.ceil(hands / self._env.num_hands)
+        hands_a_game = HANDS_TO_A_TARGET if self._env.play_to else self._env.num_hands
+        policy, games = self._policy(sample=False), math.ceil(hands / hands_a_game)
         settings = {"threads": self._config.threads, **self._env.options}
         return {
             name: glt_env.evaluate(policy, yardstick, games, self._seed, **settings).margin

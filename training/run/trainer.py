@@ -74,15 +74,16 @@ class Trainer:
                 self.parts = start(self.algorithm, method.loss)
         self.learner.train_too(list(self.parts.values()))
 
-        self.model.warm_up()
         self._past = PastPolicies()
         self._collectors = [self._collector(worker, opponents) for worker in workers.own]
+        if not (self._collectors[0].games.layout and self.learner.is_compiled):
+            self.model.warm_up()
         self._remember_policy(0)
 
     @property
     def moves(self) -> int:
         """The players' moves in this rank's last games."""
-        return sum(collector.moves for collector in self._collectors)
+        return sum(collector.games.moves for collector in self._collectors)
 
     def generator(self, purpose: str) -> torch.Generator:
         return torch.Generator().manual_seed(glt_env.derive_seed(self.config.seed, purpose, self._workers.ranks.rank))
@@ -102,6 +103,8 @@ class Trainer:
     def collect(self, update: int, progress: float) -> list[Rollout | None]:
         """Play this rank's games of an update."""
         self.model.eval()
+        if layout := self.learner.layout:  # users' code, or a save, may have changed the weights
+            layout.refresh(0, len(self.learner.optimiser.flat))
         return self._workers.run(
             partial(collector.collect, self.model, progress, seed, self._workers.cancelled)
             for collector, seed in zip(self._collectors, self.seeds(update), strict=True)
@@ -204,14 +207,10 @@ class Trainer:
     def _collector(self, worker: int, opponents: dict[str, glt_env.Agent]) -> Collector:
         config = self.config
         env = rollout_env(config, games=len(range(worker, config.games, self._workers.size)))
-        env.autoreset = env.copy = False
-        env.reset(seed=0)
-        env.state()  # a first start compiles here, before the clock runs
         own_copies = {name: glt_env.make_agent(agent, env, seed=0) for name, agent in opponents.items()}
         pool = OpponentPool(opponent_shares(config), own_copies, self._past, self.model)
-        return Collector(
-            env, pool, self.objective, config.reward_scale or released_reward_scale(env), hand_cycle(config)
-        )
+        scale = config.reward_scale or released_reward_scale(env)
+        return Collector(env, pool, self.objective, scale, hand_cycle(config), self.learner.layout)
 
     def seeds(self, update: int) -> list[int]:
         """One for each of this rank's workers. Two ranks of one thread get the same seeds as one rank of two."""

@@ -21,7 +21,7 @@ import numba
 from numba.core.caching import CompileResultCacheImpl, FunctionCache, IndexDataCacheFile
 
 PACKAGE = Path(__file__).parents[2]
-_RELATIVE_IMPORT = re.compile(r"^from (\.+)([\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
+_IMPORT = re.compile(r"^from (\.+|glt_env\.)([\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 _CHECKSUM = "checksum"
 
 
@@ -131,8 +131,8 @@ def compiled_sources(module: Path) -> list[Path]:
 @cache
 def _imported_by(source: Path) -> set[Path]:
     files = set()
-    for dots, parent, names in _RELATIVE_IMPORT.findall(source.read_text(encoding="utf-8")):
-        base = source.parents[len(dots) - 1].joinpath(*parent.split("."))
+    for root, parent, names in _IMPORT.findall(source.read_text(encoding="utf-8")):
+        base = (PACKAGE if root == "glt_env." else source.parents[len(root) - 1]).joinpath(*parent.split("."))
         files |= {base.with_suffix(".py"), *(base / f"{name}.py" for name in ["__init__", *re.findall(r"\w+", names)])}
     return {file for file in files if file.is_file()}
 

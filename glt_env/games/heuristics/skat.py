@@ -60,7 +60,8 @@ def _strength(cards: int, game: int) -> int:
     jacks, side_winners = count_cards(cards & JACKS), count_cards((cards & ACES | guarded_tens) & ~trumps)
     best_jack = count_cards(cards & JACKS_FROM_THE_BEST[0])
     if game == GRAND:
-        return 4 * jacks + 3 * side_winners + best_jack - 2
+        count = 4 * jacks + 3 * side_winners + best_jack - 3
+        return count + (10 if count > PLAYABLE else 0)  # a safe grand is worth more than a safer suit
     return 2 * (count_cards(trumps) + jacks + count_cards(trumps & (ACES | TENS)) + side_winners) + best_jack
 
 

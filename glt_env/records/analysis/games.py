@@ -150,7 +150,9 @@ def _judge(
             played=names[record.moves[move]],
             better=None if loss.better is None else names[loss.better],
             loss=loss.points,
-            loss_ci=student_interval(loss.points, [Variance(loss.standard_error**2, searches - 1)]),
+            loss_ci=student_interval(
+                loss.points, [Variance(loss.standard_error**2, searches - 1)] * (loss.better is not None)
+            ),
             standard_error=loss.standard_error,
             apparent_loss=loss.apparent,
             values={names[card]: float(loss.values[card]) for card in np.flatnonzero(~np.isnan(loss.values))},

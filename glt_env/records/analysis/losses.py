@@ -12,6 +12,7 @@ import numpy as np
 
 from ...engine.arrays import Floats, Integers
 
+EQUAL = 1e-6
 Search = Callable[[Integers], Floats]
 """Runs one fresh search for each of the given decisions, and returns [those decisions, cards], NaN where illegal."""
 
@@ -43,12 +44,14 @@ def measure_losses(search: Search, played: Integers, searches: int) -> list[Loss
         better = int(np.nanargmax(chosen_on[decision]))
         # Both cards are played out in the same worlds, so their difference is much less noisy than either.
         differences = values[:, better] - values[:, played[decision]]
+        # Searches may all agree by chance, so they count as if one of them had found no difference.
+        spread = differences.std(ddof=1) if np.ptp(differences) > EQUAL else leads[decision] / np.sqrt(searches)
         losses[decision] = Loss(
             values=values.mean(axis=0),
             better=better,
             apparent=float(leads[decision]),
             points=float(differences.mean()),
-            standard_error=float(differences.std(ddof=1) / np.sqrt(searches)),
+            standard_error=float(spread / np.sqrt(searches)),
         )
     return losses
 
@@ -68,4 +71,4 @@ def _choose(search: Search, played: Integers, searches: int) -> Floats:
 def _leads(values: Floats, played: Integers) -> Floats:
     """By how much the best card beats the played one. Equivalent cards differ by rounding at most."""
     leads = np.nanmax(values, axis=1) - values[np.arange(len(played)), played]
-    return np.where(leads > 1e-6, leads, 0.0)
+    return np.where(leads > EQUAL, leads, 0.0)

@@ -175,7 +175,7 @@ class Analysis(Result):
         """Over the decisions in which the field has that value."""
         decisions = [decision for decision in self.decisions if getattr(decision, field) == value]
         loss = math.fsum(decision.loss for decision in decisions)
-        noise = [Variance(decision.standard_error**2, self.searches - 1) for decision in decisions]
+        noise = [Variance(decision.standard_error**2, self.searches - 1) for decision in decisions if decision.better]
         mistakes = sum(decision.is_mistake for decision in decisions)
         return TotalLoss(len(decisions), mistakes, loss, student_interval(loss, noise), hands)
 
