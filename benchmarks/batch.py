@@ -40,12 +40,12 @@ def batch(effort: Effort) -> Result:
 
 
 def games(effort: Effort) -> Result:
-    """The loop of `batch` in Hearts, Oh Hell and Spades, each beside the same game in OpenSpiel, on one core.
+    """The loop of `batch` in each declared game, beside the same game in OpenSpiel, on one core.
 
     The last row is a copy of our file for Hearts, registered under another name as a user would, beside the original.
     """
     comparisons = []
-    for game in ("spades", "oh_hell", "hearts"):
+    for game in ("bridge", "skat", "euchre", "spades", "oh_hell", "hearts"):
         contenders: dict[str, Callable[[], Work]] = {
             f"glt-env {game}, features=False": partial(_play, features=False, game=game),
             f"glt-env {game}": partial(_play, game=game),

@@ -10,13 +10,16 @@ _OPENSPIEL_GAMES: dict[str, tuple[dict[str, int], int, int, bool]] = {
     "hearts": ({}, 1, 52, True),
     "oh_hell": ({"players": 4, "num_tricks_fixed": 7}, 2, 29, True),
     "spades": ({}, 0, 52, False),
+    "euchre": ({}, 1, 21, True),
+    "skat": ({}, 0, 32, False),
+    "bridge": ({"use_double_dummy_result": False}, 0, 52, False),
 }
 
 
 def openspiel_game(name: str) -> Work:
     """One game at a time, as OpenSpiel has no native batch.
 
-    The observer writes the game's only tensor in place: the information state or, in `spades`, the observation. The
+    The observer writes the game's only tensor in place: the information state or else the observation. The
     list of legal actions stands in for a mask. The deal comes from one shuffle, which spares asking for each chance
     node's outcomes.
     """
@@ -24,7 +27,11 @@ def openspiel_game(name: str) -> Work:
     from open_spiel.python.observation import INFO_STATE_OBS_TYPE, make_observation
 
     parameters, preliminaries, dealt, has_recall = _OPENSPIEL_GAMES[name]
-    game, rng, deck = pyspiel.load_game(name, parameters), random.Random(0), list(range(52))
+    game, rng, deck = (
+        pyspiel.load_game(name, parameters),
+        random.Random(0),
+        list(range({"euchre": 24, "skat": 32}.get(name, 52))),
+    )
     observe = make_observation(game, INFO_STATE_OBS_TYPE if has_recall else None).set_from
     while True:
         state, moves = game.new_initial_state(), 0

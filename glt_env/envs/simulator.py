@@ -11,6 +11,7 @@ from .._checks import as_integer, integer_array, is_list
 from ..display.names import NameParser, parser_for
 from ..engine.arrays import Flags, Integers
 from ..engine.bits import Bits, flag_buffer
+from ..engine.jit import entry_point
 from ..engine.row import Row, Rows, legal_actions
 from ..games.flow import Deals
 from ..games.table import Table
@@ -280,6 +281,4 @@ def _unchecked_step_one(
 ) -> Callable[[Rows, Deals, int, bool, int, NDArray[np.float64], Bits], int]:
     """The kernel without Numba's check of its arguments' types, which costs more than a move."""
     examples = (np.zeros(1, row_type), np.zeros((1, 1, 1), np.int8), 0, False, 0, np.zeros((2, 2)), flag_buffer(1))
-    dispatcher: Any = kernels.step_one
-    entry_point: Callable[..., int] = dispatcher.compile(tuple(map(dispatcher.typeof_pyval, examples)))
-    return entry_point
+    return entry_point(kernels.step_one, *examples)

@@ -62,7 +62,7 @@ def test_a_deck_names_its_cards_suit_by_suit_without_gaps():
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        ((["Stars", "suns"], "123"), "initials must differ"),
+        ((["Stars", "stars"], "123"), "suits must differ"),
         (("Red", "123"), "list of names"),
         (({"Red", "Blue"}, "123"), "list of names"),
         ((["Red"], "1 2"), "space"),
@@ -92,8 +92,7 @@ def test_a_bad_deck_is_refused(arguments, cause):
         ({"trump": "Green"}, "'Red', 'Blue', 'turn_up'"),
         ({"trump": "turn_up"}, "needs a card left over"),
         ({"teams": [(0, 1), (2, 3)]}, "one seat to the left"),
-        ({"teams": [(0, 2), (1,)]}, "each seat"),
-        ({"teams": [(0, 1, 2, 3)]}, "two teams or more"),
+        ({"teams": [(0, 2), (1,)]}, "Each seat"),
         ({"pass_cards": 4}, "pass_cards must be a whole number from 0 to 3"),
         ({"pass_cards": 1, "pass_to": (4,)}, "pass_to must be a whole number from 0 to 3"),
         ({"pass_to": (2,)}, "no effect without pass_cards"),
@@ -199,9 +198,7 @@ def test_an_edit_takes_effect_and_never_recompiles_the_engine():
         assert sum(play_out(glt_env.env("cell", num_hands=1))) == 24
         exec("def worth(cards): return 5", notebook)
         assert sum(play_out(glt_env.env("cell", num_hands=1))) == 20
-    compiled = {started.data["dispatcher"].py_func.__module__ for _, started in compiles.buffer}
-    assert "__main__" in compiled
-    assert not [module for module in compiled if module.startswith("glt_env")]
+    assert not compiles.buffer, "a rule is compiled by itself, and never as a kernel is"
     assert sum(play_out(first)) == 12, "an environment keeps the rules that it was made with"
 
 
@@ -215,12 +212,12 @@ def test_a_game_in_progress_opens_in_a_process_that_never_registered_it():
     assert printed.decode().strip() == str(play_out(copy.deepcopy(env), None))
 
 
-def test_a_copy_of_a_built_in_file_is_the_same_game_without_a_heuristic():
+def test_a_copy_of_a_built_in_file_is_the_same_game_with_the_same_heuristic():
     source = Path(hearts.__file__).read_text(encoding="utf-8").replace("def hearts(", "def my_hearts(")
     exec(source, {"__name__": "my_hearts"})
     assert play_out(glt_env.env("my_hearts")) == play_out(glt_env.env("hearts"))
-    with pytest.raises(ValueError, match="heuristic"):
-        glt_env.make_agent("heuristic", glt_env.env("my_hearts"))
+    ours, copied = (glt_env.evaluate("heuristic", "random", 4, game=game) for game in ("hearts", "my_hearts"))
+    assert copied.margin == ours.margin
 
 
 def test_a_rule_sees_the_table_as_tuples_and_can_call_a_module_of_helpers():
@@ -238,9 +235,9 @@ def test_a_rule_sees_the_table_as_tuples_and_can_call_a_module_of_helpers():
         for trick in range(hand.tricks_done):
             taken |= hand.tricks[trick] if hand.winners[trick] == seat else 0
         fits = taken == hand.won[seat] and sum(hand.tricks_won) == 3 and hand.played == DECK.all and hand.trump == REDS
-        return hand.number + hand.bids[seat - 4] if fits else -1
+        return hand.number + hand.bids[seat - 4] * hand.tricks_won[seat] if fits else -1
 
-    env = glt_env.env(declare(legal_cards=legal_cards, score=score, score_range=(0, 9), trump="Red", bids=2))
+    env = glt_env.env(declare(legal_cards=legal_cards, score=score, score_range=(0, 12), trump="Red", bids=2))
     assert play_out(env) == [0 + 1 + 2 + 3] * 4
     env.reset(options={"hand": 5})
     assert play_out(env, None) == [5 + 6 + 7 + 8] * 4
@@ -280,23 +277,23 @@ MISTAKES = [
 @pytest.mark.parametrize(("changes", "cause"), MISTAKES, ids=[cause[:30] for _, cause in MISTAKES])
 def test_a_mistake_is_an_error_that_names_the_game_the_rule_and_the_cause(changes, cause):
     name = declare(**changes)
-    for use in (lambda: play_out(glt_env.env(name)), lambda: check_game(name)):
+    for use in (lambda: glt_env.env(name), lambda: check_game(name)):
         with pytest.raises(ValueError, match=f"(?s)In the game mine, the rule .*{cause}") as raised:
             use()
         assert "does not compile" in str(raised.value) or "hand.tricks_won = (" in str(raised.value)
 
 
-def test_a_mistake_that_only_a_search_meets_is_an_error_too():
-    env = glt_env.env(declare(score_range=(0, 2)))
-    env.reset(seed=0)
-    with pytest.raises(ValueError, match="the rule score gave 3"):
-        glt_env.make_agent("pimc:worlds=500", env, seed=0).act(env.last()[0])
+def test_a_mistake_that_the_trial_misses_is_an_error_when_it_comes():
+    env = glt_env.env(declare(score=lambda hand, seat: hand.tricks_won[seat] + 9 * (hand.number == 50)))
+    env.reset(seed=0, options={"hand": 50})
+    with pytest.raises(ValueError, match="the rule score gave"):
+        glt_env.make_agent("pimc:worlds=2", env, seed=0).act(env.last()[0])
 
 
 @pytest.mark.parametrize(
     "changes",
     [
-        {"score": lambda hand, seat: hand.tricks_won[0]},
+        {"score": lambda hand, seat: hand.tricks_won[seat] if seat else 0},
         {"legal_cards": lambda hand, held: held if hand.turn else held & hand.led or held},
     ],
 )
@@ -310,30 +307,6 @@ def test_only_the_check_finds_a_rule_that_singles_out_a_seat(changes):
 @pytest.mark.parametrize("name", registry.BUILT_IN_NAMES)
 def test_the_built_in_games_pass_the_check(name):
     assert check_game(name) is None
-
-
-def test_a_rule_that_is_not_must_if_able_plays_but_refuses_to_redeal():
-    def follow_only_with_two(hand, held):
-        return held & hand.led if count_cards(held & hand.led) > 1 else held
-
-    with pytest.warns(UserWarning, match="must, if able"):
-        check_game(declare(legal_cards=follow_only_with_two))
-    assert glt_env.evaluate("random", "random", game="mine", games=20).games == 20
-    env = glt_env.env("mine")
-    env.reset(seed=0)
-    with pytest.raises(ValueError, match="must, if able"):
-        glt_env.redeal(env.last()[0], env, 1)
-
-
-def test_a_rule_that_serves_only_the_first_hands_is_still_tested_for_its_form():
-    longest = (2,)
-
-    def six_from_three_reds(hand, held):
-        is_bound = count_cards(held & REDS) > longest[hand.number] and held & DECK.cards("6R") and hand.tricks_done == 0
-        return held & DECK.cards("6R") if is_bound and hand.led == REDS else held
-
-    with pytest.warns(UserWarning, match="must, if able"):
-        check_game(declare(legal_cards=six_from_three_reds), num_hands=1)
 
 
 def test_a_long_suit_has_the_right_derived_fields():

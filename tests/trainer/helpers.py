@@ -3,12 +3,14 @@ import signal
 import subprocess
 import sys
 import time
+from unittest import mock
 
 import torch
 
 import glt_env
 from training import Config, train
 from training.cli import main as cli
+from training.compiled.games import Games
 
 SMALL = {"games": 32, "minibatch_size": 256, "width": 16, "threads": 2, "steps": 32 * 27 * 6}
 
@@ -23,6 +25,11 @@ def small_train(out, network=None, loss=None, algorithm=None, callback=None, **c
     if isinstance(algorithm, str):
         settings["algorithm"], algorithm = algorithm, None
     return train(small_config(**settings), network, loss=loss, algorithm=algorithm, callback=callback, progress=False)
+
+
+def no_terms(batch, output):
+    """A loss that changes nothing, except that the gradient is taken in torch."""
+    return {}
 
 
 def small_flags(**changes):
@@ -85,6 +92,23 @@ def interrupt_at(update):
 
 def weights(folder):
     return {name: array.tobytes() for name, array in glt_env.PolicyFile.load(folder).weights.items()}
+
+
+def assert_alike(first, second):
+    """Two short runs have the same weights, but for rounding."""
+    ours, theirs = (glt_env.PolicyFile.load(folder).weights for folder in (first, second))
+    torch.testing.assert_close(ours, theirs, rtol=0, atol=2e-4)
+
+
+def watch_deals(dealt):
+    """A patch that lists every deal that training plays."""
+    deal = Games.deal
+
+    def watched(games, *arguments):
+        deal(games, *arguments)
+        dealt.extend(row["deal"].tobytes().hex() for row in games._tables.games)
+
+    return mock.patch.object(Games, "deal", watched)
 
 
 class Plain(torch.nn.Module):

@@ -1,7 +1,5 @@
 """Training off the CPU, on torch's fake and meta tensors. They hold no numbers, but refuse to mix devices."""
 
-from types import SimpleNamespace
-
 import pytest
 import torch
 from torch import nn
@@ -10,7 +8,7 @@ from torch._subclasses.fake_tensor import FakeTensorMode
 import glt_env
 import training
 from examples.recurrent_policy import Recurrent
-from training.algorithms.batch import Decisions
+from tests.trainer.test_targets import games_of
 from training.algorithms.lifetime import start
 from training.algorithms.state import from_state, to_state
 
@@ -53,7 +51,6 @@ def test_the_recurrent_example_keeps_to_its_device():
         assert network(observations)[0].device == GPU
 
 
-def test_an_update_needs_no_index_copy_which_apples_gpus_lack_before_torch_2_8(monkeypatch):
+def test_an_update_needs_no_index_copy_which_apples_gpus_lack_before_torch_2_8(monkeypatch, tmp_path):
     monkeypatch.setattr(torch.Tensor, "index_copy_", lambda *arguments: pytest.fail("index_copy_"))
-    decisions = SimpleNamespace(turns=2, env=[0, 1], places=torch.tensor([0, 3]))
-    assert Decisions.by_turn(decisions, torch.tensor([5, 7])).tolist() == [[5, 0], [0, 7]]
+    assert games_of(tmp_path, precision="bfloat16").valid.any()

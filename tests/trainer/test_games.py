@@ -128,3 +128,25 @@ def test_an_agent_with_memory_is_refused_as_an_opponent_before_the_run_begins(tm
     with pytest.raises(ValueError, match="cannot be an opponent"):
         small_train(tmp_path / "run", against=Counting(glt_env.env()))
     assert not (tmp_path / "run").exists()
+
+
+@pytest.mark.parametrize(("game", "algorithm"), [("euchre", "dmc"), ("skat", "mmd"), ("bridge", "ppo")])
+def test_a_game_with_contracts_trains_and_resumes_exactly(game, algorithm, tmp_path):
+    settings = {"game": game, "algorithm": algorithm, "games": 16, "steps": 1500}
+    straight = small_train(tmp_path / "a", **settings)
+    stopped = small_train(tmp_path / "b", **settings, callback=stop_at(1))
+    assert outcome(resume(stopped, progress=False)) == outcome(straight)
+    assert glt_env.evaluate(straight, "random", games=4).games == 4
+
+
+def test_the_batch_and_the_rewards_scale_follow_from_usual_hands_and_not_from_extreme_ones():
+    bridge = resolved(Config(game="bridge"))
+    assert 450 < bridge.games < 600
+    assert 150 < bridge.reward_scale < 500
+
+
+def test_a_game_to_a_target_is_trained_whole_so_that_bags_count(tmp_path):
+    games = games_of(tmp_path, game="spades", play_to=300, games=8)
+    hands = (games.rewards.abs().sum(dim=2) > 0).sum(dim=0)
+    assert hands.max() > hands.min() >= 1
+    assert Run(tmp_path).config.play_to == 300

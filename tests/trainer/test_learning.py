@@ -7,13 +7,15 @@ import pytest
 import torch
 
 import glt_env
+from glt_env.envs.base import simulator_of
 from tests.tables import every_table
-from tests.trainer.helpers import Plain, rows, small_config, small_train
+from tests.trainer.helpers import Plain, rows, small_config, small_train, watch_deals
+from tests.trainer.test_targets import games_of
 from training import PPO, Batch, Config, Output, train
 from training.algorithms.batch import reweighted
 from training.algorithms.objective import Objective
 from training.algorithms.opponents import OpponentPool, PastPolicies
-from training.algorithms.returns import WinShaping, lambda_returns
+from training.algorithms.returns import lambda_returns
 from training.algorithms.rollout import Collector, sample_actions
 from training.networks.playing import TorchPolicy
 from training.networks.suit_network import PoolSuits, SuitModel
@@ -45,44 +47,37 @@ def test_returns_of_a_hand_worked_by_hand():
 
 
 @pytest.mark.parametrize("num_players", [2, 4])
-def test_each_decision_is_credited_with_its_own_movers_margin(num_players, monkeypatch):
+def test_each_decision_is_credited_with_its_own_movers_margin(num_players):
     env = glt_env.batch_env(1, num_players=num_players, num_hands=1, autoreset=False)
-    model, moves, step = SuitModel(env, 16, 1), [], env.step
-
-    def watched(actions, **options):
-        before, after = env.current(), step(actions, **options)
-        moves.append((before.player[0], before.action_mask.sum() > 1, after.rewards[0]))
-        return after
-
-    monkeypatch.setattr(type(env), "step", lambda _, actions, **options: watched(actions, **options))
-    played = collect(env, model, 10.0)
-    margins = np.array([moves[-1][2][player] / 10 for player, had_choice, _ in moves if had_choice])
+    model = SuitModel(env, 16, 1)
+    played, movers = collect(env, model, 10.0), []
+    again = glt_env.batch_env(1, **env.options, autoreset=False)
+    step = again.reset(options={"deals": [simulator_of(env).rows["deal"][0, :27].tolist()]})
+    for action in played.actions.tolist():
+        movers.append(step.player[0])
+        step = again.step([action], skip_forced=True)
+    margins = step.rewards[0, movers] / 10
     assert margins.any()
     assert played.returns[:, 0].numpy() == pytest.approx(margins)
     values = model.output(played.encoded, played.masks).values[:, 0].detach().numpy()
     assert played.advantages.numpy() == pytest.approx(margins - values, abs=1e-5)
 
 
-@pytest.mark.parametrize("game", ["glt", "greem"])
-def test_shaping_pays_for_a_good_hand_and_adds_the_same_to_every_whole_game(game):
-    env, twin = (glt_env.batch_env(50, game, num_hands=3, reward=reward) for reward in ("win", "points"))
-    step, shaping, bonuses, points = env.reset(seed=0), WinShaping(env), [], []
-    twin.reset(seed=0)
-    for _ in range(3 * env.steps_per_hand):
-        cards = step.action_mask.argmax(axis=1)
-        step = env.step(cards)
-        bonuses.append(shaping.bonus(step))
-        points.append(twin.step(cards).rewards)
-    first_end = env.steps_per_hand - 1
-    assert np.allclose(bonuses[:first_end], 0)
-    assert (bonuses[first_end].argmax(axis=1) == points[first_end].argmax(axis=1)).all()
-    assert np.allclose(np.sum(bonuses, axis=0), -1 / env.num_players, atol=1e-6)
+@pytest.mark.parametrize("settings", [{"num_hands": 3}, {"game": "hearts", "play_to": 40}], ids=str)
+def test_shaping_pays_for_a_good_hand_and_adds_the_same_to_every_whole_game(settings, tmp_path):
+    games = games_of(tmp_path, reward="win", games=128, **settings)
+    players, columns = games.rewards.shape[2], torch.arange(games.rewards.shape[1])
+    assert (games.rewards.abs().sum(dim=2) > 1e-4).sum(dim=0).max() > 1
+    wins = 0.2 * games.rewards.sum(dim=0) + 1 / players
+    assert np.isin(wins.numpy().round(3), np.float32([0, 0.333, 0.5, 1])).all()
+    first_payment = games.rewards[(games.rewards.abs().sum(dim=2) > 1e-4).int().argmax(dim=0), columns]
+    assert np.corrcoef(first_payment.flatten(), wins.flatten())[0, 1] > 0.3
 
 
 def test_shaped_returns_from_the_first_decision_are_the_win_less_a_fair_share():
     env = glt_env.batch_env(40, num_hands=2, reward="win", autoreset=False)
     played = collect(env, SuitModel(env, 16, 1), 1.0)
-    wins = played.returns[:30].numpy() + 1 / 3
+    wins = played.returns[:30].numpy() * 0.2 + 1 / 3
     assert np.allclose(wins.sum(axis=1), 1, atol=1e-5)
     assert np.isin(wins.round(3), np.float32([0, 0.333, 0.5, 1])).all()
 
@@ -138,7 +133,7 @@ def test_sampled_decisions_give_the_gradient_of_all_of_them():
     rollout = collect(env, SuitModel(env, 16, 1), 1.0)
     size = rollout.advantages.abs()
     config, plan = Config(sample_share=0.4), Plan(steps=1, size=100 * len(rollout))
-    [(drawn, weights)] = draw_minibatches(config, rollout, plan, seed=0)
+    drawn, weights = (torch.tensor(part[0]) for part in draw_minibatches(config, size.numpy(), plan, seed=0))
     assert size[drawn].mean() > 1.2 * size.mean()
 
     scale = torch.ones((), requires_grad=True)
@@ -151,7 +146,8 @@ def test_sampled_decisions_give_the_gradient_of_all_of_them():
 def test_a_second_network_gets_the_gradient_of_all_the_decisions_too():
     env = glt_env.batch_env(64, num_hands=1, autoreset=False)
     rollout, second = collect(env, SuitModel(env, 16, 1), 1.0), Plain(env)
-    [(drawn, weights)] = draw_minibatches(Config(), rollout, Plan(steps=1, size=10 * len(rollout)), seed=0)
+    parts = draw_minibatches(Config(), rollout.advantages.numpy(), Plan(steps=1, size=10 * len(rollout)), seed=0)
+    drawn, weights = (torch.tensor(part[0]) for part in parts)
     batch = Batch(rollout, drawn, 0.0, weights)
     (batch.output_of(second).values[:, 0] * batch.advantages.abs()).mean().backward()
     assert float(second.value.bias.grad[0]) == pytest.approx(float(rollout.advantages.abs().mean()), rel=0.02)
@@ -161,7 +157,6 @@ def test_a_batchs_states_are_those_in_which_its_cards_were_played():
     env = glt_env.batch_env(16, num_players=4, num_hands=2, reward="win", autoreset=False)
     model = SuitModel(env, 16, 1)
     rollout = collect(env, model, 1.0)
-    assert "replayed" not in vars(rollout.decisions)
     batch = Batch(rollout, torch.arange(len(rollout)).flip(0), 0.0)
     assert torch.equal(model.encode(batch.states.to(torch.int8)), rollout.encoded.flip(0))
     assert batch.played(batch.observations[:, env.observation_fields["hand"].slice]).all()
@@ -183,8 +178,8 @@ def test_our_adam_is_torchs():
     for _ in range(3):
         for weight in theirs.parameters():
             weight.grad = torch.randn_like(weight)
-        gradient = torch.cat([weight.grad.flatten() for weight in theirs.parameters()])
-        optimiser.step(gradient, 0, 0.1, lambda jobs: [job() for job in jobs])
+        optimiser.gradient[:] = torch.cat([weight.grad.flatten() for weight in theirs.parameters()])
+        optimiser.step(0, 0.1, lambda jobs: [job() for job in jobs])
         reference.step()
     torch.testing.assert_close(ours.state_dict(), theirs.state_dict())
 
@@ -227,22 +222,14 @@ def test_a_win_run_starts_as_its_margin_policy_and_then_reads_the_totals(small_r
     assert (chances(moved)[0] != chances(moved)[1]).any()
 
 
-def test_training_never_deals_the_same_game_twice_or_one_that_a_match_deals(monkeypatch, tmp_path):
-    dealt, reset = [], glt_env.BatchEnv.reset
-
-    def watched(batch, seed=None, options=None):
-        step = reset(batch, seed, options)
-        if len(batch) == 16 and np.ndim(seed) == 0 and seed:
-            dealt.extend(state.tobytes() for state in batch.state())
-        return step
-
-    monkeypatch.setattr(glt_env.BatchEnv, "reset", watched)
-    runs = [train(small_config(seed=seed, out=tmp_path / str(seed)), progress=False) for seed in (0, 1)]
+def test_training_never_deals_the_same_game_twice_or_one_that_a_match_deals(tmp_path):
+    with watch_deals(dealt := []):
+        runs = [train(small_config(seed=seed, out=tmp_path / str(seed)), progress=False) for seed in (0, 1)]
     assert len(dealt) == 32 * sum(len(rows(run)) for run in runs)
     for seed in (0, 1):
         env = glt_env.batch_env(200, num_hands=1)
         env.reset(seed=glt_env.match(["random"] * 3, games=200, seed=seed, num_hands=1).seeds)
-        dealt.extend(state.tobytes() for state in env.state())
+        dealt.extend(deal.tobytes().hex() for deal in simulator_of(env).rows["deal"])
     assert len(set(dealt)) == len(dealt)
 
 

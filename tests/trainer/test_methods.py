@@ -9,7 +9,7 @@ import torch
 
 import glt_env
 import training
-from tests.trainer.helpers import Plain, outcome, rows, small_train, stop_at, weights
+from tests.trainer.helpers import Plain, no_terms, outcome, rows, small_train, stop_at, weights
 from training import Run, resume
 
 
@@ -27,7 +27,7 @@ def test_a_term_is_added_to_the_loss_and_logged_by_name(tmp_path):
         "final_entropy": 0.1,
         "learning_rate": 0.03,
     }
-    plain = small_train(tmp_path / "plain", **settings)
+    plain = small_train(tmp_path / "plain", loss=no_terms, **settings)
     assert weights(small_train(tmp_path / "zero", loss=partial(kl_to_old, weight=0), **settings)) == weights(plain)
 
     pulled = small_train(tmp_path / "pulled", loss=partial(kl_to_old, weight=50), **settings)
@@ -45,7 +45,8 @@ def test_a_term_can_teach_an_extra_output_the_hidden_cards(tmp_path):
         (belief,) = output.extras
         return {"hidden_cards": torch.nn.functional.binary_cross_entropy_with_logits(belief, batch.states[:, hands])}
 
-    losses = [row["hidden_cards"] for row in rows(small_train(tmp_path, Plain, hidden_cards, minibatch_size=32))]
+    run = small_train(tmp_path, Plain, hidden_cards, minibatch_size=32, steps=32 * 27 * 8)
+    losses = [row["hidden_cards"] for row in rows(run)]
     assert losses[-1] < losses[0] - 0.1
 
 
@@ -126,7 +127,7 @@ def test_a_loss_that_fails_is_named_and_the_last_update_is_saved(terms, kind, wo
 
     with pytest.raises(kind, match=words):
         small_train(tmp_path / "run", loss=late, save_every=10**6)
-    assert weights(tmp_path / "run") == weights(small_train(tmp_path / "good", callback=stop_at(2)))
+    assert weights(tmp_path / "run") == weights(small_train(tmp_path / "good", loss=no_terms, callback=stop_at(2)))
     assert Run(tmp_path / "run").steps == 2 * 32 * 27
 
 

@@ -22,6 +22,7 @@ from tests.trainer.helpers import (
     contents,
     glt,
     interrupt_at,
+    no_terms,
     outcome,
     rows,
     small_config,
@@ -281,7 +282,9 @@ def test_a_signal_halfway_through_learning_saves_the_update_before(tmp_path):
 
     with pytest.raises(KeyboardInterrupt):
         small_train(tmp_path / "a", loss=interrupting, epochs=20, save_every=10**6)
-    assert weights(tmp_path / "a") == weights(small_train(tmp_path / "b", epochs=20, callback=stop_at(3)))
+    assert weights(tmp_path / "a") == weights(
+        small_train(tmp_path / "b", loss=no_terms, epochs=20, callback=stop_at(3))
+    )
 
 
 def test_a_file_system_without_locks_gets_a_warning_and_no_marker(stopped, monkeypatch, capsys):

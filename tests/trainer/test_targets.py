@@ -7,7 +7,7 @@ import torch
 
 import glt_env
 import training
-from tests.trainer.helpers import Plain, rows, small_train, weights
+from tests.trainer.helpers import Plain, assert_alike, rows, small_train
 
 SHORT = {"steps": 32 * 27 * 2}
 KINDS = {
@@ -39,7 +39,7 @@ def test_an_override_that_changes_nothing_gives_the_same_weights(settings, tmp_p
             return super().targets(games.replace(rewards=games.rewards.clone()))
 
     own = small_train(tmp_path / "a", algorithm=Same, **SHORT | settings)
-    assert weights(own) == weights(small_train(tmp_path / "b", **SHORT | settings))
+    assert_alike(own, small_train(tmp_path / "b", **SHORT | settings))
 
 
 @pytest.mark.parametrize("settings", KINDS.values(), ids=KINDS)

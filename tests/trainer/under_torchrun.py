@@ -1,6 +1,5 @@
 """The script that `test_ranks.py` launches: several runs in a row on two ranks, beside a caller's own group."""
 
-import hashlib
 import json
 import os
 from pathlib import Path
@@ -8,10 +7,9 @@ from unittest import mock
 
 from torch import distributed
 
-import glt_env
 import training
 from glt_env.engine.digest import digest
-from tests.trainer.helpers import Noisy, small_flags, small_train
+from tests.trainer.helpers import Noisy, small_flags, small_train, watch_deals
 from tests.trainer.test_algorithm_parts import Everything
 from tests.trainer.test_methods import kl_to_old
 from training.cli import main as cli
@@ -20,14 +18,7 @@ from training.run.trainer import Trainer
 
 RANK = int(os.environ["RANK"])
 report = {"deals": [], "rows seen": []}
-reset, finish_update = glt_env.BatchEnv.reset, Trainer.finish_update
-
-
-def watched_reset(batch, seed=None, options=None):
-    step = reset(batch, seed, options)
-    if isinstance(seed, int) and seed:
-        report["deals"] += [hashlib.sha256(state).hexdigest() for state in batch.state()]
-    return step
+finish_update = Trainer.finish_update
 
 
 def watched_update(trainer, *arguments):
@@ -73,7 +64,7 @@ def error_of(folder, **hooks):
 
 def main():
     with (
-        mock.patch.object(glt_env.BatchEnv, "reset", watched_reset),
+        watch_deals(report["deals"]),
         mock.patch.object(Trainer, "finish_update", watched_update),
         mock.patch.object(command, "FINAL_HANDS", 60),
     ):

@@ -6,6 +6,7 @@ import numpy as np
 
 import glt_env
 from glt_env.engine.arrays import Integers
+from glt_env.engine.jit import entry_point
 from glt_env.envs.base import simulator_of
 from glt_env.envs.kernels import start
 from glt_env.networks.layer_kernels import BLOCK
@@ -35,11 +36,12 @@ class Games:
         self._legal = np.zeros(len(env.action_names) + 1, np.int64), np.zeros(len(env.action_names), np.float32)
         self._log, self._end = self._new_log(), 0
         self._tables.counts[FIRST_UNFINISHED] = len(env)  # so nothing is played, but a first start compiles now
-        if layout:
-            self._play(0.0, 0.0)
+        if self._network:
+            examples = self._tables, self._log, 0, 0, *self._network, 0.0, 0.0, *self._legal
+            self._self_play = entry_point(play_kernels.self_play, *examples)
         else:
             play_kernels.advance(self._tables, self._log, 0, 0)
-        self.returns(1.0, 1.0)
+        self._lambda_targets = entry_point(play_kernels.lambda_targets, self._log, 0.0, 0.0, *[self._log.values] * 2)
 
     @property
     def moves(self) -> int:
@@ -64,7 +66,7 @@ class Games:
         """[rows, players]: the lambda-returns, from the mover, clockwise."""
         log, later = self.rows(), np.zeros((len(self._tables.games), self._sizes[2]), np.float32)
         returns = np.empty_like(log.values)
-        play_kernels.lambda_targets(log, float(gamma), float(gae_lambda), later, returns)
+        self._lambda_targets(log, float(gamma), float(gae_lambda), later, returns)
         return returns
 
     def turns(self) -> Iterator[Log]:
@@ -88,7 +90,7 @@ class Games:
         assert self._network is not None
         limit = min(self._room, self._end + BLOCK + WEIGHTS_A_CALL // len(self._network[0].weights))
         playing = self._tables, self._log, self._end, limit
-        self._end = play_kernels.self_play(*playing, *self._network, epsilon, exploration, *self._legal)
+        self._end = self._self_play(*playing, *self._network, epsilon, exploration, *self._legal)
 
     def _make_room(self, rows: int) -> None:
         """Games differ in length, so the log grows. A row's random number does not depend on when it did."""

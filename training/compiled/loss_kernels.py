@@ -14,6 +14,7 @@ from glt_env.engine.bits import Bits
 from glt_env.engine.jit import compiled, kernel
 from glt_env.networks.layer_kernels import BLOCK, Layers, Work, backward_pass, forward_pass
 from glt_env.networks.sparse_kernels import Float32s, Packed
+from glt_env.networks.vector_kernels import LANES, repeat, store
 
 from .policy_kernels import list_legal, log_softmax
 
@@ -109,6 +110,8 @@ def add_gradient(
     samples: Samples,
     rows: Integers,
     weights: Float32s,
+    first: int,
+    end: int,
     terms: Terms,
     layers: Layers,
     transposed: Float32s,
@@ -116,11 +119,14 @@ def add_gradient(
     gradient: Float32s,
     sums: Sums,
 ) -> None:
-    """Add each row's gradient, times its weight, to `gradient`, which lies as the layers' weights do.
+    """Take the weighted mean gradient of the rows, from `first` up to `end`. It lies as the layers' weights do.
 
+    The call that starts at 0 clears `gradient`, and the one that reaches the last row turns `sums` into means.
     A block goes backwards as soon as it has gone forwards, while its activations are still in the processor's cache.
     """
-    for start in range(0, len(rows), BLOCK):
+    for at in range(0, 0 if first else len(gradient), LANES):
+        store(gradient, at, repeat(0))
+    for start in range(first, min(end, len(rows)), BLOCK):
         size = min(BLOCK, len(rows) - start)
         for at in range(size):
             row = np.uint64(rows[start + at])
@@ -131,5 +137,7 @@ def add_gradient(
         masks = block.masks[:size]
         forward_pass(block.states, masks, 0, layers, block.work, block.logits, block.values)
         for at in range(size):
-            _through_loss(samples, rows[start + at], terms, weights[start + at], block, at, sums)
+            _through_loss(samples, rows[start + at], terms, weights[start + at] / len(rows), block, at, sums)
         backward_pass(masks, block.logits, block.values, layers, transposed, block.work, block.back, gradient)
+    for metric in range(len(sums) if end >= len(rows) else 0):
+        sums[metric] /= len(rows)

@@ -10,7 +10,14 @@ import glt_env
 from ..parallel import hardware
 from ..parallel.ranks import world_size
 from ..terminal import warn
-from .agents import AgentObjects, agent_source, names_a_shipped_policy, opponent_agents, with_absolute_paths
+from .agents import (
+    AgentObjects,
+    agent_source,
+    names_a_shipped_policy,
+    opponent_agents,
+    opponent_shares,
+    with_absolute_paths,
+)
 from .checks import checked
 from .defaults import (
     DEFAULT_DEPTH,
@@ -34,14 +41,20 @@ from .games import (
     steps_per_update,
     with_game,
 )
-from .settings import OWN_NETWORK, Config
+from .settings import OWN_NETWORK, SELF, Config
 
 MAX_STEPS_PER_UPDATE = 2**23
-MOST_DEFAULT_THREADS = 4
+MOST_DEFAULT_THREADS, MOST_DEFAULT_THREADS_IN_PYTHON = 16, 4
+"""The second is for a run whose workers play or learn in Python, and so wait for its lock."""
+LEAST_GAMES_A_THREAD = 32
 
 
 def resolved(
-    config: Config, objects: AgentObjects | None = None, own_network: bool = False, own_algorithm: bool = False
+    config: Config,
+    objects: AgentObjects | None = None,
+    own_network: bool = False,
+    own_algorithm: bool = False,
+    own_loss: bool = False,
 ) -> Config:
     """The config of a new run. Everything is checked, and nothing is left that could differ at a resume."""
     untouched = {name for name, value in vars(config).items() if isinstance(value, DefaultInt | DefaultFloat)}
@@ -76,7 +89,7 @@ def resolved(
         values["eval_against"] = _usual_yardsticks(env)
     config = replace(with_game(config, options), **values)
     config = replace(config, **_network(config, env, own_network))
-    config = replace(config, **_hardware(config))
+    config = replace(config, **_hardware(config, own_network or own_algorithm or own_loss))
     require_runnable(config)
     return with_absolute_paths(config)
 
@@ -133,9 +146,13 @@ def _usual_yardsticks(env: "glt_env.BatchEnv") -> tuple[str, ...]:
     return tuple(names) or ("random",)
 
 
-def _hardware(config: Config) -> dict[str, Any]:
+def _hardware(config: Config, has_own_code: bool) -> dict[str, Any]:
+    is_compiled = not has_own_code and list(opponent_shares(config)) == [SELF] and config.precision != "bfloat16"
+    most = MOST_DEFAULT_THREADS_IN_PYTHON
+    if is_compiled:
+        most = min(max(config.games // (LEAST_GAMES_A_THREAD * world_size()), most), MOST_DEFAULT_THREADS)
     return {
-        "threads": config.threads or min(glt_env.cpu_count(), MOST_DEFAULT_THREADS),
+        "threads": config.threads or min(glt_env.cpu_count(), most),
         "precision": "float32" if config.precision == "auto" else config.precision,
         "device": hardware.available_device(config.device),
     }

@@ -139,7 +139,10 @@ class Config(glt_env.GameOptions):
     """Larger gradients are scaled down to this norm."""
 
     threads: int | None = _within(1, 256, default=None)
-    """Threads for each process. By default, its share of the cores that the job was given, up to 4."""
+    """Threads for each process. By default, its share of the cores that the job was given, up to 16.
+
+    With opponents or with code of your own, which run in Python, the default is at most 4.
+    """
     precision: str = "auto"
     """float32 or bfloat16. auto takes float32, in which a standard network is compiled on a CPU, and is fastest."""
     device: str = "cpu"

@@ -1,7 +1,7 @@
 """The gradient of one step, summed over a rank's workers: by torch for any loss, or compiled for a built-in one."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 import numpy as np
@@ -15,30 +15,35 @@ from ..algorithms.objective import Objective
 from ..algorithms.ppo import MOST_LOG_RATIO
 from ..compiled.gradient import Share
 from ..compiled.layout import Layout
-from ..compiled.loss_kernels import Samples, Terms
+from ..compiled.loss_kernels import METRICS, Samples, Sums, Terms
 from ..config.settings import scheduled
 from ..networks.model import Model
 from ..parallel.workers import WorkerGroup
-from .minibatches import Minibatch
+from .minibatches import Minibatches
 
-Shares = Sequence[tuple[Rollout, Minibatch]]
+Shares = Sequence[tuple[Rollout, Minibatches]]
 """One for each worker that has any decisions."""
 Metrics = dict[str, float]
+GRADIENTS_AN_ADDER = 4
+"""Adding up fewer takes less time than waking a thread."""
 
 
 class TorchGradients:
     def __init__(self, model: Model, objective: Objective, workers: WorkerGroup, weights: list[Tensor]) -> None:
         self._model, self._objective, self._workers, self._weights = model, objective, workers, weights
 
-    def take(self, shares: Shares, progress: float) -> tuple[Tensor, list[Metrics]]:
-        """The sum of the workers' gradients as one vector, and each worker's metrics."""
-        results = self._workers.run(partial(self._of_share, *share, progress) for share in shares)
+    def steps(self, shares: Shares, progress: float, count: int) -> Iterator[tuple[Tensor, list[Metrics]]]:
+        """For each step, with the weights as they then are: the summed gradient as one vector, and the metrics."""
         size = sum(map(Tensor.numel, self._weights))
-        first, *others = [flat for flat, _ in results] or [torch.zeros(size, device=self._model.device)]
-        return sum(others, start=first), [metrics for _, metrics in results]
+        for step in range(count):
+            results = self._workers.run(partial(self._of_share, *share, step, progress) for share in shares)
+            first, *others = [flat for flat, _ in results] or [torch.zeros(size, device=self._model.device)]
+            yield sum(others, start=first), [metrics for _, metrics in results]
 
-    def _of_share(self, rollout: Rollout, minibatch: Minibatch, progress: float) -> tuple[Tensor, Metrics]:
-        batch = Batch(rollout, minibatch.rows, progress, minibatch.weights)
+    def _of_share(self, rollout: Rollout, drawn: Minibatches, step: int, progress: float) -> tuple[Tensor, Metrics]:
+        on_device = partial(torch.as_tensor, device=self._model.device)
+        row_weights = None if drawn.weights is None else on_device(drawn.weights[step])
+        batch = Batch(rollout, on_device(drawn.rows[step]), progress, row_weights)
         loss, metrics = self._objective(batch, batch.output_of(self._model))
         # A part that was frozen after the start has a stand-in, whose gradient is zero.
         weights = [part if part.requires_grad else part.detach().requires_grad_() for part in self._weights]
@@ -55,17 +60,20 @@ class CompiledGradients:
         self._shares = [Share(layout, gradient) for gradient in self._gradients]
         layout.add_up(self._gradients, flat.numpy(), 0, 1)  # a first start compiles here
 
-    def take(self, shares: Shares, progress: float) -> tuple[Tensor, list[Metrics]]:
-        if not shares:
-            return self._flat.zero_(), []
+    def steps(self, shares: Shares, progress: float, count: int) -> Iterator[tuple[Tensor, list[Metrics]]]:
         terms, names = self._terms(progress)
-        means = self._workers.run(partial(self._of_share, place, *share, terms) for place, share in enumerate(shares))
-        add_up, jobs = partial(self._layout.add_up, self._gradients[: len(shares)], self._flat.numpy()), len(shares)
-        self._workers.run(partial(add_up, job, jobs) for job in range(jobs))
-        if not math.isfinite(total := sum(sum(own.values()) for own in means)):
-            raise FloatingPointError(f"{self._objective.name}: the loss is not finite ({total})")
         settings = {} if terms.learns_action_values else {"entropy_bonus": terms.entropy_bonus}
-        return self._flat, [{name: own[name] for name in names} | settings for own in means]
+        jobs = [self._jobs(share, *own, terms) for share, own in zip(self._shares, shares, strict=False)]
+        add_up = partial(self._layout.add_up, self._gradients[: len(shares)], self._flat.numpy())
+        adders = math.ceil(len(shares) / GRADIENTS_AN_ADDER)
+        for step in range(count):
+            means = np.array(self._workers.run(own[step] for own in jobs)).reshape(-1, len(METRICS))
+            if not np.isfinite(means).all():
+                raise FloatingPointError(f"{self._objective.name}: the loss is not finite ({means.sum()})")
+            self._workers.run(partial(add_up, adder, adders) for adder in range(adders))
+            rows = means[:, [METRICS.index(name) for name in names]].tolist()
+            metrics = [dict(zip(names, row, strict=True)) | settings for row in rows]
+            yield self._flat if shares else self._flat.zero_(), metrics
 
     def _terms(self, progress: float) -> tuple[Terms, list[str]]:
         """And the metrics that the loss reports."""
@@ -81,8 +89,10 @@ class CompiledGradients:
         weights = map(float, (config.clip, MOST_LOG_RATIO, entropy, barrier, config.kl_weight * is_mmd))
         return Terms(float(config.value_weight), False, *weights), names + ["reverse_kl"] * is_mmd
 
-    def _of_share(self, place: int, rollout: Rollout, minibatch: Minibatch, terms: Terms) -> Metrics:
+    @staticmethod
+    def _jobs(share: Share, rollout: Rollout, drawn: Minibatches, terms: Terms) -> list[Callable[[], Sums]]:
+        """A worker's job in each step."""
         tensors = rollout.actions, rollout.log_policy, rollout.advantages, rollout.returns
         samples = Samples(rollout.states, rollout.masks.numpy().view(np.int8), *map(Tensor.numpy, tensors))
-        weights = torch.ones(len(minibatch.rows)) if minibatch.weights is None else minibatch.weights
-        return self._shares[place].take(samples, minibatch.rows.numpy(), weights.numpy(), terms)
+        weights = np.ones(drawn.rows.shape, np.float32) if drawn.weights is None else drawn.weights
+        return [partial(share.take, samples, *step, terms) for step in zip(drawn.rows, weights, strict=True)]

@@ -1,9 +1,9 @@
 """The learning half of an update: gradient steps on the decisions that the workers collected."""
 
 import math
-from functools import partial
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -17,7 +17,7 @@ from ..networks.model import Model
 from ..networks.suit_network import SuitModel
 from ..parallel.workers import WorkerGroup
 from .gradients import CompiledGradients, TorchGradients
-from .minibatches import Minibatch, draw_minibatches, plan_epoch
+from .minibatches import draw_minibatches, plan_epoch
 from .optimiser import ADAM_BETAS, Optimiser
 
 WARM_UP = 0.02
@@ -69,16 +69,18 @@ class Learner:
             return {"decisions": 0}
         plan = plan_epoch(config, moments.decisions, workers.size)
 
-        def drawn(rollout: Rollout, seed: int) -> tuple[Rollout, list[Minibatch]]:
-            rollout.advantages = (rollout.advantages - moments.advantage_mean) / math.sqrt(moments.advantage_variance)
-            return rollout, draw_minibatches(config, rollout, plan, glt_env.derive_seed(seed, "minibatches"))
+        shares = []
+        for rollout, seed in zip(rollouts, seeds, strict=True):
+            if rollout is not None:
+                centred = rollout.advantages - moments.advantage_mean
+                rollout.advantages = centred / math.sqrt(moments.advantage_variance)
+                advantages, own_seed = rollout.advantages.cpu().numpy(), glt_env.derive_seed(seed, "minibatches")
+                shares.append((rollout, draw_minibatches(config, advantages, plan, own_seed)))
 
-        shares = workers.run(partial(drawn, own, seed) for own, seed in zip(rollouts, seeds, strict=True) if own)
         rate_scale = min(0.1 + progress / WARM_UP, 1 - progress)
         history = []
         self._model.train()
-        for step in range(config.epochs * plan.steps):
-            summed, of_workers = self._gradients.take([(own, batches[step]) for own, batches in shares], progress)
+        for summed, of_workers in self._gradients.steps(shares, progress, config.epochs * plan.steps):
             norm = self._step(workers.ranks.sum(summed), rate_scale)
             history += [metrics | {"grad_norm": norm} for metrics in of_workers]
 
@@ -139,9 +141,10 @@ def _sums(rollout: Rollout | None) -> Tensor:
     """The number of decisions, and the sum and the sum of squares of the advantages, critic's errors and returns."""
     if rollout is None:
         return torch.zeros(7, dtype=torch.float64)
-    columns = rollout.advantages, rollout.returns[:, 0] - rollout.values[:, 0], rollout.returns[:, 0]
-    sums = [(column.cpu().double() ** power).sum() for column in columns for power in (1, 2)]
-    return torch.tensor([len(rollout), *sums], dtype=torch.float64)
+    advantages, returns, values = (part.cpu().numpy() for part in (rollout.advantages, rollout.returns, rollout.values))
+    columns = np.array([advantages, returns[:, 0] - values[:, 0], returns[:, 0]], np.float64)
+    sums = np.column_stack([columns.sum(axis=1), np.square(columns).sum(axis=1)])
+    return torch.from_numpy(np.append(len(rollout), sums))
 
 
 def _means(history: list[dict[str, float]]) -> dict[str, float]:

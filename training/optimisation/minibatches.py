@@ -10,11 +10,8 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
-from torch import Tensor
 
-from ..algorithms.batch import Rollout
 from ..config.settings import Config
 
 MOST_LEFT_OUT = 0.1
@@ -29,9 +26,12 @@ class Plan(NamedTuple):
     size: int
 
 
-class Minibatch(NamedTuple):
-    rows: Tensor
-    weights: Tensor | None
+class Minibatches(NamedTuple):
+    """One worker's, for all epochs."""
+
+    rows: NDArray[np.int64]
+    """[steps, size]. They have one size, so some rows repeat or are left out."""
+    weights: NDArray[np.float32] | None
     """What to multiply each row's gradient by; None if all rows were equally likely."""
 
 
@@ -42,21 +42,18 @@ def plan_epoch(config: Config, decisions: int, workers: int) -> Plan:
     return Plan(steps, math.ceil(min(config.minibatch_size, used) / workers))
 
 
-def draw_minibatches(config: Config, rollout: Rollout, plan: Plan, seed: int) -> list[Minibatch]:
-    """One worker's minibatches for all epochs. They have one shape, so some rows repeat or are left out."""
-    random, device = np.random.default_rng(seed), rollout.actions.device
+def draw_minibatches(config: Config, advantages: NDArray[np.float32], plan: Plan, seed: int) -> Minibatches:
+    random = np.random.default_rng(seed)
     if config.sample_share == 1:
-        epochs = [np.resize(random.permutation(len(rollout)), plan) for _ in range(config.epochs)]
-        return [Minibatch(rows, None) for rows in torch.tensor(np.concatenate(epochs), dtype=torch.int64).to(device)]
-    priorities = rollout.advantages.abs() + BASE_PRIORITY
-    weights = priorities.mean() / priorities
-    epochs = [_systematic_sample(priorities, plan, random) for _ in range(config.epochs)]
-    drawn = torch.tensor(np.concatenate(epochs), dtype=torch.int64).to(device)
-    return list(map(Minibatch, drawn, weights[drawn]))
+        epochs = [np.resize(random.permutation(len(advantages)), plan) for _ in range(config.epochs)]
+        return Minibatches(np.concatenate(epochs, dtype=np.int64), None)
+    priorities = np.abs(advantages) + np.float32(BASE_PRIORITY)
+    rows = np.concatenate([_systematic_sample(priorities, plan, random) for _ in range(config.epochs)], dtype=np.int64)
+    return Minibatches(rows, priorities.mean() / priorities[rows])
 
 
-def _systematic_sample(priorities: Tensor, plan: Plan, random: np.random.Generator) -> NDArray[np.int64]:
+def _systematic_sample(priorities: NDArray[np.float32], plan: Plan, random: np.random.Generator) -> NDArray[np.int64]:
     """Rows in proportion to their priorities, drawn at even steps so that as few as possible repeat, then shuffled."""
-    cumulative, count = priorities.cpu().numpy().cumsum(dtype=np.float64), plan.steps * plan.size
+    cumulative, count = priorities.cumsum(dtype=np.float64), plan.steps * plan.size
     points = (np.arange(count) + random.random()) / count * cumulative[-1]
     return random.permutation(np.searchsorted(cumulative, points)).reshape(plan)

@@ -113,10 +113,9 @@ def _suits_muon(weight: Tensor) -> bool:
 
 
 def orthogonalised(matrix: Tensor) -> Tensor:
-    if matrix.shape[0] > matrix.shape[1]:
-        return orthogonalised(matrix.T).T
-    matrix = matrix / (matrix.norm() + 1e-7)
+    is_tall = matrix.shape[0] > matrix.shape[1]
+    matrix = (matrix.T if is_tall else matrix) / (matrix.norm() + 1e-7)
     for linear, cubic, quintic in _QUINTICS:
         gram = matrix @ matrix.T
         matrix = torch.addmm(matrix, torch.addmm(gram, gram, gram, beta=cubic, alpha=quintic), matrix, beta=linear)
-    return matrix
+    return matrix.T if is_tall else matrix

@@ -1,8 +1,8 @@
 """The threads and processes that share an update. Results never depend on which of them is quicker."""
 
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor, wait
-from threading import Event
+from queue import SimpleQueue
+from threading import Event, Thread
 from typing import Self
 
 import torch
@@ -28,14 +28,30 @@ class WorkerGroup:
         """Set once a job has failed or been interrupted. A long job should then end early."""
         self._previous_threads = torch.get_num_threads()
         torch.set_num_threads(torch_threads)
-        self._pool = ThreadPoolExecutor(max(local - 1, 1), initializer=torch.set_num_threads, initargs=(torch_threads,))
+        self._tasks, self._outcomes = SimpleQueue[Callable[[], None] | None](), SimpleQueue[BaseException | None]()
+        self._helpers = [Thread(target=self._help, args=(torch_threads,), daemon=True) for _ in range(local - 1)]
+        for helper in self._helpers:
+            helper.start()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *error: object) -> None:
-        self._pool.shutdown()
+        for _ in self._helpers:
+            self._tasks.put(None)
+        for helper in self._helpers:
+            helper.join()
         torch.set_num_threads(self._previous_threads)
+
+    def _help(self, torch_threads: int) -> None:
+        """A run hands out jobs hundreds of times a second, and an executor's futures would hold Python's lock."""
+        torch.set_num_threads(torch_threads)
+        for task in iter(self._tasks.get, None):
+            try:
+                task()
+                self._outcomes.put(None)
+            except BaseException as error:
+                self._outcomes.put(error)
 
     def run(self, jobs: Iterable[Callable[[], T]]) -> list[T]:
         """Carry out the jobs on this process's threads, and return their results in order."""
@@ -46,14 +62,19 @@ class WorkerGroup:
             for index, job in queue:
                 results[index] = job()
 
-        helpers = [self._pool.submit(work) for _ in self.own[1:]]
+        busy = max(min(len(self._helpers), len(listed) - 1), 0)
+        for _ in range(busy):
+            self._tasks.put(work)
         try:
             work()
-            for helper in helpers:
-                helper.result()
+            while busy:
+                error, busy = self._outcomes.get(), busy - 1
+                if error:
+                    raise error
         except BaseException:
             self.cancelled.set()
-            wait(helpers)
+            for _ in range(busy):
+                self._outcomes.get()
             raise
         return [results[index] for index in range(len(listed))]
 

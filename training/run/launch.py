@@ -62,7 +62,7 @@ def train(
             return _follow(method, ranks)
         if isinstance(network, str) and method.network is None:
             config = replace(config, network=network)
-        config = resolved(config, agents, method.network is not None, algorithm is not None)
+        config = resolved(config, agents, method.network is not None, algorithm is not None, loss is not None)
         method = _tried(config, method, is_new=True)
         return _lead(RunFolder.create(config, method.labels(config)), method, ranks, interrupts, progress)
 

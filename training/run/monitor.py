@@ -2,17 +2,20 @@
 
 import math
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import glt_env
 
 from ..config.agents import OBJECT_PREFIX, agent_source
-from ..config.games import HANDS_TO_A_TARGET, hand_cycle, rollout_options
+from ..config.games import HANDS_TO_A_TARGET, rollout_env
 from ..config.settings import OWN_NETWORK, Config
 from ..networks.playing import TorchPolicy
 from .trainer import Trainer
 
-HANDS = 512
+CARDS_DEALT = 512 * 27
+"""In a reading's deals. So a game with long hands plays fewer."""
+MOST_DEALS = 512
 GAMES_BETWEEN_READINGS = 2**16
 LEAST_UPDATES_BETWEEN_READINGS = 32
 CHEAP_ENDINGS, MOST_ENDINGS = 100_000, 1_000_000
@@ -24,7 +27,7 @@ class Monitor:
 
     def __init__(self, trainer: Trainer) -> None:
         config, objects = trainer.config, trainer.method.agents
-        self._config, self._trainer, self._env = config, trainer, _table(config)
+        self._config, self._trainer, self._env = config, trainer, rollout_env(config)
         self._seed = glt_env.derive_seed(config.seed, "monitor")
         specs = [str(spec) for spec in config.eval_against or ()]
         names = [_short_name(spec) for spec in specs]
@@ -46,7 +49,7 @@ class Monitor:
         """Each measure by name, or None if it is not due."""
         readings: dict[str, float | None] = dict.fromkeys(self._yardsticks)
         if is_last or _is_due(update, self._interval):
-            readings |= self._margins(min(HANDS, self._config.games))
+            readings |= self._margins(min(CARDS_DEALT // len(self._env.card_names), MOST_DEALS, self._config.games))
         if self._exact_interval:
             readings["nash_conv"] = self._nash_conv() if is_last or _is_due(update, self._exact_interval) else None
         return readings
@@ -59,23 +62,20 @@ class Monitor:
         hands_a_game = HANDS_TO_A_TARGET if self._env.play_to else self._env.num_hands
         policy, games = self._policy(sample=False), math.ceil(hands / hands_a_game)
         settings = {"threads": self._config.threads, **self._env.options}
-        return {
-            name: glt_env.evaluate(policy, yardstick, games, self._seed, **settings).margin
-            for name, yardstick in self._yardsticks.items()
-        }
+        agents = list(self._yardsticks.values())
+        jobs = [partial(glt_env.evaluate, policy, agent, games, self._seed, **settings) for agent in agents]
+        if any(isinstance(agent, glt_env.SearchAgent) or not agent.thread_safe for agent in [policy, *agents]):
+            summaries = [job() for job in jobs]
+        else:  # so few quick games are played fastest in one batch, with a thread for each yardstick
+            policy.thread_safe = False
+            summaries = self._trainer.workers.run(jobs)
+        return {name: summary.margin for name, summary in zip(self._yardsticks, summaries, strict=True)}
 
     def _policy(self, sample: bool) -> glt_env.Agent:
         model = self._trainer.model
         if model.architecture["kind"] == OWN_NETWORK:
             return TorchPolicy(self._env, model, sample)
         return glt_env.make_agent(self._trainer.policy_file(), self._env, self._seed, sample=sample)
-
-
-def _table(config: Config) -> glt_env.BatchEnv:
-    """That of training, with a hand of each kind in a game."""
-    options = rollout_options(config)
-    options["num_hands"] = max(options["num_hands"], hand_cycle(config))
-    return glt_env.batch_env(1, **options)
 
 
 def _is_due(update: int, interval: int) -> bool:

@@ -49,7 +49,7 @@ class Trainer:
     def __init__(
         self, config: Config, method: Method, opponents: dict[str, glt_env.Agent], workers: WorkerGroup, is_new: bool
     ) -> None:
-        self.config, self.method, self._workers = config, method, workers
+        self.config, self.method, self.workers = config, method, workers
         self._device = torch.device(hardware.own_device(config.device))
         named = [*opponents, *map(str, config.eval_against or ())]
         self._runs_users_code = method.has_own_code or bool(method.agents) or any("py:" in name for name in named)
@@ -86,7 +86,7 @@ class Trainer:
         return sum(collector.games.moves for collector in self._collectors)
 
     def generator(self, purpose: str) -> torch.Generator:
-        return torch.Generator().manual_seed(glt_env.derive_seed(self.config.seed, purpose, self._workers.ranks.rank))
+        return torch.Generator().manual_seed(glt_env.derive_seed(self.config.seed, purpose, self.workers.ranks.rank))
 
     def chance(self, generator: torch.Generator) -> AbstractContextManager[object]:
         """A block in which dropout, and any other chance in users' code, comes from the generator."""
@@ -105,8 +105,8 @@ class Trainer:
         self.model.eval()
         if layout := self.learner.layout:  # users' code, or a save, may have changed the weights
             layout.refresh(0, len(self.learner.optimiser.flat))
-        return self._workers.run(
-            partial(collector.collect, self.model, progress, seed, self._workers.cancelled)
+        return self.workers.run(
+            partial(collector.collect, self.model, progress, seed, self.workers.cancelled)
             for collector, seed in zip(self._collectors, self.seeds(update), strict=True)
         )
 
@@ -162,7 +162,7 @@ class Trainer:
         of_loss = self._loss_attributes()
         of_loss.update(from_state(to_tensors(_with_prefix(state, LOSS)), of_loss, self._device))
         self._past.weights, self._of_other_ranks = _with_prefix(state, PAST_POLICIES), _with_prefix(state, RANK)
-        own = _with_prefix(self._of_other_ranks, f"{self._workers.ranks.rank}.") or _with_prefix(state, ALGORITHM)
+        own = _with_prefix(self._of_other_ranks, f"{self.workers.ranks.rank}.") or _with_prefix(state, ALGORITHM)
         with naming_errors(self._algorithm_name):
             self.algorithm.load_state_dict(to_tensors(own))
         for name in parts.get("frozen", ()):
@@ -170,7 +170,7 @@ class Trainer:
 
     def share_state(self) -> None:
         """Give every rank the main rank's state."""
-        if (ranks := self._workers.ranks).size > 1:
+        if (ranks := self.workers.ranks).size > 1:
             state = _pooled(ranks, self.state() if ranks.is_main else {})
             if not ranks.is_main:
                 self.load_state(state)
@@ -206,7 +206,7 @@ class Trainer:
 
     def _collector(self, worker: int, opponents: dict[str, glt_env.Agent]) -> Collector:
         config = self.config
-        env = rollout_env(config, games=len(range(worker, config.games, self._workers.size)))
+        env = rollout_env(config, games=len(range(worker, config.games, self.workers.size)))
         own_copies = {name: glt_env.make_agent(agent, env, seed=0) for name, agent in opponents.items()}
         pool = OpponentPool(opponent_shares(config), own_copies, self._past, self.model)
         scale = config.reward_scale or released_reward_scale(env)
@@ -215,7 +215,7 @@ class Trainer:
     def seeds(self, update: int) -> list[int]:
         """One for each of this rank's workers. Two ranks of one thread get the same seeds as one rank of two."""
         update_seed = glt_env.derive_seed(self.config.seed, f"update {update}")
-        return [glt_env.derive_seed(update_seed, "shard", worker) for worker in self._workers.own]
+        return [glt_env.derive_seed(update_seed, "shard", worker) for worker in self.workers.own]
 
     def _remember_policy(self, number: int) -> None:
         if PAST in opponent_shares(self.config):
@@ -237,7 +237,7 @@ class Trainer:
 
     def _gather_algorithms(self) -> None:
         """An algorithm that keeps anything of its own games has another state on each rank."""
-        ranks = self._workers.ranks
+        ranks = self.workers.ranks
         if ranks.size > 1 and self.method.algorithm is not None:
             state = self.algorithm_state()
             digests = ranks.gather(digest(state))
@@ -247,7 +247,7 @@ class Trainer:
 
     def _share_buffers(self) -> None:
         """Buffers such as BatchNorm's drift apart between ranks, and a save keeps only the main rank's."""
-        if (ranks := self._workers.ranks).size > 1:
+        if (ranks := self.workers.ranks).size > 1:
             buffers = self._buffers() | self._part_buffers()
             for name, tensor in to_tensors(_pooled(ranks, to_arrays(buffers) if ranks.is_main else {})).items():
                 buffers[name].copy_(tensor)

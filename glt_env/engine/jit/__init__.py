@@ -63,6 +63,12 @@ def _kernel(function: F, release_gil: bool) -> F:
     return cast(F, dispatcher)
 
 
+def entry_point(function: F, *examples: object) -> F:
+    """A kernel for just these types of arguments. It skips Numba's check of them, which holds the GIL for long."""
+    dispatcher: Any = function
+    return cast(F, dispatcher.compile(tuple(map(dispatcher.typeof_pyval, examples))))
+
+
 @contextmanager
 def compiling(**settings: object) -> Iterator[None]:
     """Around any compilation of ours, with any further settings of Numba's."""

@@ -144,6 +144,16 @@ overload(operator.not_)(lambda own: (lambda own: len(own) == 0) if own == TUPLE 
 overload(operator.contains)(lambda own, item: (lambda own, item: own.count(item) > 0) if own == TUPLE else None)
 
 
+@overload(sum)
+def _sum(own, start=0):  # type: ignore[no-untyped-def]
+    def total(own, start=0):  # type: ignore[no-untyped-def]
+        for entry in own:
+            start += entry
+        return start
+
+    return total if own == TUPLE else None
+
+
 @overload(operator.getitem)
 def _slice(own, part):  # type: ignore[no-untyped-def]
     if own == TUPLE and isinstance(part, types.SliceType):
