@@ -3,7 +3,7 @@
 import numpy as np
 
 from .bits import Bits, ones, write
-from .cards import NO_CARDS, Cards, count, just, outranked_by, outranking
+from .cards import NO_CARDS, Cards, Suits, count, just, outranked_by, outranking
 from .history import place_flag, seat_at
 from .jit import inlined
 from .knowledge import sure_winners, unseen_by
@@ -81,21 +81,26 @@ def race_fields(setup: Setup) -> list[FieldSpec]:
 @inlined
 def write_cards(game: Row, cards: int, observer: int, rivals: Cards, out: Bits, at: int) -> int:
     """`rivals` are the cards that other seats may yet play."""
-    suits = game.suits
     on_turn = game.turn == observer and game.legal != NO_CARDS and game.phase == PLAYING
     at = write(out, at, current_trick(game), cards)
     at = write(out, at, unseen_by(game, observer), cards)
     at = write(out, at, game.legal & cards_that_take_the_lead(game) if on_turn else NO_CARDS, cards)
     at = write(out, at, sure_winners(game) if on_turn else NO_CARDS, cards)
+    return write_neighbours(game.suits, cards, game.hands[observer], rivals, -1, out, at)
+
+
+@inlined
+def write_neighbours(suits: Suits, cards: int, own: Cards, rivals: Cards, among: Cards, out: Bits, at: int) -> int:
+    """From `rivals_above` to `own_below`, for the cards `among` which a player will choose."""
     higher = lower = ones(cards)
     for _ in range(RIVALS_COUNTED):
         higher = outranked_by(suits, rivals & higher)
-        at = write(out, at, higher, cards)
+        at = write(out, at, higher & among, cards)
     for _ in range(RIVALS_COUNTED):
         lower = outranking(suits, rivals & lower)
-        at = write(out, at, lower, cards)
-    at = write(out, at, outranked_by(suits, game.hands[observer]), cards)
-    return write(out, at, outranking(suits, game.hands[observer]), cards)
+        at = write(out, at, lower & among, cards)
+    at = write(out, at, outranked_by(suits, own) & among, cards)
+    return write(out, at, outranking(suits, own) & among, cards)
 
 
 @inlined

@@ -1,7 +1,7 @@
 """The cards' present order, in which a card's suit and rank need not be the printed ones.
 
 The rulebook has a table for each order: first no trump, then each suit as trump, then the game's own. A table has each
-card's suit, then the higher cards of each card's suit, then the trumps.
+card's suit, then the higher cards of each card's suit, the trumps, and whether it is the printed order.
 """
 
 from ..cards import Cards, below, count, holds, lowest
@@ -9,7 +9,8 @@ from ..jit import inlined
 from ..row import MAX_CARDS, Row
 from ..rule_calls import FIRST_ORDER, look_up
 
-SUIT_OF, HIGHER, TRUMPS, ORDER_SIZE = 0, MAX_CARDS, 2 * MAX_CARDS, 2 * MAX_CARDS + 1
+SUIT_OF, HIGHER = 0, MAX_CARDS
+TRUMPS, IS_PRINTED, ORDER_SIZE = range(2 * MAX_CARDS, 2 * MAX_CARDS + 3)
 
 
 @inlined
@@ -20,6 +21,11 @@ def suit_in_order(game: Row, card: int) -> Cards:
 @inlined
 def higher_in_order(game: Row, card: int) -> Cards:
     return look_up(game, game.order_at + HIGHER + card)
+
+
+@inlined
+def is_as_printed(game: Row) -> bool:
+    return look_up(game, game.order_at + IS_PRINTED) != 0
 
 
 @inlined

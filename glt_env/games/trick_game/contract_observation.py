@@ -6,16 +6,16 @@ own, and the other cards' codes lie in the places of their printed suit.
 
 from ...engine import features
 from ...engine.bits import Bits, ones, write
-from ...engine.cards import NO_CARDS, Cards, count, holds, just, lowest, suit_bounds, without_lowest
+from ...engine.cards import NO_CARDS, Cards, count, holds, just, lowest, outranked_by, suit_bounds, without_lowest
 from ...engine.contracts.auction import rising_calls_passed
-from ...engine.contracts.orders import cards_that_beat, higher_in_order, suit_in_order
-from ...engine.features import write_progress
+from ...engine.contracts.orders import cards_that_beat, higher_in_order, is_as_printed, suit_in_order
+from ...engine.features import write_neighbours, write_progress
 from ...engine.hidden import hidden_card_fields, write_hidden_cards
 from ...engine.history import place_flag, seat_at
 from ...engine.jit import compiled, inlined
 from ...engine.knowledge import unseen_by
 from ...engine.layout import FieldSpec
-from ...engine.ranks import lengths
+from ...engine.ranks import depths_and_heights, lengths
 from ...engine.row import NOBODY, PLAYING, Row, Setup
 from ...engine.tricks import current_trick, left_of, stock_card, stock_size
 from .observation import tally_fields, won_field, write_suits, write_tally, write_won
@@ -105,6 +105,9 @@ def _write_winners(game: Row, observer: int, unseen: Cards, out: Bits, at: int) 
         is_ours = seat == observer or (seat == game.dummy and observer == game.declarer)
         if not (is_ours or seat == game.sits_out or game.played_by[seat] & current_trick(game)):
             threats |= _may_hold(game, seat, unseen)
+    if is_as_printed(game):
+        sure = takers & ~outranked_by(game.suits, threats) & (game.trump if threats & game.trump else game.deck)
+        return write(out, write(out, at, takers, game.cards), sure, game.cards)
     sure, cards = NO_CARDS, takers
     while cards:
         card, cards = lowest(cards), without_lowest(cards)
@@ -115,17 +118,19 @@ def _write_winners(game: Row, observer: int, unseen: Cards, out: Bits, at: int) 
 @inlined
 def _write_neighbours(game: Row, ours: Cards, rivals: Cards, out: Bits, at: int) -> int:
     """From `rivals_above` to `own_below`, for the cards that the observer plays, which may include the dummy's."""
+    if is_as_printed(game):  # then all suits can be done at once
+        return write_neighbours(game.suits, game.cards, ours, rivals, ours, out, at)
     above_1 = above_2 = above_3 = below_1 = below_2 = below_3 = own_above = own_below = NO_CARDS
     cards = ours
     while cards:
-        card, cards = lowest(cards), without_lowest(cards)
+        card, bit, cards = lowest(cards), cards & -cards, without_lowest(cards)
         higher = higher_in_order(game, card)
-        lower = suit_in_order(game, card) & ~higher & ~just(card)
+        lower = suit_in_order(game, card) & ~higher & ~bit
         above, below = count(rivals & higher), count(rivals & lower)
-        above_1, below_1 = above_1 | (above > 0) << card, below_1 | (below > 0) << card
-        above_2, below_2 = above_2 | (above > 1) << card, below_2 | (below > 1) << card
-        above_3, below_3 = above_3 | (above > 2) << card, below_3 | (below > 2) << card
-        own_above, own_below = own_above | (ours & higher != 0) << card, own_below | (ours & lower != 0) << card
+        above_1, below_1 = above_1 | bit * (above > 0), below_1 | bit * (below > 0)
+        above_2, below_2 = above_2 | bit * (above > 1), below_2 | bit * (below > 1)
+        above_3, below_3 = above_3 | bit * (above > 2), below_3 | bit * (below > 2)
+        own_above, own_below = own_above | bit * (ours & higher != 0), own_below | bit * (ours & lower != 0)
     for plane in (above_1, above_2, above_3, below_1, below_2, below_3, own_above, own_below):
         at = write(out, at, plane, game.cards)
     return at
@@ -134,6 +139,9 @@ def _write_neighbours(game: Row, ours: Cards, rivals: Cards, out: Bits, at: int)
 @inlined
 def _depths(game: Row, cards: Cards, live: Cards) -> tuple[int, int]:
     """The codes of the plain cards and of the trumps."""
+    if is_as_printed(game):
+        codes = depths_and_heights(game.suits, cards, live)[0]
+        return codes & ~game.trump, (codes & game.trump) >> (lowest(game.trump) & 63)
     plain = trumps = 0
     while cards:
         card, cards = lowest(cards), without_lowest(cards)

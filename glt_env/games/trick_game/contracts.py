@@ -5,7 +5,7 @@ from dataclasses import KW_ONLY, dataclass
 
 from ..._checks import whole_number
 from ...engine.cards import members
-from ...engine.contracts.orders import HIGHER, ORDER_SIZE, SUIT_OF, TRUMPS
+from ...engine.contracts.orders import HIGHER, IS_PRINTED, ORDER_SIZE, SUIT_OF, TRUMPS
 from ...engine.contracts.steps import (
     CALL,
     DETAIL_BITS,
@@ -123,6 +123,7 @@ def order_tables(deck: Deck, orders: Sequence[Order]) -> list[int]:
             for place, card in enumerate(suit):
                 table[SUIT_OF + card], table[HIGHER + card] = _set_of(suit), _set_of(suit[:place])
         table[TRUMPS] = _set_of(trumps)
+        table[IS_PRINTED] = not tables or table[:TRUMPS] == tables[:TRUMPS]
         tables += table
     return tables
 
