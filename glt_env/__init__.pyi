@@ -69,6 +69,8 @@ from .networks.file import PolicyFile as PolicyFile
 from .networks.shipped import NoPolicyError as NoPolicyError
 from .networks.shipped import newest_policy as newest_policy
 from .networks.standard import CompiledNetwork as CompiledNetwork
+from .records.analysis.advice import Advice as Advice
+from .records.analysis.advice import advise as advise
 from .records.analysis.games import analyse as analyse
 from .records.analysis.results import Analysis as Analysis
 from .records.analysis.results import Decision as Decision
@@ -86,8 +88,9 @@ from .solvers.endgame import RandomisedAgentError as RandomisedAgentError
 from .solvers.size import GameSize as GameSize
 from .solvers.size import GameTooLargeError as GameTooLargeError
 from .web.replay import replay_html as replay_html
-from .worlds.sampling import redeal as redeal
-
-__version__: str
 from .web.server import serve as serve
 from .web.study import study as study
+from .worlds.sampling import redeal as redeal
+from .worlds.story import observation_of as observation_of
+
+__version__: str

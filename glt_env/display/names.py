@@ -20,6 +20,7 @@ _NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve 
 _SYNONYMS = {word: str(number) for number, word in enumerate(_NUMBERS)} | {"nil": "0", "deuce": "2"}
 _SHORT_CALLS = {"pass": ("p", "no bid"), "double": ("x", "d", "dbl"), "redouble": ("xx", "r", "rdbl")}
 _NO_TRUMP = ("n", "no trump", "no trumps")
+_MOST_WORDS = 4
 _FILLED = str.maketrans("♤♡♢♧", "♠♥♦♣")
 
 
@@ -90,7 +91,7 @@ class NameParser:
         # In a user's deck, one card's name can be another's spelled backwards, or without its punctuation.
         self._cards |= {_squeezed(name): {card} for card, name in enumerate(names)}
         self._named = {name.casefold(): card for card, name in enumerate(names)}
-        self._own_readings = {name: self._readings(name) for name in table.action_names}
+        self._known_readings = lru_cache(maxsize=1024)(self._readings)
 
     def card(self, text: object) -> int:
         """The id of a card, from its suit and rank in either order, each by any of its spellings."""
@@ -104,7 +105,23 @@ class NameParser:
 
     def readings(self, text: str) -> list[int]:
         """The actions that the text can name. There are two where only the position tells, as for "3C" in bridge."""
-        return self._own_readings.get(text) or self._readings(text)
+        return self._known_readings(text)
+
+    def split(self, text: str) -> list[str | None]:
+        """The cards and calls in a line, each of as few words as will do. A "?" is one that was not seen."""
+        if re.fullmatch(r"\s*[^\s.,]*(\.[^\s.,]*){2,}\s*", text):  # one of PBN's dotted hands
+            cards = self._dotted(" ".join([text.strip()] * self._table.setup.seats))[0]
+            return [self._table.action_names[card] for card in cards]
+        words = re.findall(r"\?|[^\s,;?]+", text)
+        ways: dict[int, list[str | None]] = {len(words): []}  # to read the words from each place on
+        for start in reversed(range(len(words))):
+            for end in range(start + 1, min(start + _MOST_WORDS, len(words)) + 1):
+                name = " ".join(words[start:end])
+                if end in ways and (name == "?" or self.readings(name)):
+                    ways.setdefault(start, [None if name == "?" else name, *ways[end]])
+        if 0 not in ways:
+            raise ValueError(f"{words[min(ways) - 1]!r:.40} is not a card or a call of {self._table.description.title}")
+        return ways[0]
 
     def deal(self, deal: object, label: str) -> list[int]:
         """A deal's card ids, from a list of ids or names, a list of hands, names in one text, or PBN's dotted hands."""

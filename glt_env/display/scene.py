@@ -7,7 +7,7 @@ from typing import NamedTuple, cast
 
 from ..engine.appearance import Board, Words, counted, joined, pass_direction, points
 from ..engine.cards import Cards, members
-from ..engine.passing import picks_made_by, received_by, receiver_from
+from ..engine.passing import picks_made_by, receiver_from
 from ..engine.row import BIDDING, DISCARDING, PASSING, PLAYING, Row, Rows, legal_actions
 from ..engine.tricks import hand_is_over, left_of
 from ..games.table import Table

@@ -17,10 +17,10 @@ RESERVED = frozenset(
     num_envs num_games num_hands num_worlds observation observation_fields observation_groups observation_space
     observation_spaces observation_version observe on_illegal only opponent options out pad_masks parse_card partner
     play_to port possible_agents progress prune record records render render_mode repeat_rules reset retries
-    reveal_trump review reward rewards rules rules_digest rules_text sample samples search searches seat seatings seed self
-    set_opponent set_wrapper_attr single_action_space single_observation_space spec state state_fields state_groups
-    state_space step steps steps_per_hand study suits sweeps terminations threads tie_rule to_batch tricks truncations
-    unwrapped weights worlds
+    reveal_trump review reward rewards rules rules_digest rules_text sample samples search searches seat seatings seed
+    self set_opponent set_wrapper_attr single_action_space single_observation_space spec state state_fields
+    state_groups state_space step steps steps_per_hand study suits sweeps terminations threads tie_rule to_batch tricks
+    truncations unwrapped weights worlds
     """.split()  # noqa: SIM905
 )
 _OWN_OPTIONS = {"play_to", "suits", "sweeps", "lead_trump", "reveal_trump", "tie_rule"}

@@ -101,7 +101,7 @@ def _arrays_of(record: GameRecord, index: int, states: bool) -> Arrays:
         "games": np.full(moves, index, np.int64),
         "rewards": (returns[:moves] - returns[following]).astype(np.float32),
         "next_observations": np.concatenate([observations, last_views[0]])[following],
-        "next_masks": np.concatenate([masks, last_views[1]])[following],
+        "next_masks": np.concatenate([masks, 0 * last_views[1]])[following],
         "terminals": following >= moves,
     }
     if states:

@@ -6,32 +6,41 @@ import io
 import os
 import re
 import sys
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import closing, contextmanager, suppress
 from itertools import islice
 from pathlib import Path
 from typing import BinaryIO
 
 from .._checks import as_integer, one_of, whole_number
 from .._files import atomic_write, real_path
+from .formats.iss import read_iss
+from .formats.lin import read_lin
+from .formats.pbn import read_pbn
+from .formats.pbn_writing import write_pbn
+from .formats.tables import usable
 from .reading import DAMAGE, Entry, as_text, entries, every_entry, lines_of, located, passages
 from .record import GameRecord
 from .schema import from_entry, to_json
 
+_READERS = {".pbn": read_pbn, ".lin": read_lin, ".sgf": read_iss}
 _MOVES_KEY = re.compile(r'"moves"\s*:')
 _counted: dict[Path, tuple[int, bytes, int]] = {}
 """For each file that was added to: a length, the bytes just before it, and the records up to there."""
 
 
 def save_records(path: str | os.PathLike[str], records: Iterable[GameRecord]) -> None:
-    """Write the records as JSON Lines, compressed if the name ends in `.gz`.
+    """Write the records as JSON Lines or, if the name ends in `.pbn`, as PBN. A further `.gz` compresses the file.
 
     Records are written as they come, and any file at `path` is replaced once all are written. To keep the records that
     a file already holds, use `append_records`.
     """
+    if _suffix(path) in _READERS.keys() - {".pbn"}:
+        raise ValueError(f"cannot write {path}: {_suffix(path)} files are only read. Use .jsonl or, for bridge, .pbn.")
+    parts = write_pbn(records) if _suffix(path) == ".pbn" else (f"{to_json(record)}\n" for record in records)
     with _writing(path, _wants_gzip(path)) as file:
-        for record in records:
-            file.write(to_json(record).encode() + b"\n")
+        for part in parts:
+            file.write(part.encode())
 
 
 def append_records(path: str | os.PathLike[str], records: Iterable[GameRecord]) -> int:
@@ -63,12 +72,23 @@ def load_records(path: str | os.PathLike[str], limit: int | None = None, *, tran
     The file may be JSON Lines, a JSON array or indented records, with any line endings, in UTF-8 or UTF-16, and may be
     compressed with gzip. Whole numbers may be written as `1.0`, and moves in any way that `step` takes.
 
+    A name that ends in `.pbn`, `.lin` or `.sgf`, before any `.gz`, is read as PBN, as LIN or as the International Skat
+    Server's format. Each table is then a record of one hand. One warning tells of those that cannot be.
+
     Args:
         limit: read only this many from the start, and leave the rest of the file unread.
         transfer: score the moves by the rules that are registered now. Otherwise a record of other rules is refused.
     """
     most = None if limit is None else whole_number("limit", limit, 0, sys.maxsize)
-    return [_played(entry, transfer) for entry in islice(entries(path), most)]
+    with closing(each_record(path, transfer)) as records:
+        return list(islice(records, most))
+
+
+def each_record(path: str | os.PathLike[str], transfer: bool = False) -> Generator[GameRecord, None, None]:
+    if read := _READERS.get(_suffix(path)):
+        yield from usable(path, read(lines_of(path)))
+    else:
+        yield from (_played(entry, transfer) for entry in entries(path))
 
 
 def load_record(path: str | os.PathLike[str], index: int = 0, *, transfer: bool = False) -> GameRecord:
@@ -76,10 +96,16 @@ def load_record(path: str | os.PathLike[str], index: int = 0, *, transfer: bool 
     number = as_integer(index)
     if number is None:
         raise ValueError(f"index must be a whole number, not {index!r}")
-    wanted = number if number >= 0 else number + _count(path)
-    if 0 <= wanted < sys.maxsize and (entry := next(islice(entries(path), wanted, None), None)):
-        return _played(entry, transfer)
-    count = _count(path)
+    if _suffix(path) in _READERS:  # only playing a table shows whether it counts
+        records = load_records(path, min(number + 1, sys.maxsize) if number >= 0 else None)
+        if -len(records) <= number < len(records):
+            return records[number]
+        count = len(records)
+    else:
+        wanted = number if number >= 0 else number + _count(path)
+        if 0 <= wanted < sys.maxsize and (entry := next(islice(entries(path), wanted, None), None)):
+            return _played(entry, transfer)
+        count = _count(path)
     if count == 0:
         raise ValueError(f"{path} holds no games")
     raise ValueError(f"the index must be from 0 to {count - 1} for {path}, not {number}")
@@ -97,6 +123,8 @@ def _count(path: str | os.PathLike[str]) -> int:
 def _form_to_add_in(path: str | os.PathLike[str]) -> tuple[bool, str, bool]:
     """Whether the file is compressed, its encoding, and whether it is an array, if records can be added to it."""
     target = real_path(path)
+    if _suffix(path) in _READERS:
+        raise ValueError(f"games are added only to JSON Lines, so name a .jsonl file in place of {path}")
     if not target.parent.is_dir():
         raise ValueError(f"cannot write to {path}: there is no folder {target.parent}")
     if target.exists() and not target.is_file():
@@ -156,6 +184,10 @@ def _extended(text: str, lines: list[str]) -> str:
         return f"{opened}{comma}\n" + ",\n".join(lines) + "\n]\n"
     line_end = "\n" if text and not text.endswith("\n") else ""
     return text + line_end + "".join(f"{line}\n" for line in lines)
+
+
+def _suffix(path: str | os.PathLike[str]) -> str:
+    return os.path.splitext(os.fspath(path).lower().removesuffix(".gz"))[1]
 
 
 def _wants_gzip(path: str | os.PathLike[str]) -> bool:

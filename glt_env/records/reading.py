@@ -15,6 +15,7 @@ from .schema import checked_entry
 
 DAMAGE = (EOFError, gzip.BadGzipFile, zlib.error)
 _STARTS_RECORD = re.compile(r'\ufeff?\{|\s*\{"')  # joining files leaves a byte-order mark at the start of each
+_OTHER_FORMATS = "The name of another format's file must end in .pbn, .lin or .sgf."
 _OPENING = '{"version":'
 
 
@@ -55,8 +56,9 @@ def lines_of(path: str | os.PathLike[str]) -> Iterator[str]:
     with open(os.path.expanduser(path), "rb") as file:  # opened only once, since it may be a pipe
         line = None
         try:
-            for line in as_text(file):
-                yield line
+            with as_text(file) as text:
+                for line in text:
+                    yield line
         except (*DAMAGE, UnicodeError) as error:
             if line is None or not isinstance(error, EOFError):
                 raise ValueError(f"{path}: this file is damaged or incomplete ({error})") from None
@@ -110,7 +112,9 @@ def _decoded(text: str, place: str) -> Iterator[Entry]:
             except json.JSONDecodeError as error:
                 one_record = "\n" not in text and _OPENING.startswith(text[: len(_OPENING)])
                 if not one_record or text[error.pos :].endswith("}"):
-                    raise ValueError(f"this is not valid JSON ({error}). Each record is one JSON object.") from None
+                    raise ValueError(
+                        f"this is not valid JSON ({error}). Each record is one JSON object. {_OTHER_FORMATS}"
+                    ) from None
                 warnings.warn(f"{place}: this record is cut short, so it is left out.", stacklevel=4)
                 return
         for number, fields in enumerate(value if isinstance(value, list) else [value], 1):

@@ -17,6 +17,7 @@ from ..envs.illegal import IllegalActionError, refusal
 from ..envs.simulator import OneGame, Simulator
 from ..games.registry import BUILT_IN_NAMES
 from ..games.table import Table
+from .claims import claimed
 
 TRANSFER = "To score its moves by today's rules, load it from a file with transfer=True, or --transfer in a command."
 
@@ -44,6 +45,8 @@ class GameRecord:
     """The version of the game's rules. By default, that of the registered game."""
     rules_digest: str | None = field(default=None, kw_only=True)
     """`env.rules_digest` of the rules that it was played by. By default, that of the registered game."""
+    claim: int | None = field(default=None, kw_only=True)
+    """The declarer's total of tricks, the dummy's included, if a single hand stopped early with a known result."""
     participant: str | None = field(default=None, kw_only=True)
     """The code of the person who played it, in a study."""
     study: Mapping[str, str] | None = field(default=None, kw_only=True)
@@ -61,12 +64,13 @@ class GameRecord:
         table = table_of_record(self)
         game = _start(table, deals=self.deals, dealer=self.dealer, hand=self.first_hand)
         dealer = int(game.row["dealer"])
-        played = _replay(game, tuple(self.moves), game.deals.shape[1])
+        played = _replay(game, tuple(self.moves), game.deals.shape[1], self.claim)
         settled = {
             "options": {name: value for name, value in table.options.items() if name != "on_illegal"},
             "agents": checked_names(table, self.agents),
             "dealer": dealer,
             "first_hand": as_integer(self.first_hand) or 0,
+            "claim": as_integer(self.claim),
             "game_version": table.version,
             "rules_digest": table.rules_digest,
             "_names": table.action_names,
@@ -96,8 +100,8 @@ class GameRecord:
     @property
     def finished(self) -> bool:
         """Whether the record goes on to the end of the game."""
-        totals = np.sum(self.hand_scores, axis=0)
-        has_reached_target = np.abs(totals).max() >= self.options.get("play_to", math.inf)
+        target = self.options.get("play_to")
+        has_reached_target = target and np.abs(np.sum(self.hand_scores, axis=0)).max() >= target
         return bool(has_reached_target or len(self.hand_scores) == self.options["num_hands"])
 
     def __repr__(self) -> str:
@@ -212,7 +216,7 @@ class Positions(NamedTuple):
 def positions_of(record: GameRecord) -> Positions:
     table = table_of_record(record)
     game = _start(table, deals=record.deals, dealer=record.dealer, hand=record.first_hand)
-    return _replay(game, record.moves, len(record.deals))
+    return _replay(game, record.moves, len(record.deals), record.claim)
 
 
 def _start(table: Table, seed: int = 0, **reset_options: object) -> OneGame:
@@ -220,7 +224,7 @@ def _start(table: Table, seed: int = 0, **reset_options: object) -> OneGame:
     return OneGame.start(table, np.array([seed], np.uint64), options=[reset_options])
 
 
-def _replay(game: OneGame, moves: Sequence[int | str], hands_dealt: int) -> Positions:
+def _replay(game: OneGame, moves: Sequence[int | str], hands_dealt: int, claim: object = None) -> Positions:
     """Play the moves through the rules. An error names the move, counted from 1."""
     table = game.table
     rows = bytearray()  # NumPy would copy a row field by field, which takes far longer than the move
@@ -248,6 +252,10 @@ def _replay(game: OneGame, moves: Sequence[int | str], hands_dealt: int) -> Posi
             hand_scores.append(tuple(payout.scores))
             if not game.over:
                 deals.append(_deal(game))
+    if claim is not None:
+        payout = claimed(game, claim)
+        rewards[-1:] = payout.rewards
+        hand_scores.append(tuple(payout.scores))
     before = Simulator(table, np.frombuffer(rows, game.rows.dtype))
     return Positions(before, numbers, rewards, hand_ends, tuple(hand_scores), deals, game)
 

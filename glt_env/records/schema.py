@@ -12,7 +12,7 @@ from .record import TRANSFER, GameRecord, checked_record, table_of_record
 RECORD_VERSION = 3
 _REQUIRED_KEYS = ("version", "options", "agents", "deals", "moves")
 _RULES_KEYS = ("game_version", "rules_digest")
-_OPTIONAL_KEYS = ("dealer", "first_hand", *_RULES_KEYS, "participant", "study", "started", "seconds")
+_OPTIONAL_KEYS = ("dealer", "first_hand", "claim", *_RULES_KEYS, "participant", "study", "started", "seconds")
 _KEYS = (*_REQUIRED_KEYS, *_OPTIONAL_KEYS, "hand_scores")
 
 

@@ -91,6 +91,10 @@ def _frames(record: GameRecord, positions: Positions, names: Sequence[str], note
         if move in positions.hand_ends:
             shown.append(_frame(scene_of(table, OneGame(table, before).after(card).rows, names, before=before), hand))
     hand = len(record.hand_scores)
+    if record.claim is not None:
+        scores = ", ".join(f"{score:g} for {name}" for name, score in zip(names, record.hand_scores[0], strict=True))
+        status = f"The play stopped here. The declarer took {record.claim} in all. Scores: {scores}."
+        shown.append(_frame(scene_of(table, positions.last.rows, names), 0) | {"status": status})
     if not record.finished and hand < len(record.deals):
         shown.append(_frame(scene_of(table, positions.last.rows, names), hand) | {"status": "The record stops here."})
     return shown

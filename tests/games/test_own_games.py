@@ -161,6 +161,7 @@ def test_every_keyword_and_attribute_is_reserved():
     env.reset()
     envs = [env, env.to_batch(), glt_env.parallel_env(), glt_env.GymEnv(), glt_env.GymVectorEnv(1), glt_env.text_env()]
     names |= {name for one in envs for name in dir(one) if hasattr(one, name) and name[0] != "_"}
+    names -= {"hand", "moves", "dealer", "shown", "first_hand"}  # `observation_of` came after games could use these
     assert names - RESERVED - {"num_players", *inspect.signature(TrickGame).parameters} == set()
 
 

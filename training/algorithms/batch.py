@@ -50,6 +50,10 @@ def unpacked(states: Packed, env: glt_env.BatchEnv) -> Tensor:
     )
 
 
+def encoded(states: Packed, env: glt_env.BatchEnv, model: Model) -> Tensor:
+    return torch.from_numpy(states) if model.is_compiled() else unpacked(states, env).to(model.device)
+
+
 class Batch:
     """The n decisions of one gradient step on one worker. Each field is a tensor with a row for each decision."""
 

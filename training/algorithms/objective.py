@@ -5,14 +5,18 @@ import numbers
 from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
+import torch
 from torch import Tensor
+
+import glt_env
 
 from ..config.settings import scheduled
 from ..hooks import label_of, naming_errors, short_name
 from ..networks.model import ILLEGAL, Output
 from .algorithm import Algorithm
-from .batch import Batch
+from .batch import Batch, Rollout, observation_size, unpacked
 from .dmc import DMC
+from .imitation import Imitation
 from .mmd import MMD
 from .ppo import PPO
 from .trajectories import Trajectories
@@ -21,15 +25,28 @@ Loss = Callable[[Batch, Output], Mapping[str, Tensor]]
 
 TRAINER_METRICS = frozenset(
     {"update", "steps", "seconds", "decisions", "total_decisions"}
-    | {"grad_norm", "rate_scale", "explained_variance", "nash_conv"}
+    | {"grad_norm", "rate_scale", "explained_variance", "nash_conv", "anchor_kl"}
 )
-_BUILT_IN = (Algorithm.targets, Algorithm.behaviour, DMC.behaviour, Algorithm.loss, PPO.loss, MMD.loss, DMC.loss)
+ANCHOR, LEAST_CHANCE = "anchor_log_policy", 1e-12
+_BUILT_IN = (
+    Algorithm.targets,
+    Algorithm.behaviour,
+    DMC.behaviour,
+    Algorithm.loss,
+    PPO.loss,
+    MMD.loss,
+    DMC.loss,
+    Imitation.loss,
+)
 
 
 class Objective:
     """The names are for errors: "the algorithm ppo", "the loss kl_to_old"."""
 
-    def __init__(self, algorithm: Algorithm, algorithm_name: str, extra: Loss | None) -> None:
+    def __init__(
+        self, algorithm: Algorithm, algorithm_name: str, extra: Loss | None, anchor: "glt_env.Policy | None" = None
+    ) -> None:
+        self._anchor = anchor
         self.algorithm, self._algorithm_name = algorithm, algorithm_name
         self._extra, self._extra_name = extra, f"the loss {short_name(label_of(extra))}"
         self.name = f"{algorithm_name} with {self._extra_name}" if extra else algorithm_name
@@ -45,6 +62,10 @@ class Objective:
         with naming_errors(self._algorithm_name):
             result = self.algorithm.loss(batch, output)
         loss, metrics = _checked_loss(self._algorithm_name, result)
+        if self._anchor:  # as in Jacob et al., 2022 (https://arxiv.org/abs/2112.07544)
+            log_ratios = output.log_policy - batch.extras[ANCHOR]
+            divergence = (output.log_policy.softmax(dim=1) * log_ratios).sum(dim=1).mean()
+            loss, metrics["anchor_kl"] = loss + self.algorithm.config.anchor * divergence, float(divergence.detach())
         if self._extra is None:
             return loss, metrics
         with naming_errors(self._extra_name):
@@ -80,6 +101,14 @@ class Objective:
         if not (advantages.isfinite().all() and returns.isfinite().all()):
             raise FloatingPointError(f"{subject} returned NaN or infinity")
         return advantages, returns, {name: rows(repr(name), extra, shape[:2], True) for name, extra in extras.items()}
+
+    def anchored(self, rollout: Rollout) -> Rollout:
+        """With the anchor's log-probabilities among its extras, if there is an anchor."""
+        if self._anchor:
+            observations = unpacked(rollout.states, rollout.env)[:, : observation_size(rollout.env)].numpy()
+            chances = self._anchor.probabilities(observations, rollout.masks.cpu().numpy().view(np.int8))
+            rollout.extras[ANCHOR] = torch.from_numpy(np.log(chances + LEAST_CHANCE)).to(rollout.masks.device)
+        return rollout
 
     def exploration(self, progress: float) -> float:
         return scheduled(self.algorithm.config.exploration, self.algorithm.config.final_exploration, progress)

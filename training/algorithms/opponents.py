@@ -12,6 +12,7 @@ from ..config.settings import PAST, SELF
 from ..hooks import naming_errors
 from ..networks.model import Model
 from ..networks.weights import Arrays, to_arrays, to_tensors
+from .batch import Packed, observation_size
 
 PAST_POLICIES = 16
 
@@ -57,3 +58,15 @@ class OpponentPool:
             with naming_errors(f"the agent {agent.name}"):
                 agent.reseed(glt_env.derive_seed(seed, "opponent", index))
         return {name: drawn == name for name in (SELF, PAST, *self.agents)}
+
+
+def ask(agent: glt_env.Agent, env: glt_env.BatchEnv, states: Packed, masks: NDArray[np.int8]) -> NDArray[np.int64]:
+    """An agent's actions, checked, since the kernels check nothing."""
+    observations = np.unpackbits(states, axis=1, count=observation_size(env), bitorder="little")
+    with naming_errors(f"the agent {agent.name}"):
+        chosen = agent.act_batch(observations.view(np.int8), masks.copy())
+        actions = np.asarray(chosen).astype(np.int64, casting="same_kind").reshape(len(masks))
+    is_legal = (np.arange(masks.shape[1]) == actions[:, None]) & (masks != 0)
+    for action in actions[~is_legal.any(axis=1)]:
+        raise ValueError(f"the agent {agent.name} chose the action {action}, which is not legal there")
+    return actions

@@ -16,12 +16,11 @@ from ..compiled.games import Games
 from ..compiled.layout import Layout
 from ..compiled.play_kernels import Log
 from ..config.settings import PAST, SELF, scheduled
-from ..hooks import naming_errors
 from ..networks.model import Model, padded
-from .batch import Packed, Rollout, observation_size, unpacked
+from .batch import Rollout, encoded
 from .dmc import DMC
 from .objective import Objective
-from .opponents import OpponentPool
+from .opponents import OpponentPool, ask
 from .returns import reward_divisor
 from .trajectories import Trajectories, explored
 
@@ -53,14 +52,12 @@ class Collector:
     @torch.no_grad()
     def collect(self, model: Model, progress: float, seed: int, cancelled: Event) -> Rollout | None:
         """All that happens follows from the seed and the weights. Returns None if the learner never had a choice."""
-        random, cycle = np.random.default_rng(seed), self._hand_cycle
-        numbers = (random.permutation(len(self._env)) + random.integers(cycle)) % cycle
-        self.games.deal(int(random.integers(2**64, dtype=np.uint64)), numbers, random)
+        self.games.deal(seed, self._hand_cycle)
         for _ in self._self_play(progress) if self.games.layout else self._turn_by_turn(model, progress, seed):
             if cancelled.is_set():
                 raise CancelledError
         log = self.games.rows()
-        return self._rollout(log, model, progress) if log.learner.any() else None
+        return self._objective.anchored(self._rollout(log, model, progress)) if log.learner.any() else None
 
     def _self_play(self, progress: float) -> Iterator[None]:
         algorithm, config = self._objective.algorithm, self._objective.algorithm.config
@@ -77,26 +74,16 @@ class Collector:
             turn.learner[:] = lineup[SELF][turn.games] | (turn.movers % sides == own_side[turn.games])
             for name, agent in pool.agents.items():
                 if (rows := np.flatnonzero(~turn.learner & lineup[name][turn.games])).size:
-                    turn.actions[rows] = self._ask(agent, turn.states[rows], turn.masks[rows])
+                    turn.actions[rows] = ask(agent, env, turn.states[rows], turn.masks[rows])
             if pool.past_model is not None and (rows := np.flatnonzero(~turn.learner & lineup[PAST][turn.games])).size:
                 self._choose(pool.past_model, progress, turn, rows)
             if (rows := np.flatnonzero(turn.learner)).size:
                 self._choose(model, progress, turn, rows)
             yield
 
-    def _ask(self, agent: glt_env.Agent, states: Packed, masks: NDArray[np.int8]) -> Integers:
-        observations = np.unpackbits(states, axis=1, count=observation_size(self._env), bitorder="little")
-        with naming_errors(f"the agent {agent.name}"):
-            chosen = agent.act_batch(observations.view(np.int8), masks.copy())
-            actions = np.asarray(chosen).astype(np.int64, casting="same_kind").reshape(len(masks))
-        is_legal = (np.arange(masks.shape[1]) == actions[:, None]) & (masks != 0)
-        for action in actions[~is_legal.any(axis=1)]:  # the kernels check nothing
-            raise ValueError(f"the agent {agent.name} chose the action {action}, which is not legal there")
-        return actions
-
     def _choose(self, model: Model, progress: float, turn: Log, rows: Integers) -> None:
         masks = torch.from_numpy(turn.masks[padded(rows)] != 0).to(model.device)
-        output = model.output(self._encoded(turn.states[padded(rows)], model), masks)
+        output = model.output(encoded(turn.states[padded(rows)], self._env, model), masks)
         log_policy = self._objective.behaviour(output, masks, progress)[: len(rows)].cpu()
         is_learner = model is not self._pool.past_model
         played = explored(log_policy, masks[: len(rows)].cpu(), self._objective.exploration(progress) * is_learner)
@@ -105,9 +92,6 @@ class Collector:
         if is_learner:
             turn.log_policy[rows], turn.values[rows] = log_policy.numpy(), output.values[: len(rows)].cpu().numpy()
             turn.importance[rows] = (log_policy.gather(1, actions) - played.gather(1, actions))[:, 0].exp().numpy()
-
-    def _encoded(self, states: Packed, model: Model) -> Tensor:
-        return torch.from_numpy(states) if model.is_compiled() else unpacked(states, self._env).to(model.device)
 
     def _rollout(self, log: Log, model: Model, progress: float) -> Rollout:
         env, objective, device = self._env, self._objective, model.device
@@ -126,7 +110,7 @@ class Collector:
             advantages, by_seat, extras = objective.targets(games, games._places[own])
             returns = by_seat.gather(1, games._seats[own])
         states = log.states[own]
-        made = self._encoded(states, model), tensor(log.masks.view(np.bool_)), tensor(log.actions)
+        made = encoded(states, env, model), tensor(log.masks.view(np.bool_)), tensor(log.actions)
         return Rollout(env, states, *made, tensor(log.log_policy), values, advantages, returns, extras)
 
 

@@ -15,7 +15,7 @@ class Options(MeasuringOptions, FileOptions):
     """List the costliest decisions in recorded games, and sum the points lost by player and by trick."""
 
     records: Positional[Path]
-    """A file of game records, such as `glt evaluate --record` or `glt play --record` writes."""
+    """A file of game records, such as `glt play --record` writes; or a .pbn, .lin or .sgf file."""
     agent: Annotated[str | None, Placeholder("AGENT")] = None
     """The search agent that values the cards: expert, pimc or ismcts. By default it is expert, or pimc at a table
     with no shipped policy. pimc is much faster, and weaker."""

@@ -25,6 +25,7 @@ COMMANDS = {
     "study": "show how people did against each agent",
     "replay": "write a game as an HTML page",
     "analyse": "list the costliest decisions in recorded games",
+    "advise": "value each move, given your own cards and the play so far",
     "plot": "draw learning curves",
 }
 USAGE = "usage: glt COMMAND [--help]\n\n" + "\n".join(f"  {name:<12}{job}" for name, job in COMMANDS.items())

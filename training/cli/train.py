@@ -35,6 +35,7 @@ class Options(Config):
     save_every: Annotated[int | None, Placeholder("N", partial(checked_setting, "save_every"))] = None
     network: Annotated[str | None, Placeholder("KIND|py:MODULE:NAME")] = None
     """history-network, suit-network, or a network of your own, which must be given again to resume."""
+    imitate: Annotated[tuple[str, ...] | None, Placeholder("RECORDS|AGENT")] = None
     config: Path | None = None
     """A TOML file with any of the settings above. Flags override it."""
     resume: Path | None = None
@@ -104,7 +105,7 @@ def _require_same_settings(run: Run, settings: dict[str, Any]) -> None:
 
 
 def _conclude(run: Run, network: str | None) -> None:
-    was_measured = run.config.eval_against or any("nash_conv" in row for row in run.metrics())
+    was_measured = run.config.eval_against or run.config.imitate or any("nash_conv" in row for row in run.metrics())
     if was_measured and not (run.path / "curve.png").exists():
         from ..plots.curves import plot_runs  # Matplotlib would slow the start
 

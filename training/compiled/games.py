@@ -7,6 +7,7 @@ import numpy as np
 import glt_env
 from glt_env.engine.arrays import Integers
 from glt_env.engine.jit import entry_point
+from glt_env.engine.row import Rows
 from glt_env.envs.base import simulator_of
 from glt_env.envs.kernels import start
 from glt_env.networks.layer_kernels import BLOCK
@@ -15,13 +16,14 @@ from glt_env.networks.sparse_kernels import Float32s
 from . import play_kernels
 from .layout import Layout
 from .play_kernels import FIRST_UNFINISHED, MOVES, SPARE_ROWS, Log, Tables
+from .recorded import RecordedHands
 
 WEIGHTS_A_CALL = 2**33
 """Rows times weights. Python can act on Ctrl-C only between compiled calls, and this takes a fraction of a second."""
 
 
 class Games:
-    """With a `layout` they are for `self_play`, and otherwise for `turns`. The other arguments are those of `Tables`."""
+    """With a `layout` they are for `self_play`, and otherwise for `turns`. The other arguments go to `Tables`."""
 
     def __init__(self, env: glt_env.BatchEnv, divisor: float, points_a_logit: float, layout: Layout | None) -> None:
         env.reset(seed=0)
@@ -48,15 +50,30 @@ class Games:
         """The players' moves since the deal, forced ones included."""
         return int(self._tables.counts[MOVES])
 
-    def deal(self, seed: int, hand_numbers: Integers, random: np.random.Generator) -> None:
-        """Start the games that `reset` would with these numbers. The choices in them then draw from `random`."""
-        games = self._tables.games
-        games.view(np.uint8)[:] = self._at_the_start.view(np.uint8)
-        games["seed"], games["number"] = np.uint64(seed) + np.arange(len(games), dtype=np.uint64), hand_numbers
+    def deal(self, seed: int, hand_cycle: int) -> None:
+        """Start new games, with that many kinds of hand in equal shares. The seed also fixes the choices in them."""
+        random, games = np.random.default_rng(seed), self._cleared()
+        games["number"] = (random.permutation(len(games)) + random.integers(hand_cycle)) % hand_cycle
+        games["seed"] = random.integers(2**64, dtype=np.uint64) + np.arange(len(games), dtype=np.uint64)
         start(games, self._tables.deals)
-        self._tables.last_rows[:], self._tables.counts[:] = -1, 0
-        self._random, self._end, self._log = random, 0, self._new_log()
+        self._random = random
         random.random(dtype=np.float32, out=self._log.uniform)
+
+    def replay(self, hands: RecordedHands, chosen: Integers) -> None:
+        """Fill the log with the choices in some recorded hands, at most one for each game."""
+        starts, ends = hands.starts[chosen], hands.starts[chosen + 1]
+        self._room = max(self._room, int((ends - starts).sum()))
+        games, facts = self._cleared()[: len(chosen)], hands.facts[chosen]
+        games["dealer"], games["number"], games["chosen_deals"] = facts["dealer"], facts["number"], 1
+        start(games, facts["deal"][:, None].copy())
+        rewards = facts["rewards"].copy()
+        self._end = play_kernels.replay(self._tables, self._log, hands.moves, starts, ends, rewards)
+
+    def _cleared(self) -> Rows:
+        self._tables.games.view(np.uint8)[:] = self._at_the_start.view(np.uint8)
+        self._tables.last_rows[:], self._tables.counts[:] = -1, 0
+        self._end, self._log = 0, self._new_log()
+        return self._tables.games
 
     def rows(self, first: int = 0) -> Log:
         """The log so far. It is the caller's to keep once the games are over."""

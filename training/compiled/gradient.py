@@ -22,7 +22,7 @@ class Share:
         legal, chances = np.zeros(actions + 1, np.int64), np.zeros(actions, np.float32)
         block = Block(states, masks, logits, values, legal, chances, packed.new_work(), packed.new_work())
         self._network = packed.layers, packed.transposed, block, gradient
-        examples = Samples(states, masks, legal, logits, chances, values), legal, chances, 0, 0, Terms(0.0, False)
+        examples = Samples(states, masks, legal, logits, chances, values, logits), legal, chances, 0, 0, Terms(0.0, 0)
         self._add_gradient = entry_point(add_gradient, *examples, *self._network, np.zeros(1))
 
     def take(self, samples: Samples, rows: Integers, weights: Float32s, terms: Terms) -> Sums:

@@ -18,8 +18,22 @@ from glt_env.networks.vector_kernels import LANES, repeat, store
 
 from .policy_kernels import list_legal, log_softmax
 
-METRICS = ("policy_loss", "action_value_loss", "value_loss", "entropy", "approx_kl", "clip_fraction", "reverse_kl")
-POLICY_LOSS, ACTION_VALUE_LOSS, VALUE_LOSS, ENTROPY, APPROX_KL, CLIP_FRACTION, REVERSE_KL = range(len(METRICS))
+METRICS = (
+    "policy_loss",
+    "action_value_loss",
+    "imitation_loss",
+    "value_loss",
+    "entropy",
+    "approx_kl",
+    "clip_fraction",
+    "reverse_kl",
+    "anchor_kl",
+)
+POLICY_LOSS, ACTION_VALUE_LOSS, IMITATION_LOSS, VALUE_LOSS, ENTROPY, APPROX_KL, CLIP_FRACTION = range(7)
+REVERSE_KL, ANCHOR_KL = 7, 8
+POLICY_GRADIENT, ACTION_VALUES, IMITATION = range(3)
+SMOOTHING = 0.01
+"""The share of an imitation's target that is spread over all legal actions, for self-play to explore with."""
 
 Sums = NDArray[np.float64]
 
@@ -28,13 +42,14 @@ class Terms(NamedTuple):
     """The weights of a loss's terms."""
 
     value_weight: float
-    learns_action_values: bool
-    """Whether it is DMC's, which has none of the terms below."""
+    kind: int
+    """Only POLICY_GRADIENT has the terms below."""
     clip: float = 0.0
     most_log_ratio: float = 0.0
     entropy_bonus: float = 0.0
     barrier: float = 0.0
     kl_weight: float = 0.0
+    anchor: float = 0.0
 
 
 class Samples(NamedTuple):
@@ -46,6 +61,7 @@ class Samples(NamedTuple):
     old_log_policy: Float32s
     advantages: Float32s
     returns: Float32s
+    anchor_log_policy: Float32s
 
 
 class Block(NamedTuple):
@@ -83,6 +99,9 @@ def _policy_terms(samples: Samples, row: int, terms: Terms, weight: float, block
         slope = chance * (
             terms.entropy_bonus * log_policy[action] + terms.kl_weight * (log_policy[action] - old[action])
         )
+        if terms.anchor:
+            divergence = chance * (log_policy[action] - samples.anchor_log_policy[row, action])
+            sums[ANCHOR_KL], slope = sums[ANCHOR_KL] + divergence, slope + terms.anchor * divergence
         slope -= terms.barrier / choices + (action == taken and is_free) * ratio * advantage
         log_policy[action], total = slope, total + slope
     for place in range(choices):  # back through the softmax
@@ -96,9 +115,28 @@ def _through_loss(samples: Samples, row: int, terms: Terms, weight: float, block
         error = block.values[at, player] - samples.returns[row, player]
         sums[VALUE_LOSS] += error * error / players
         block.values[at, player] = weight * terms.value_weight * 2 * error / players
-    if not terms.learns_action_values:
+    if terms.kind == POLICY_GRADIENT:
         _policy_terms(samples, row, terms, weight, block, at, sums)
-        return
+    elif terms.kind == IMITATION:
+        _cross_entropy(samples.actions[row], weight, block, at, sums)
+    else:
+        _action_value_error(samples, row, weight, block, at, sums)
+
+
+@compiled
+def _cross_entropy(taken: int, weight: float, block: Block, at: int, sums: Sums) -> None:
+    """`Imitation.loss`"""
+    logits, choices = block.logits[at], list_legal(block.masks[at], block.legal)
+    log_softmax(logits, block.legal, choices, block.chances)
+    sums[IMITATION_LOSS] -= logits[taken]
+    for place in range(choices):
+        action = block.legal[place]
+        logits[action] = weight * (block.chances[place] - (1 - SMOOTHING) * (action == taken) - SMOOTHING / choices)
+
+
+@compiled
+def _action_value_error(samples: Samples, row: int, weight: float, block: Block, at: int, sums: Sums) -> None:
+    """`DMC.loss`"""
     error = block.logits[at, samples.actions[row]] - samples.returns[row, 0]
     sums[ACTION_VALUE_LOSS] += error * error
     for action in range(block.logits.shape[1]):

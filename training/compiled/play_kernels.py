@@ -157,6 +157,23 @@ def advance(tables: Tables, log: Log, start: int, end: int) -> int:
     return _show_next(tables, log, end, len(tables.games))
 
 
+@kernel
+def replay(tables: Tables, log: Log, moves: Bits, starts: Integers, ends: Integers, rewards: Float32s) -> int:
+    """Make each game's recorded moves, with a row for each choice, and pay its `rewards`. Returns the log's end."""
+    end = 0
+    for index in range(len(starts)):
+        game = tables.games[index]
+        for move in range(starts[index], ends[index]):
+            if count(game.legal) > 1:
+                _show(tables, index, log, end)
+                log.actions[end], end = moves[move], end + 1
+            tables.counts[MOVES] += 1
+            play(game, moves[move] - game.first_action)
+        for seat in range(game.players if tables.last_rows[index] >= 0 else 0):
+            log.rewards[tables.last_rows[index], seat] = rewards[index, seat] / tables.divisor
+    return end
+
+
 @compiled
 def _choose(log: Log, row: int, epsilon: float, exploration: float, legal: Integers, chances: Float32s) -> None:
     """From the row's logits to its log-probabilities and an action, as `Collector._choose` does with torch."""

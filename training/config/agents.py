@@ -1,8 +1,9 @@
 """The agents that a config names. A file holds only text, so an agent that is a Python object gets a name there."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import glt_env
@@ -10,6 +11,7 @@ import glt_env
 from .settings import PAST, SELF, AgentObject, Config
 
 OBJECT_PREFIX = "object:"
+RECORD_SUFFIXES = (".jsonl", ".json", ".pbn", ".lin", ".sgf", ".gz")
 
 AgentObjects = Mapping[str, Any]
 """The agents that are Python objects, by the names that stand for them in the config."""
@@ -50,6 +52,34 @@ def names_a_shipped_policy(spec: "glt_env.AgentSpec") -> bool:
     return spec.kind == "name" and spec.target.partition("-")[0] == "ppo"
 
 
+def _of_records(source: object) -> Path | None:
+    """The path, if it is that of anything but a policy or a run."""
+    if not isinstance(source, str | os.PathLike) or source in glt_env.AGENT_NAMES:
+        return None
+    path = Path(source).expanduser()
+    is_a_policy = path.suffix == ".safetensors" or os.path.exists(path / "policy.safetensors")
+    return path if not is_a_policy and (os.path.exists(path) or path.suffix.lower() in RECORD_SUFFIXES) else None
+
+
+def record_files(config: Config) -> list[Path]:
+    """Those that the run imitates. A folder stands for the files of records in it."""
+    files = []
+    for path in filter(None, map(_of_records, config.imitate or ())):
+        inside = [file for file in sorted(path.glob("*")) if file.suffix.lower() in RECORD_SUFFIXES]
+        if path.is_dir() and not inside:
+            raise ValueError(f"the folder {path} has no policy, and no file that ends in {', '.join(RECORD_SUFFIXES)}")
+        files += inside or [path]
+    return files
+
+
+def teacher(config: Config) -> str | None:
+    """The agent that the run imitates."""
+    agents = [str(source) for source in config.imitate or () if not _of_records(source)]
+    if agents and len(config.imitate or ()) > 1:
+        raise ValueError(f"imitate takes files of records, or else one agent, and {agents[0]} is not such a file")
+    return agents[0] if agents else None
+
+
 def opponent_shares(config: Config) -> dict[str, float]:
     """The pool that each game draws from, however the config gives it."""
     if config.opponents is not None:
@@ -58,7 +88,8 @@ def opponent_shares(config: Config) -> dict[str, float]:
 
 
 def opponent_agents(config: Config) -> list[str]:
-    return [name for name in opponent_shares(config) if name not in (SELF, PAST)]
+    """The agents that move in the run's games."""
+    return [name for name in (*opponent_shares(config), teacher(config)) if name and name not in (SELF, PAST)]
 
 
 def own_opponents(config: Config, objects: AgentObjects) -> dict[str, object]:
@@ -69,7 +100,7 @@ def own_opponents(config: Config, objects: AgentObjects) -> dict[str, object]:
 
 def object_names(config: Config) -> list[str]:
     """The names that stand for Python objects, in the order of the settings."""
-    names = map(str, [config.against, *(config.opponents or ()), *(config.eval_against or ())])
+    names = map(str, [*(config.imitate or ()), config.against, *(config.opponents or ()), *(config.eval_against or ())])
     return list(dict.fromkeys(name for name in names if name.startswith(OBJECT_PREFIX)))
 
 
@@ -89,6 +120,12 @@ def _with_agents(config: Config, change: Callable[[AgentObject], str]) -> Config
         changes["opponents"] = {change(agent): share for agent, share in config.opponents.items()}
         if len(changes["opponents"]) < len(config.opponents):
             raise ValueError("opponents names the same agent twice; give it once, with the sum of its shares")
+    if config.imitate is not None:
+        is_several = isinstance(config.imitate, Iterable) and not isinstance(config.imitate, str)
+        teachers = list(config.imitate) if is_several else [config.imitate]
+        changes["imitate"] = tuple(
+            os.path.abspath(path) if (path := _of_records(one)) else change(one) for one in teachers
+        )
     yardsticks = getattr(config.eval_against, "tolist", lambda: config.eval_against)()
     if isinstance(yardsticks, Sequence) and not isinstance(yardsticks, str | bytes):
         changes["eval_against"] = tuple(dict.fromkeys(map(change, yardsticks)))

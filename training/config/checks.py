@@ -24,6 +24,10 @@ def checked(config: Config) -> Config:
         raise ValueError("give steps or minutes, not both")
     if config.against is not None and config.opponents is not None:
         raise ValueError("give against or opponents, not both; against=X is short for a pool of X alone")
+    if (config.imitate is not None) != (config.algorithm == "imitation") or config.imitate == ():
+        raise ValueError("imitate needs files or an agent, and goes with the algorithm imitation and no other")
+    if config.anchor and config.init is None:
+        raise ValueError("anchor keeps the policy near the one in init, so give init too")
     return config
 
 
@@ -34,7 +38,7 @@ def checked_setting(name: str, value: object) -> Any:
         return None
     if name == "save_every" and isinstance(value, str) and value.strip().endswith("m"):
         raise ValueError(f"save_every counts steps, and {value!r} could be minutes. Write millions as {value.upper()}.")
-    value = _checked(name, kind, value)
+    value = _checked(name, kind, [value] if name == "imitate" and isinstance(value, str | os.PathLike) else value)
     limits = Config.__dataclass_fields__[name].metadata.get("limits")
     if limits and not limits[0] <= value <= limits[1]:
         raise ValueError(f"{name} must be from {limits[0]:,} to {limits[1]:,}, not {value!r}")

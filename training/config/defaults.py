@@ -17,6 +17,7 @@ TUNED: dict[str, dict[str, float]] = {
     },
     "mmd": {"games": 1024, "minibatch_size": 1024},  # its KL term has no gradient in an update's first step
     "dmc": {"games": 512, "sample_share": 1.0, "gae_lambda": 1.0},
+    "imitation": {"games": 512, "sample_share": 1.0, "gae_lambda": 1.0, "learning_rate": 0.02},
 }
 """The other algorithms list only what differs from `ppo`."""
 
@@ -26,10 +27,11 @@ MOST_STEPS_AN_UPDATE = 2**15
 TUNED_FOR_TRICK_GAMES = {"entropy": 0.4, "gae_lambda": 0.9}
 """For `ppo` and `mmd`."""
 
-UNUSED = {
+UNUSED: dict[str, tuple[str, ...]] = {
     "ppo": ("kl_weight", "epsilon", "final_epsilon"),
     "mmd": ("epsilon", "final_epsilon"),
     "dmc": (
+        "anchor",
         "kl_weight",
         "clip",
         "entropy",
@@ -40,6 +42,7 @@ UNUSED = {
         "final_exploration",
     ),
 }
+UNUSED["imitation"] = (*UNUSED["dmc"], "epsilon", "final_epsilon", "gamma", "gae_lambda", "against", "opponents")
 """The settings that each algorithm has no use for."""
 
 VERSION_1: dict[str, object] = {

@@ -1,5 +1,6 @@
 """From the settings that a user gave to those of a run, with every default filled in."""
 
+import warnings
 from contextlib import suppress
 from dataclasses import replace
 from importlib.util import find_spec
@@ -16,6 +17,7 @@ from .agents import (
     names_a_shipped_policy,
     opponent_agents,
     opponent_shares,
+    record_files,
     with_absolute_paths,
 )
 from .checks import checked
@@ -63,7 +65,9 @@ def resolved(
         _require_used(config)
     opponents = [agent_source(name, objects) for name in opponent_agents(config)]
     start = [] if config.init is None else [config.init]
-    options = glt_env.game_options(*start, *opponents, **config.game_options())
+    options = glt_env.game_options(*start, *opponents, **_options_of_records(config) | config.game_options())
+    if config.imitate and (own_algorithm or reads_totals(options)):
+        raise ValueError("imitate learns single hands by its own loss; leave out algorithm, play_to and reward win")
     env = glt_env.batch_env(1, **options)
     if env.steps_per_hand == env.num_players:
         raise ValueError("each player gets one card from this deck, so there is nothing to learn; add a suit")
@@ -83,7 +87,7 @@ def resolved(
         values["steps"] = DEFAULT_STEPS
     if options["game"] not in FIRST_GAMES:
         tuned = {"games": min(config.games, MOST_STEPS_AN_UPDATE // (sample.steps if sample else env.steps_per_hand))}
-        adapted = tuned if config.algorithm == "dmc" else tuned | TUNED_FOR_TRICK_GAMES
+        adapted = tuned if config.algorithm in ("dmc", "imitation") else tuned | TUNED_FOR_TRICK_GAMES
         values |= {name: value for name, value in adapted.items() if name in untouched}
     if config.eval_against is None:
         values["eval_against"] = _usual_yardsticks(env)
@@ -129,6 +133,17 @@ def initial_policy(config: Config) -> "glt_env.PolicyFile":
     )
 
 
+def _options_of_records(config: Config) -> dict[str, Any]:
+    """The game and the rules of the first record that the run imitates."""
+    for file in record_files(config)[:1]:
+        with warnings.catch_warnings(action="ignore"):  # they are given when the whole file is read
+            options = glt_env.load_record(file).options
+        if config.game not in (None, options["game"]):
+            raise ValueError(f"game is {config.game}, but the records in {file} are of {options['game']}")
+        return {name: value for name, value in options.items() if name not in ("num_hands", "play_to")}
+    return {}
+
+
 def _require_used(config: Config) -> None:
     defaults = Config(algorithm=config.algorithm)
     for name in UNUSED[config.algorithm]:
@@ -147,7 +162,12 @@ def _usual_yardsticks(env: "glt_env.BatchEnv") -> tuple[str, ...]:
 
 
 def _hardware(config: Config, has_own_code: bool) -> dict[str, Any]:
-    is_compiled = not has_own_code and list(opponent_shares(config)) == [SELF] and config.precision != "bfloat16"
+    is_compiled = (
+        not has_own_code
+        and list(opponent_shares(config)) == [SELF]
+        and not opponent_agents(config)
+        and config.precision != "bfloat16"
+    )
     most = MOST_DEFAULT_THREADS_IN_PYTHON
     if is_compiled:
         most = min(max(config.games // (LEAST_GAMES_A_THREAD * world_size()), most), MOST_DEFAULT_THREADS)

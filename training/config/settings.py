@@ -32,9 +32,11 @@ def _within(least: float, most: float, default: float | None) -> Any:
 class Config(glt_env.GameOptions):
     """The settings of a training run.
 
-    The defaults shown here are those of ppo. mmd has 1,024 for `games` and `minibatch_size`. dmc has 512 `games`, and 1
-    for `sample_share` and `gae_lambda`. In any game but Good Little Tricks and GREEM, `games` is lowered until that
-    many hands have at most 32,768 moves, and ppo and mmd have 0.4 for `entropy` and 0.9 for `gae_lambda`.
+    The defaults shown here are those of ppo. mmd has 1,024 for `games` and `minibatch_size`. dmc and imitation have 512
+    `games`, and 1 for `sample_share` and `gae_lambda`. Imitation has 0.02 for `learning_rate`.
+
+    In any game but Good Little Tricks and GREEM, `games` is lowered until that many hands have about 32,768 moves,
+    and ppo and mmd have 0.4 for `entropy` and 0.9 for `gae_lambda`.
     """
 
     reward: str = "margin"
@@ -44,7 +46,7 @@ class Config(glt_env.GameOptions):
     """The version of the game's rules that these settings are for; any other is refused. By default, today's."""
 
     algorithm: str = "ppo"
-    """ppo; mmd, for magnetic mirror descent; or dmc, for deep Monte Carlo."""
+    """ppo; mmd, for magnetic mirror descent; dmc, for deep Monte Carlo; or imitation, which `imitate` chooses."""
     steps: int | None = _within(1, 10**15, default=None)
     """The budget, in players' moves, rounded up to a whole update. By default, 8 million."""
     minutes: float | None = _within(1e-6, 10**7, default=None)
@@ -57,6 +59,10 @@ class Config(glt_env.GameOptions):
     """Steps between the checkpoints that are kept. By default, a tenth of the budget."""
     init: str | Path | None = None
     """Start from this policy: a file, a run folder, ppo or ppo-v2. The game options then default to its own."""
+    imitate: Sequence[str | AgentObject] | None = None
+    """Learn to move as others do, in place of self-play: from files or folders of records, or from one agent."""
+    anchor: float = _within(0, 1000, default=0.0)
+    """ppo and mmd: the weight of the KL divergence to the policy in init, which keeps self-play near that."""
     against: str | AgentObject | None = None
     """Train one seat against this agent in all the other seats, in place of self-play."""
     opponents: Mapping[Any, float] | None = None
@@ -78,7 +84,7 @@ class Config(glt_env.GameOptions):
     """Layers in the standard network's trunk. By default 2, or the init policy's."""
 
     games: int = _within(1, 2**18, default=tuned("ppo", "games"))
-    """Games played for each update, over all threads and ranks. Each is one hand, unless the reward is win."""
+    """Games played for each update, over all threads and ranks. Each is one hand, unless the hands are tied."""
     minibatch_size: int = _within(1, 2**18, default=tuned("ppo", "minibatch_size"))
     """Decisions in each gradient step, over all threads and ranks."""
     sample_share: float = _within(0.01, 1, default=tuned("ppo", "sample_share"))
@@ -151,6 +157,8 @@ class Config(glt_env.GameOptions):
     """Seconds to wait for another process under torchrun."""
 
     def __post_init__(self) -> None:
+        if self.imitate is not None and self.algorithm == "ppo":
+            object.__setattr__(self, "algorithm", "imitation")
         if self.algorithm in list(TUNED):  # any other value is refused when the run starts
             for name in TUNED["ppo"]:
                 if isinstance(getattr(self, name), DefaultInt | DefaultFloat):

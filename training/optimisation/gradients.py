@@ -10,12 +10,13 @@ from torch import Tensor
 
 from ..algorithms.batch import Batch, Rollout
 from ..algorithms.dmc import DMC
+from ..algorithms.imitation import Imitation
 from ..algorithms.mmd import MMD
-from ..algorithms.objective import Objective
+from ..algorithms.objective import ANCHOR, Objective
 from ..algorithms.ppo import MOST_LOG_RATIO
 from ..compiled.gradient import Share
 from ..compiled.layout import Layout
-from ..compiled.loss_kernels import METRICS, Samples, Sums, Terms
+from ..compiled.loss_kernels import ACTION_VALUES, IMITATION, METRICS, POLICY_GRADIENT, Samples, Sums, Terms
 from ..config.settings import scheduled
 from ..networks.model import Model
 from ..parallel.workers import WorkerGroup
@@ -62,7 +63,7 @@ class CompiledGradients:
 
     def steps(self, shares: Shares, progress: float, count: int) -> Iterator[tuple[Tensor, list[Metrics]]]:
         terms, names = self._terms(progress)
-        settings = {} if terms.learns_action_values else {"entropy_bonus": terms.entropy_bonus}
+        settings = {"entropy_bonus": terms.entropy_bonus} if terms.kind == POLICY_GRADIENT else {}
         jobs = [self._jobs(share, *own, terms) for share, own in zip(self._shares, shares, strict=False)]
         add_up = partial(self._layout.add_up, self._gradients[: len(shares)], self._flat.numpy())
         adders = math.ceil(len(shares) / GRADIENTS_AN_ADDER)
@@ -78,21 +79,24 @@ class CompiledGradients:
     def _terms(self, progress: float) -> tuple[Terms, list[str]]:
         """And the metrics that the loss reports."""
         algorithm, config = self._objective.algorithm, self._objective.algorithm.config
+        value_weight = float(config.value_weight)
         if isinstance(algorithm, DMC):
-            return Terms(float(config.value_weight), True), ["action_value_loss", "value_loss"]
-        is_mmd, names = (
-            isinstance(algorithm, MMD),
-            ["policy_loss", "value_loss", "entropy", "approx_kl", "clip_fraction"],
-        )
+            return Terms(value_weight, ACTION_VALUES), ["action_value_loss", "value_loss"]
+        if isinstance(algorithm, Imitation):
+            return Terms(value_weight, IMITATION), ["imitation_loss", "value_loss"]
+        is_mmd = isinstance(algorithm, MMD)
+        names = ["policy_loss", "value_loss", "entropy", "approx_kl", "clip_fraction"]
+        names += ["reverse_kl"] * is_mmd + ["anchor_kl"] * bool(config.anchor)
         entropy = scheduled(config.entropy, config.final_entropy, progress)
         barrier = scheduled(config.log_barrier, config.final_log_barrier, progress)
-        weights = map(float, (config.clip, MOST_LOG_RATIO, entropy, barrier, config.kl_weight * is_mmd))
-        return Terms(float(config.value_weight), False, *weights), names + ["reverse_kl"] * is_mmd
+        weights = config.clip, MOST_LOG_RATIO, entropy, barrier, config.kl_weight * is_mmd, config.anchor
+        return Terms(value_weight, POLICY_GRADIENT, *map(float, weights)), names
 
     @staticmethod
     def _jobs(share: Share, rollout: Rollout, drawn: Minibatches, terms: Terms) -> list[Callable[[], Sums]]:
         """A worker's job in each step."""
-        tensors = rollout.actions, rollout.log_policy, rollout.advantages, rollout.returns
+        anchor = rollout.extras.get(ANCHOR, rollout.log_policy)
+        tensors = rollout.actions, rollout.log_policy, rollout.advantages, rollout.returns, anchor
         samples = Samples(rollout.states, rollout.masks.numpy().view(np.int8), *map(Tensor.numpy, tensors))
         weights = np.ones(drawn.rows.shape, np.float32) if drawn.weights is None else drawn.weights
         return [partial(share.take, samples, *step, terms) for step in zip(drawn.rows, weights, strict=True)]

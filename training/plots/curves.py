@@ -53,7 +53,7 @@ def plot_runs(
             counts one twice, a warning and a note in the figure say so.
         out: a .png, .svg or .pdf file to write the figure to.
         x: "steps", "decisions" (those that the learner made and learnt from) or "time".
-        metric: one or more keys of `metrics.jsonl`. By default, every margin and NashConv that all the runs logged.
+        metric: one or more keys of `metrics.jsonl`. By default, every measure of strength that all the runs logged.
         band: "ci" for the 95% confidence interval of the mean over the runs, "range" for the lowest to the highest
             run, or "none".
     """
@@ -92,7 +92,7 @@ def _measures_of_strength(groups: Sequence[Group]) -> list[str]:
     if not logged:
         return ["margin_vs_heuristic"]
     shared = [key for key in logged[0] if all(key in keys for keys in logged)]
-    measures = [key for key in shared if key.startswith("margin_vs_") or key == "nash_conv"]
+    measures = [key for key in shared if key.startswith("margin_vs_") or key in ("nash_conv", "agreement")]
     if not measures:
         raise ValueError(f"no margin was logged by every run. Choose a metric from {', '.join(shared)}.")
     return measures
@@ -209,6 +209,8 @@ def _x_label_and_unit(x_key: str, largest: float) -> tuple[str, int]:
 def _y_label(metric: str) -> str:
     if metric.startswith("margin_vs_"):
         metric = f"Margin over {metric.removeprefix('margin_vs_')} (points/hand)"
+    elif metric == "agreement":
+        metric = "Agreement with the teacher"
     elif metric == "nash_conv":
         metric = "NashConv (points/hand)"
     return textwrap.fill(metric, LETTERS_IN_AN_AXIS_LINE)

@@ -11,6 +11,7 @@ from glt_env.engine.digest import contents
 from ..config.agents import AgentObjects, agent_source, object_names, opponent_agents, own_opponents
 from ..config.files import Labels
 from ..config.games import rollout_env
+from ..config.resolving import initial_policy
 from ..config.settings import OWN_NETWORK, Config
 from ..hooks import label_of, naming_errors, short_name, without_module
 from ..networks.files import NetworkFactory
@@ -105,6 +106,11 @@ class Method:
         return {
             name: glt_env.make_agent(agent_source(name, self.agents), env, seed) for name in opponent_agents(config)
         }
+
+    def anchor(self, config: Config) -> "glt_env.Policy | None":
+        if not config.anchor:
+            return None
+        return cast(glt_env.Policy, glt_env.make_agent(initial_policy(config), rollout_env(config), transfer=True))
 
     def contents(self, config: Config) -> dict[str, str]:
         """A digest for each piece of the users' code that the weights depend on, under a path such as "loss.WEIGHT"."""

@@ -5,11 +5,14 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+import numpy as np
+from numpy.typing import ArrayLike
+
 import glt_env
 
 from ..config.agents import OBJECT_PREFIX, agent_source
 from ..config.games import HANDS_TO_A_TARGET, rollout_env
-from ..config.settings import OWN_NETWORK, Config
+from ..config.settings import OWN_NETWORK
 from ..networks.playing import TorchPolicy
 from .trainer import Trainer
 
@@ -41,6 +44,7 @@ class Monitor:
         self._rules = {name: value for name, value in self._env.options.items() if name != "reward"}
         endings = glt_env.game_size(**self._rules).endings
         self._exact_interval = self._interval * math.ceil(endings / CHEAP_ENDINGS) if endings <= MOST_ENDINGS else None
+        self._kept_aside = trainer.pupil and trainer.pupil.kept_aside(self._seed)
         self._margins(hands=1)  # a first start compiles here, before the clock runs
         if self._exact_interval:
             self._nash_conv()
@@ -48,11 +52,16 @@ class Monitor:
     def measure(self, update: int, is_last: bool) -> dict[str, float | None]:
         """Each measure by name, or None if it is not due."""
         readings: dict[str, float | None] = dict.fromkeys(self._yardsticks)
-        if is_last or _is_due(update, self._interval):
+        if is_due := is_last or _is_due(update, self._interval):
             readings |= self._margins(min(CARDS_DEALT // len(self._env.card_names), MOST_DEALS, self._config.games))
+        if self._kept_aside:
+            readings["agreement"] = self._agreement(*self._kept_aside) if is_due else None
         if self._exact_interval:
             readings["nash_conv"] = self._nash_conv() if is_last or _is_due(update, self._exact_interval) else None
         return readings
+
+    def _agreement(self, observations: ArrayLike, masks: ArrayLike, actions: ArrayLike) -> float:
+        return float(np.mean(self._policy(sample=False).act_batch(observations, masks) == actions))
 
     def _nash_conv(self) -> float:
         policy = self._policy(sample=not self._trainer.algorithm.greedy)

@@ -35,6 +35,8 @@ class Reporter:
         for name, value in row.items():
             if value is not None and name.startswith("margin_vs_"):
                 self._readings[name] = f"{figure(value, 2, '+')} vs {name.removeprefix('margin_vs_')}"
+            elif value is not None and name == "agreement":
+                self._readings[name] = f"agreement {value:.1%}"
             elif value is not None and name == "nash_conv":
                 self._readings[name] = f"NashConv {figure(value, 3)}"
         seconds = max(row["seconds"], 0.001)

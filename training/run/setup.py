@@ -6,6 +6,7 @@ from dataclasses import asdict, replace
 
 import glt_env
 
+from ..algorithms.imitation import recorded_hands
 from ..algorithms.lifetime import lent_to_a_run
 from ..config.settings import Config
 from ..parallel import hardware
@@ -21,7 +22,7 @@ from .trainer import Trainer
 def set_up(config: Config, method: Method, save: Save, ranks: Ranks) -> Iterator[tuple[Trainer, Counters]]:
     """A trainer on each rank, all of them in the state of the main rank's save."""
     opponents = method.opponents(config, ranks.rank)
-    counters = Counters(**ranks.share(asdict(_on_this_machine(save.counters, method, opponents, ranks))))
+    counters = Counters(**ranks.share(asdict(_on_this_machine(save.counters, config, method, opponents, ranks))))
     if config.precision == "bfloat16" and config.device == "cpu" and not hardware.has_bfloat16():
         warn(
             f"the processor of rank {ranks.rank} has no bfloat16 instructions, so this run is several times slower than"
@@ -42,13 +43,19 @@ def set_up(config: Config, method: Method, save: Save, ranks: Ranks) -> Iterator
         yield trainer, counters.checked_against(config)
 
 
-def _on_this_machine(counters: Counters, method: Method, opponents: dict[str, glt_env.Agent], ranks: Ranks) -> Counters:
+def _on_this_machine(
+    counters: Counters, config: Config, method: Method, opponents: dict[str, glt_env.Agent], ranks: Ranks
+) -> Counters:
     """Note what an exact resume depends on besides the config, and see whether it has changed since the last save."""
-    checksums = ",".join(filter(None, (getattr(agent, "sha256", None) for agent in opponents.values()))) or None
+    sources = [*opponents.values(), method.anchor(config), recorded_hands(config)]
+    checksums = ",".join(filter(None, (getattr(source, "sha256", None) for source in sources))) or None
     if counters.update and counters.ranks != ranks.size:
         warn("the number of ranks has changed since the last save, so this resume is not exact")
     if counters.opponent_sha256 not in (None, checksums):
-        raise ValueError(f"an opponent's policy file has changed since the last save. Restore it. {BRANCH_OFF}")
+        raise ValueError(
+            f"an opponent's policy file, the anchor or the records have changed since the last save. Restore them."
+            f" {BRANCH_OFF}"
+        )
     thread_safe = method.thread_safe and all(agent.thread_safe for agent in opponents.values())
     one_worker = counters.one_worker or not thread_safe
     code = counters.code or method.code

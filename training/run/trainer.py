@@ -16,6 +16,7 @@ from glt_env.engine.digest import digest
 from ..algorithms.algorithm import Algorithm, own_attributes
 from ..algorithms.batch import Rollout
 from ..algorithms.dmc import DMC
+from ..algorithms.imitation import Imitation, Pupil, recorded_hands
 from ..algorithms.lifetime import own_weights, start
 from ..algorithms.mmd import MMD
 from ..algorithms.objective import Objective
@@ -39,7 +40,7 @@ from ..parallel.ranks import Ranks
 from ..parallel.workers import WorkerGroup
 from .method import Method
 
-ALGORITHMS: dict[str, type[Algorithm]] = {"ppo": PPO, "mmd": MMD, "dmc": DMC}
+ALGORITHMS: dict[str, type[Algorithm]] = {"ppo": PPO, "mmd": MMD, "dmc": DMC, "imitation": Imitation}
 ALGORITHM, RANK, PAST_POLICIES, BUFFER = "algorithm.", "rank.", "past.", "buffer."
 PARTS, PART_WEIGHTS, LOSS = "parts.", "part_weights.", "loss."
 """The prefixes of the arrays in a save, beside the optimiser's."""
@@ -67,7 +68,7 @@ class Trainer:
                 chosen = method.algorithm or ALGORITHMS[config.algorithm]
                 self.algorithm: Algorithm = chosen() if inspect.isclass(chosen) else chosen
             self._saves_every_attribute = type(self.algorithm).state_dict is Algorithm.state_dict
-            self.objective = Objective(self.algorithm, self._algorithm_name, method.loss)
+            self.objective = Objective(self.algorithm, self._algorithm_name, method.loss, method.anchor(config))
             self.learner = Learner(config, self.model, self.objective, workers)
             self.algorithm.config, self.algorithm.model, self.algorithm.network = config, self.model, network
             with naming_errors(self._algorithm_name):
@@ -76,6 +77,7 @@ class Trainer:
 
         self._past = PastPolicies()
         self._collectors = [self._collector(worker, opponents) for worker in workers.own]
+        self.pupil = next((own for own in self._collectors if isinstance(own, Pupil)), None)
         if not (self._collectors[0].games.layout and self.learner.is_compiled):
             self.model.warm_up()
         self._remember_policy(0)
@@ -97,6 +99,8 @@ class Trainer:
         with self.chance(generator):
             rollouts = self.collect(update, progress)
             metrics = self.learner.learn(rollouts, self.seeds(update), progress)
+            if self.pupil:  # the critic is not asked during the teacher's games
+                metrics.pop("explained_variance", None)
             self.finish_update(metrics, update, progress)
         return metrics
 
@@ -204,12 +208,14 @@ class Trainer:
             load_weights(model, initial_policy(config))
         return model.to(self._device), module
 
-    def _collector(self, worker: int, opponents: dict[str, glt_env.Agent]) -> Collector:
+    def _collector(self, worker: int, opponents: dict[str, glt_env.Agent]) -> Collector | Pupil:
         config = self.config
         env = rollout_env(config, games=len(range(worker, config.games, self.workers.size)))
         own_copies = {name: glt_env.make_agent(agent, env, seed=0) for name, agent in opponents.items()}
-        pool = OpponentPool(opponent_shares(config), own_copies, self._past, self.model)
         scale = config.reward_scale or released_reward_scale(env)
+        if config.imitate:
+            return Pupil(env, recorded_hands(config) or own_copies.popitem()[1], scale, hand_cycle(config))
+        pool = OpponentPool(opponent_shares(config), own_copies, self._past, self.model)
         return Collector(env, pool, self.objective, scale, hand_cycle(config), self.learner.layout)
 
     def seeds(self, update: int) -> list[int]:

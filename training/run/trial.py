@@ -31,7 +31,7 @@ def try_out(config: Config, method: Method, is_new: bool, opponents_may_vary: bo
     Args:
         opponents_may_vary: let an opponent keep state or draw its own random numbers, which harms only a resume.
     """
-    pool = dict.fromkeys([SELF, *own_opponents(config, method.agents)], 1.0)
+    pool = dict.fromkeys([SELF, *(() if config.imitate else own_opponents(config, method.agents))], 1.0)
     tiny = replace(config, games=TRIAL_GAMES, epochs=2, precision="float32", against=None, opponents=pool)
     with hardware.using(config.device), WorkerGroup(Ranks(), 1) as workers:
         tried, lost = _trial(tiny, method, workers, is_new)

@@ -43,7 +43,7 @@ def _trumps(game: int) -> int:
 
 
 def _unsafe_in_null(cards: int) -> int:
-    """A suit can never be forced to win if its lowest card is the 7, the next at most the 9, then the jack, and so on."""
+    """A suit can never be forced to win if its cards are at most the 7, the 9, the jack and the king."""
     unsafe = 0
     for card in ids_of(cards):
         lower = count_cards(cards & SUITS[card // 8] & ((1 << card) - 1))
@@ -96,10 +96,8 @@ def _best_game(held: int, discards: int, bid: int, games: int) -> int:
 
 
 def _discard(held: int, game: int) -> int:
-    if game == NULL:
-        spare = _unsafe_in_null(held) or held
-    else:
-        spare = held & ~_trumps(game) & ~ACES or held & ~JACKS
+    unwanted = _unsafe_in_null(held) if game == NULL else held & ~_trumps(game) & ~ACES
+    spare = unwanted or held & ~JACKS
     best, best_gain = -1, -99
     for card in ids_of(spare):
         suit = held & SUITS[card // 8] & ~JACKS

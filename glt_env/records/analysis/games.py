@@ -63,7 +63,7 @@ def analyse(
     searches = whole_number("searches", searches, 2, MAX_SEARCHES)
     seats = _chosen_seats(games, players)
     tables = [table_of_record(record) for record in games]
-    agent = _default_search(set(tables)) if agent is None else agent
+    agent = default_search(set(tables)) if agent is None else agent
     searchers = {table: search_agent(agent, table) for table in dict.fromkeys(tables)}
     workers = threads_for(searchers.values(), threads)
 
@@ -99,7 +99,7 @@ def analyse(
     return Analysis(name, searches, len(games), dict(hands), tuple(decisions))
 
 
-def _default_search(tables: Iterable[Table]) -> str:
+def default_search(tables: Iterable[Table]) -> str:
     try:
         for table in tables:
             shipped_path(table)

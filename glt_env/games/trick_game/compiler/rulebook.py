@@ -17,6 +17,7 @@ from ....engine.rule_calls import (
     IN_PYTHON,
     NOTE_MISREADING,
     RULE_NAMES,
+    SCORE,
     WORD_MISTAKE,
     RuleError,
 )
@@ -73,6 +74,11 @@ class Rulebook:
             self._word_mistake(row, HEURISTIC, held, int(row["answer"]))
             raise RuleError
 
+    def score(self, row: Row, seat: int) -> int:
+        """Of a hand that no kernel finished."""
+        compiled = self._compiled_answer(row, SCORE, seat)
+        return self._python_answer(row, SCORE, seat) if compiled == FAILED else compiled
+
     def _compile(self, rule: str) -> None:
         with _explained(self._name, rule):
             self._words[RULE_NAMES.index(rule)] = address_of(rule, self._rules[rule], self._row_type)
@@ -108,7 +114,7 @@ class Rulebook:
     def _compiled_answer(self, row: Row, rule: int, argument: int) -> int:
         if not self._words[rule]:
             return FAILED
-        copy = np.array([row])
+        copy = np.frombuffer(bytearray(row.tobytes()), np.uint8)  # type: ignore[attr-defined]
         return int(_Function(int(self._words[rule]))(copy.ctypes.data, rule, argument, 0))
 
     def _word_mistake(self, row: Row, rule: int, argument: int, answer: int) -> None:
