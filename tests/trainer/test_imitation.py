@@ -2,6 +2,7 @@
 
 import shutil
 
+import numpy as np
 import pytest
 
 import glt_env
@@ -19,9 +20,12 @@ def records(tmp_path_factory):
 
 @pytest.mark.parametrize("teacher", ["records", "heuristic"])
 def test_an_imitation_comes_to_agree_with_its_teacher_and_trains_the_critic(teacher, records, tmp_path):
-    log = rows(small_train(tmp_path, imitate=records if teacher == "records" else teacher, steps=40_000))
+    run = small_train(tmp_path, imitate=records if teacher == "records" else teacher, steps=80_000)
+    log, env = rows(run), glt_env.batch_env(1)
     assert log[-1]["agreement"] > max(log[0]["agreement"] + 0.1, 0.65)
-    assert sum(row["value_loss"] for row in log[-5:]) < sum(row["value_loss"] for row in log[:5])
+    policy, seen = glt_env.PolicyFile.load(run), glt_env.records_to_arrays(glt_env.load_records(records), states=True)
+    values = glt_env.CompiledNetwork(env, policy.architecture).outputs(policy.weights, seen["states"], seen["masks"])[1]
+    assert np.corrcoef(values[:, 0], seen["returns"])[0, 1] > 0.15
 
 
 def test_it_resumes_exactly_unless_the_records_changed_and_its_twin_agrees(records, tmp_path):

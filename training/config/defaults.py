@@ -14,10 +14,19 @@ TUNED: dict[str, dict[str, float]] = {
         "entropy": 0.15,
         "final_entropy": 0.03,
         "gae_lambda": 0.75,
+        "value_weight": 1.0,
+        "weight_decay": 0.0,
     },
     "mmd": {"games": 1024, "minibatch_size": 1024},  # its KL term has no gradient in an update's first step
     "dmc": {"games": 512, "sample_share": 1.0, "gae_lambda": 1.0},
-    "imitation": {"games": 512, "sample_share": 1.0, "gae_lambda": 1.0, "learning_rate": 0.02},
+    "imitation": {
+        "games": 512,
+        "sample_share": 1.0,
+        "gae_lambda": 1.0,
+        "learning_rate": 0.02,
+        "value_weight": 0.1,
+        "weight_decay": 0.02,
+    },
 }
 """The other algorithms list only what differs from `ppo`."""
 

@@ -33,7 +33,8 @@ class Config(glt_env.GameOptions):
     """The settings of a training run.
 
     The defaults shown here are those of ppo. mmd has 1,024 for `games` and `minibatch_size`. dmc and imitation have 512
-    `games`, and 1 for `sample_share` and `gae_lambda`. Imitation has 0.02 for `learning_rate`.
+    `games`, and 1 for `sample_share` and `gae_lambda`. Imitation has 0.1 for `value_weight`, and 0.02 for
+    `learning_rate` and `weight_decay`.
 
     In any game but Good Little Tricks and GREEM, `games` is lowered until that many hands have about 32,768 moves,
     and ppo and mmd have 0.4 for `entropy` and 0.9 for `gae_lambda`.
@@ -101,7 +102,7 @@ class Config(glt_env.GameOptions):
     """Muon's peak learning rate. Both rates warm up briefly, and then fall to zero."""
     adam_rate: float = _within(0, 1000, default=tuned("ppo", "adam_rate"))
     """Adam's peak learning rate."""
-    weight_decay: float = _within(0, 1, default=0.0)
+    weight_decay: float = _within(0, 1, default=tuned("ppo", "weight_decay"))
     """Decoupled weight decay of Muon's matrices."""
     entropy: float = _within(0, 1000, default=tuned("ppo", "entropy"))
     """ppo and mmd: the entropy bonus at the start."""
@@ -133,7 +134,7 @@ class Config(glt_env.GameOptions):
     """The discount for each decision at the table."""
     gae_lambda: float = _within(0, 1, default=tuned("ppo", "gae_lambda"))
     """The decay of advantages for each decision at the table. At 1, a return is what the rest of the game paid."""
-    value_weight: float = _within(0, 1000, default=1.0)
+    value_weight: float = _within(0, 1000, default=tuned("ppo", "value_weight"))
     """The weight of the critic's loss."""
     reward_scale: float | None = _within(1e-6, 10**9, default=None)
     """About the size of a hand's reward, in points. By default it follows from the game.
