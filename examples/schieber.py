@@ -3,7 +3,19 @@
 glt train --game py:examples.schieber:schieber
 """
 
-from glt_env import Calls, Deck, Hand, Order, TrickGame, call_by, count_cards, ids_of, register_game, start_play
+from glt_env import (
+    Calls,
+    CardPoints,
+    Deck,
+    Hand,
+    Order,
+    TrickGame,
+    call_by,
+    count_cards,
+    ids_of,
+    register_game,
+    start_play,
+)
 
 SUITS = ["Eicheln", "Rosen", "Schellen", "Schilten"]
 DECK = Deck(SUITS, ranks=[6, 7, 8, 9, 10, "U", "O", "K", "A"])
@@ -15,6 +27,9 @@ OBENABE, UNDENUFE = 4, 5
 CALLS = Calls([*(order.name.lower() for order in ORDERS), "schieben"], most=2)
 PUSH = CALLS.named("schieben")
 ANY_GAME = PUSH - 1
+WORTH = {"A": 11, "K": 4, "O": 3, "U": 2, "10": 10}
+COUNTS = [CardPoints(WORTH, as_trumps={"U": 20, "9": 14}, last_trick=5)] * len(SUITS)
+COUNTS += [CardPoints(WORTH | changes, last_trick=5) for changes in ({"8": 8}, {"8": 8, "A": 0, "6": 11})]
 
 
 def of_rank(rank: str) -> int:
@@ -74,4 +89,5 @@ def schieber() -> TrickGame:
         legal_cards=legal_cards,
         score=score,
         score_range=(0, 257),
+        counts=COUNTS,
     )

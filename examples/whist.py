@@ -16,4 +16,4 @@ def whist() -> TrickGame:
         return max(hand.tricks_won[seat] + hand.tricks_won[(seat + 2) % 4] - BOOK, 0)
 
     deck = Deck(["Clubs", "Diamonds", "Hearts", "Spades"], "23456789TJQKA")
-    return TrickGame(deck, 4, 13, score, (0, 7), teams=[(0, 2), (1, 3)], trump="dealers_card")
+    return TrickGame(deck, 4, 13, score, (0, 7), teams=[(0, 2), (1, 3)], trump="dealers_card", counts="tricks")

@@ -60,6 +60,7 @@ from .games.trick_game.contracts import call_by as call_by
 from .games.trick_game.contracts import no_play as no_play
 from .games.trick_game.contracts import pick_up as pick_up
 from .games.trick_game.contracts import start_play as start_play
+from .games.trick_game.counts import CardPoints as CardPoints
 from .games.trick_game.deck import Deck as Deck
 from .games.trick_game.deck import count_cards as count_cards
 from .games.trick_game.deck import ids_of as ids_of
@@ -85,6 +86,7 @@ from .records.record import GameRecord as GameRecord
 from .results.base import Result as Result
 from .sitting.terminal import play as play
 from .solvers.endgame import RandomisedAgentError as RandomisedAgentError
+from .solvers.perfect_information.solving import double_dummy as double_dummy
 from .solvers.size import GameSize as GameSize
 from .solvers.size import GameTooLargeError as GameTooLargeError
 from .web.replay import replay_html as replay_html

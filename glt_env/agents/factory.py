@@ -20,6 +20,7 @@ from .policies.resolve import Resolve
 from .policies.stored import StoredPolicy
 from .policies.tabular_cfr import cfr
 from .scripted import HeuristicAgent, RandomAgent
+from .search.base import Beliefs, is_an_oracle, refuse_an_oracle
 from .search.expert import DEFAULT_WORLDS, Expert
 from .search.monte_carlo import Ismcts, Pimc
 from .spec import AGENT_NAMES, AgentSpec, spec_of
@@ -65,6 +66,8 @@ def make_agent(spec: AgentLike, env: EnvLike, seed: int | None = None, **options
     if isinstance(spec, str | os.PathLike | AgentSpec):
         agent = _from_spec(AgentSpec.parse(spec), env, seed, options)
         agent.name = os.fspath(spec) if isinstance(spec, os.PathLike) else str(spec)
+        if is_an_oracle(agent) and "peek=" not in agent.name:  # so that every report shows it
+            agent.name += f"{',' if ':' in agent.name else ':'}peek=true"
         return agent
     return _users_own(spec, env, seed, options)
 
@@ -225,11 +228,49 @@ def _expert(
     opponents: "AgentLike | None" = None,
     worlds: int = DEFAULT_WORLDS,
     transfer: bool = False,
+    beliefs: "Beliefs | str | None" = None,
+    peek: bool = False,
 ) -> Agent:
-    known = None if opponents is None else make_agent(opponents, env, seed)
-    if isinstance(known, StatefulAgent):
-        known._refuse("be the model of the other players in a search")
-    return Expert(env, seed, _base_policy("expert", policy, env, seed, transfer), known, worlds)
+    known = _inside_a_search(opponents, env, seed)
+    return Expert(env, seed, _base_policy("expert", policy, env, seed, transfer), known, worlds, _loaded(beliefs), peek)
+
+
+def _pimc(
+    env: EnvLike,
+    seed: int | None,
+    worlds: int = 64,
+    beliefs: "Beliefs | str | None" = None,
+    playouts: "AgentLike | None" = None,
+    exact: bool = False,
+    peek: bool = False,
+) -> Agent:
+    return Pimc(env, seed, worlds, _loaded(beliefs), _inside_a_search(playouts, env, seed), exact, peek)
+
+
+def _ismcts(
+    env: EnvLike,
+    seed: int | None,
+    simulations: int = 1000,
+    beliefs: "Beliefs | str | None" = None,
+    playouts: "AgentLike | None" = None,
+    peek: bool = False,
+) -> Agent:
+    return Ismcts(env, seed, simulations, _loaded(beliefs), _inside_a_search(playouts, env, seed), peek)
+
+
+def _inside_a_search(spec: "AgentLike | None", env: EnvLike, seed: int | None) -> Agent | None:
+    agent = None if spec is None else make_agent(spec, env, seed)
+    if isinstance(agent, StatefulAgent):
+        agent._refuse("be the model of a player in a search")
+    if agent:
+        refuse_an_oracle(agent)
+    return agent
+
+
+def _loaded(beliefs: "Beliefs | str | None") -> Any:
+    if isinstance(beliefs, str) and not beliefs.startswith("py:"):
+        raise ValueError(f"beliefs is a function, or py:module:name, and not {beliefs!r}")
+    return AgentSpec.parse(beliefs).load() if isinstance(beliefs, str) else beliefs
 
 
 def _resolve(
@@ -247,8 +288,8 @@ def _resolve(
 _BUILT_IN: dict[str, Callable[..., Agent]] = {
     "random": RandomAgent,
     "heuristic": HeuristicAgent,
-    "pimc": Pimc,
-    "ismcts": Ismcts,
+    "pimc": _pimc,
+    "ismcts": _ismcts,
     "expert": _expert,
     "resolve": _resolve,
     "cfr": cfr,

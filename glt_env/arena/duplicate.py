@@ -14,8 +14,10 @@ from .._seeds import derive_seed
 from ..agents.base import Agent, threads_for
 from ..agents.factory import AgentLike, agent_at
 from ..agents.policies.stored import StoredPolicy
+from ..agents.search.base import is_an_oracle
 from ..agents.stateful import Seats, StatefulAgent
 from ..engine.arrays import Floats, Integers
+from ..engine.row import Rows
 from ..envs.base import simulator_of
 from ..envs.batch import BatchEnv, Step
 from ..games.table import Table
@@ -85,6 +87,7 @@ class Duplicate:
         self.names = tuple(agent.name for agent in seated)
         self.players = tuple([_same_player(other, agent) for other in seated].index(True) for agent in seated)
         """For each place in the lineup, the first one that has the same player."""
+        self.peeked = any(map(is_an_oracle, seated))
         self._rotations = rotations or table.num_players
         self._agents = list({id(agent): agent for agent in seated}.values())
         self._agent_at_place = np.array([list(map(id, self._agents)).index(id(agent)) for agent in seated])
@@ -125,7 +128,7 @@ class Duplicate:
             if self._abandoned.is_set():
                 raise InterruptedError
             place = (step.player - rotation) % players
-            actions = _choose_actions(agents, self._agent_at_place[place], step, seated)
+            actions = _choose_actions(agents, self._agent_at_place[place], step, seated, simulator_of(batch).rows)
             legal = step.action_mask[rows, actions] == 1
             moves.append(np.where(legal, actions, NOT_PLAYED).astype(np.int8))
             np.copyto(forfeits, place, "unsafe", where=~legal & ~step.done)
@@ -142,12 +145,14 @@ class Duplicate:
         )
 
 
-def _choose_actions(agents: Sequence[Agent], on_turn: Integers, step: Step, seated: Seats) -> Integers:
+def _choose_actions(agents: Sequence[Agent], on_turn: Integers, step: Step, seated: Seats, games: Rows) -> Integers:
     """Ask each agent about the unfinished games in which it is on turn."""
     actions = np.zeros(len(on_turn), np.int64)
     for index, agent in enumerate(agents):
         rows = np.flatnonzero((on_turn == index) & ~step.done)
-        if rows.size:
+        if rows.size and is_an_oracle(agent):
+            actions[rows] = agent._peeked_actions(games.take(rows), step.action_mask[rows])
+        elif rows.size:
             actions[rows] = seated.act(agent, rows, step.player[rows], step.observation[rows], step.action_mask[rows])
     return actions
 

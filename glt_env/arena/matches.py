@@ -47,6 +47,7 @@ class Match(Result):
     """Whether the same agent was in every seat."""
     _played_at: Table | None = field(default=None, kw_only=True)
     _rules_digest: str | None = field(default=None, kw_only=True)
+    _peeked: bool = field(default=False, kw_only=True)
     _players: tuple[int, ...] = field(default=(), kw_only=True)
 
     @property
@@ -69,7 +70,7 @@ class Match(Result):
         """One for each agent of the lineup. An agent's copies count together, so two against two gives their gap."""
         places = range(len(self.agents))
         sides = (side_of(self._table, self._players or places, place) for place in places)
-        return tuple(summarise(self._table, [[(self._played, own)]], self.self_play) for own in sides)
+        return tuple(summarise(self._table, [[(self._played, own)]], self.self_play, self._peeked) for own in sides)
 
     def records(self) -> Iterator[GameRecord]:
         """Every game in every rotation, for `save_records`. A forfeited game ends before the illegal action."""
@@ -155,6 +156,7 @@ def kept(duplicate: Duplicate) -> Match:
         _played_at=table,
         _rules_digest=table.rules_digest,
         _players=duplicate.players,
+        _peeked=duplicate.peeked,
     )
 
 
@@ -215,7 +217,7 @@ class Contest:
         """Of the matches that were kept from its `duplicates`, or else of games that are played now and not kept."""
         parts = [iter([match._played]) for match in matches] or [duplicate.play() for duplicate in self.duplicates]
         batches = (list(zip(batch, self._sides, strict=True)) for batch in zip(*parts, strict=True))
-        return summarise(self._table, batches, self_play=not any(self.duplicates[0].players))
+        return summarise(self._table, batches, not any(self.duplicates[0].players), self.duplicates[0].peeked)
 
     def by_game(self) -> tuple[Floats, float]:
         """For its first lineup: a sample for each game, whose mean is the margin; and a game's mean number of hands."""

@@ -44,6 +44,8 @@ class Summary(Result):
     imps: float | None = None
     """In bridge, the International Match Points that it gains a board. Otherwise None."""
     imps_ci: Interval | None = None
+    peeked: bool = False
+    """Whether an agent at the table was an oracle, which saw every card."""
 
     def to_rows(self) -> list[Row]:
         """One row, in which each interval is two columns, such as `margin_low` and `margin_high`."""
@@ -57,6 +59,7 @@ class Summary(Result):
                 "opponent_forfeits": self.opponent_forfeits,
                 **interval_columns("points", self.points, self.points_ci),
                 **interval_columns("imps", self.imps, self.imps_ci),
+                "peeked": self.peeked,
             }
         ]
 
@@ -68,7 +71,7 @@ class Summary(Result):
         text = f"{margin}, {wins}, {count_of(self.games, 'game')}"
         if self.forfeits or self.opponent_forfeits:
             text += f", {count_of(self.forfeits, 'forfeit')} by it and {self.opponent_forfeits:,} by the others"
-        return text
+        return text + ", with an agent that peeked" * self.peeked
 
     def __repr__(self) -> str:
         return f"<Summary: {self}>"
@@ -91,6 +94,8 @@ def summary_columns(summaries: Sequence[Summary]) -> dict[str, list[str]]:
     if any(each.forfeits or each.opponent_forfeits for each in summaries):
         columns["Forfeits"] = [f"{each.forfeits:,}" for each in summaries]
         columns["Others' forfeits"] = [f"{each.opponent_forfeits:,}" for each in summaries]
+    if any(each.peeked for each in summaries):
+        columns["Somebody peeked"] = ["yes" if each.peeked else "no" for each in summaries]
     return columns
 
 
@@ -117,7 +122,7 @@ def side_of(table: Table, players: Sequence[int], place: int) -> Flags:
     return _are_partners(table)[place] if alike.all() else alike
 
 
-def summarise(table: Table, batches: Iterable[Sequence[Side]], self_play: bool) -> Summary:
+def summarise(table: Table, batches: Iterable[Sequence[Side]], self_play: bool, peeked: bool = False) -> Summary:
     """How an agent did, in the same memory for any number of games. A batch has the same deals in each lineup."""
     margin, points, imps, wins, sweeps = PerHand(), PerHand(), PerHand(), Moments(), Moments()
     own_forfeits = all_forfeits = 0
@@ -151,6 +156,7 @@ def summarise(table: Table, batches: Iterable[Sequence[Side]], self_play: bool) 
         points_ci=mean_interval(points, surprise),
         imps=imps.mean if imps.count else None,
         imps_ci=mean_interval(imps, len(_imp_scale(table)) / 2 / math.sqrt(lengths.mean)) if imps.count else None,
+        peeked=peeked,
     )
 
 

@@ -5,7 +5,7 @@ import numpy as np
 from .bits import Bits, ones, write
 from .cards import NO_CARDS, Cards, Suits, count, just, outranked_by, outranking
 from .history import place_flag, seat_at
-from .jit import inlined
+from .jit import compiled, inlined
 from .knowledge import sure_winners, unseen_by
 from .layout import FieldSpec
 from .ranks import depths_and_heights, lengths
@@ -135,10 +135,34 @@ def write_progress(game: Row, observer: int, out: Bits, at: int) -> int:
 
 @inlined
 def write_race(game: Row, players: int, score_unit: int, observer: int, out: Bits, at: int) -> int:
+    if game.play_to:
+        return _write_race_to_a_target(game, observer, out, at)
     at = write(out, at, ones(min(max(game.hands_left - 1, 0), HANDS_COUNTED)), HANDS_COUNTED)
     for place in range(1, players):
         lead = game.totals[observer] - game.totals[seat_at(game, observer, place)]
         points = lead if score_unit == 1 else int(lead / score_unit)
-        code = _LEAD_CODES[min(max(points + _LONGEST_LEAD, 0), 2 * _LONGEST_LEAD)]
+        at = write(out, at, _lead_code(points), len(LEAD_STEPS))
+    return at
+
+
+@inlined
+def _lead_code(lead: int) -> int:
+    return int(_LEAD_CODES[min(max(lead + _LONGEST_LEAD, 0), 2 * _LONGEST_LEAD)])
+
+
+@compiled
+def _write_race_to_a_target(game: Row, observer: int, out: Bits, at: int) -> int:
+    """The same entries, in shares of the target, so that a policy for single hands still fits.
+
+    Nobody leads their partner, so that row holds each team's last digit, which is where Spades keeps its bags.
+    """
+    furthest = 0
+    for player in range(game.players):
+        furthest = max(furthest, abs(game.totals[player]))
+    at = write(out, at, ones(max(game.play_to - furthest - 1, 0) * (HANDS_COUNTED + 1) // game.play_to), HANDS_COUNTED)
+    own, next_players = game.totals[observer], game.totals[seat_at(game, observer, 1)]
+    for place in range(1, game.players):
+        lead = int(100 * (own - game.totals[seat_at(game, observer, place)]) / game.play_to)
+        code = _lead_code(lead) if place % game.num_teams else ones(own % 10) | ones(next_players % 10) << 9
         at = write(out, at, code, len(LEAD_STEPS))
     return at

@@ -135,6 +135,7 @@ def bridge() -> TrickGame:
         score_range=(0, 7600),
         cycle=4,
         imps=IMPS,
+        counts="tricks",
         remark=remark,
         heuristic=bridge_heuristic,
     )

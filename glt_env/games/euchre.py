@@ -90,6 +90,7 @@ def euchre(stick_the_dealer: bool = True) -> TrickGame:
         before_play=before_play,
         score=score,
         score_range=(0, 4),
+        counts="tricks",
         remark=remark,
         heuristic=euchre_heuristic,
     )

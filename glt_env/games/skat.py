@@ -2,6 +2,7 @@
 
 from glt_env import (
     Calls,
+    CardPoints,
     Deck,
     Hand,
     Order,
@@ -189,6 +190,7 @@ def skat(tournament: bool = True) -> TrickGame:
         ends_early=ends_early,
         score=score,
         score_range=(-590, 314) if tournament else (-540, 264),
+        counts=[*[CardPoints(CARD_POINTS)] * NULL_ORDER, "null"],
         remark=remark,
         heuristic=skat_heuristic(BIDS),
     )

@@ -8,7 +8,7 @@ import numpy as np
 from .._seeds import derive_seed
 from ..agents.base import Agent, ask_for_actions
 from ..agents.policies.policy import Policy
-from ..agents.search.base import SearchAgent
+from ..agents.search.base import SearchAgent, refuse_an_oracle
 from ..agents.stateful import Seats
 from ..envs.simulator import OneGame, Payout
 from ..games.table import Table
@@ -18,7 +18,16 @@ HUMAN = "human"
 """The person's name in a record."""
 USUAL_AGENTS = ("ppo-v2", "ppo", "heuristic", "pimc", "random")
 """The first that can play a table is its default."""
+USUAL_TARGETS = {"hearts": 100, "spades": 500, "euchre": 10}
 SEARCHES_IN_A_HINT = 8
+
+
+def as_people_play(table: Table, options: Mapping[str, object]) -> Table:
+    """The table with its game's usual target, unless the options give a length."""
+    has_a_length = options.get("num_hands") is not None or options.get("play_to") is not None
+    if has_a_length or table.game not in USUAL_TARGETS:
+        return table
+    return table.replace(num_hands=None, play_to=USUAL_TARGETS[table.game])
 
 
 class Sitting:
@@ -26,6 +35,8 @@ class Sitting:
 
     def __init__(self, table: Table, seed: int, agents: Mapping[int, Agent]) -> None:
         self.table, self.seed, self.agents = table, derive_seed(seed, "deals"), agents
+        for agent in agents.values():
+            refuse_an_oracle(agent)
         self.moves: list[int] = []
         self.go_back(0)
 

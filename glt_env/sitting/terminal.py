@@ -28,9 +28,10 @@ from ..records.analysis.games import analyse, search_agent
 from ..records.files import append_records
 from ..records.record import GameRecord
 from ..results.tables import count_of, one_line
-from .game import USUAL_AGENTS, Sitting, advice
+from .game import USUAL_AGENTS, Sitting, advice, as_people_play
 
 MISTAKES_IN_A_REVIEW = 3
+MOST_NAMES_IN_A_PROMPT = 19
 HELP = """\
 Type a card, such as {card}{others}, or one of these:
   hint     what {by} would play, and what each card is worth
@@ -55,10 +56,12 @@ def play(
 ) -> GameRecord:
     """Play a game in the terminal, and return its record. The arguments are the flags of `glt play`.
 
-    With `seat=None`, the `against` agents take every seat and play by themselves, and nothing is shown.
+    Hearts is played to 100, Spades to 500 and Euchre to 10, unless you give a length. With `seat=None`, the `against`
+    agents take every seat and play a game of the environment's usual length by themselves, and nothing is shown.
     """
     specs: list[Any] = list(against) if is_list(against) else [against]
     table = table_of_agents([*specs, partner, hint, search], options)
+    table = table if seat is None else as_people_play(table, options)
     if record:
         append_records(record, [])  # if the file cannot take the game, say so before it is played
     seed = secrets.randbelow(10**6) if seed is None else seed
@@ -121,12 +124,18 @@ def _first_that_plays(table: Table, *names: str) -> str | None:
     return None
 
 
+def _in_short(names: list[str]) -> str:
+    listed = names if len(names) <= MOST_NAMES_IN_A_PROMPT else [*names[:4], "...", names[-1]]
+    return (", " if any(" " in name for name in names) else " ").join(listed)
+
+
 class _Dialogue:
     def __init__(self, sitting: Sitting, seat: int, adviser: Agent, searcher: SearchAgent | None) -> None:
         self._sitting, self._seat, self._adviser, self._searcher = sitting, seat, adviser, searcher
         self._table, self._names = sitting.table, sitting.names("You")
         self._your_moves: list[int] = []  # their places among the game's moves
-        others = ", or a bid, such as 1" if self._table.setup.num_bids else ""
+        calls = self._table.description.call_names
+        others = f", or a bid or a call, such as {calls[-1].removeprefix('bid ').lower()}" if calls else ""
         self._help = HELP.format(card=self._table.description.card_names[-1].lower(), others=others, by=adviser.name)
         self._console = Console(markup=False, highlight=False, emoji=False)
         self._console.width = min(self._console.width, words.WIDTH)
@@ -181,10 +190,10 @@ class _Dialogue:
             **dict.fromkeys(["help", "?"], lambda: self.say(self._help)),
         }
         actions = np.flatnonzero(masks)
-        task = "card" if actions[0] < table.setup.cards else "bid"
+        task = "card" if actions[0] < table.setup.cards else "call" if table.setup.most_in_a_row else "bid"
         legal = [table.action_names[action].removeprefix("bid ") for action in actions]
         forced = legal[0] if len(legal) == 1 else ""
-        prompt = f"Your {task} ({forced}, or just Enter): " if forced else f"Your {task} ({' '.join(legal)}): "
+        prompt = f"Your {task} ({forced}, or just Enter): " if forced else f"Your {task} ({_in_short(legal)}): "
         while True:
             typed = input(prompt).strip() or forced
             if not sys.stdin.isatty():
@@ -203,7 +212,8 @@ class _Dialogue:
             action = parser_for(self._table).card(typed) if task == "card" else self._parse_bid(typed)
             self._sitting.game.check(action)
         except IllegalActionError as error:
-            move = f"{'play ' * (task == 'card')}{self._table.action_names[action]}"
+            name = self._table.action_names[action]
+            move = name if name.startswith("bid ") else f"{'play' if task == 'card' else 'call'} {name}"
             self.say(f"You cannot {move}: {error.rule}. Legal {task}s: {', '.join(legal)}.")
             return False
         except ValueError as error:
@@ -214,10 +224,13 @@ class _Dialogue:
         return True
 
     def _parse_bid(self, typed: str) -> int:
-        names, number = self._table.action_names, typed.lower().removeprefix("bid").strip().replace("nil", "0")
-        if f"bid {number}" not in names:
-            raise ValueError(f"{typed!r:.40} is not a bid, which is a number from 0 to {names[-1].split()[1]}.")
-        return names.index(f"bid {number}")
+        table = self._table
+        for action in parser_for(table).readings(typed):
+            if action >= table.setup.cards:
+                return action
+        if table.setup.most_in_a_row:
+            raise ValueError(f"{typed!r:.40} is not a call of {table.description.title}.")
+        raise ValueError(f"{typed!r:.40} is not a bid, which is a number from 0 to {table.setup.num_bids - 1}.")
 
     def _play(self, action: int) -> None:
         events = narration(self._sitting.game, action, self._names)

@@ -10,19 +10,20 @@ from typing import Any
 from ..agents.base import Agent
 from ..agents.factory import AgentLike, agent_at, table_of_agents
 from ..agents.policies.policy import Policy
+from ..agents.search.base import refuse_an_oracle
 from ..agents.spec import AGENT_NAMES
 from ..display.words import option_label
 from ..games.registry import find_game, game_names
 from ..games.table import MAX_HANDS, Table
 from ..networks.shipped import NoPolicyError
 from ..records.record import table_for
-from ..sitting.game import USUAL_AGENTS
+from ..sitting.game import USUAL_AGENTS, as_people_play
 from ..solvers.size import GameTooLargeError, size_of
 from .page import Json
 from .schedule import identity_of
 from .visit import Refusal
 
-LARGEST_NUMBER = 1000
+LARGEST_NUMBER = 10_000
 """For an option of a game."""
 MOST_ENDINGS_TO_SOLVE = 100_000
 """`cfr` solves its game when it is made, so a browser may ask for it only at a table this small."""
@@ -57,7 +58,8 @@ class Menu:
         errors: list[Exception] = []
         for table in chain([self.table, table_of_agents([spec], {})], map(Table, game_names())):
             try:
-                name = agent_at(table, spec).name
+                refuse_an_oracle(agent := agent_at(table, spec))
+                name = agent.name
                 break
             except (NoPolicyError, GameTooLargeError):
                 name = str(spec)
@@ -98,7 +100,7 @@ class Menu:
 
     def games(self) -> list[Json]:
         """For the start page: each game, the default first, with a default and the choices for each option."""
-        others = [Table(name) for name in game_names() if name != self.table.game]
+        others = [as_people_play(Table(name), {}) for name in game_names() if name != self.table.game]
         return [
             {"name": table.game, "title": table.description.title, "options": _options(table)}
             for table in (self.table, *others)
@@ -109,14 +111,15 @@ class Menu:
         game, options = request.get("game"), request.get("options", {})
         if game not in list(game_names()) or not isinstance(options, dict):
             raise Refusal(400, "Choose one of the games on offer.")
-        default = self.table if game == self.table.game else Table(str(game))
+        default = self.table if game == self.table.game else as_people_play(Table(str(game)), {})
         offered = _options(default)
+        emptied = {name: None for name in ("num_hands", "play_to") if name in offered and options.get(name) == ""}
         options = {name: value for name, value in options.items() if value != ""}  # a field that was left empty
         for name, value in options.items():
             if name not in offered:
                 raise Refusal(400, f"The options of this game are {', '.join(map(option_label, offered))}.")
             _check_choice(name, value, offered[name])
-        chosen = {name: option["value"] for name, option in offered.items()} | options
+        chosen = {name: option["value"] for name, option in offered.items()} | emptied | options
         try:
             return table_for({"game": game, "reward": self.table.reward, **chosen})
         except ValueError as error:
@@ -135,8 +138,9 @@ class Menu:
 
 def _options(table: Table) -> dict[str, Json]:
     """`num_hands` is None where it should follow the number of players, as it does by default."""
-    hands = None if table.num_hands == table.setup.num_hands else table.num_hands
-    values = {"num_players": table.num_players, "num_hands": hands, **table.variant}
+    hands = None if table.num_hands == table.usual_hands else table.num_hands
+    target = {"play_to": table.play_to} if table.description.trick_game else {}
+    values = {"num_players": table.num_players, **target, "num_hands": hands, **table.variant}
     game = find_game(table.game)
     choices = {"num_players": game.table_sizes} | {name: option.choices for name, option in game.options.items()}
     return {

@@ -44,6 +44,8 @@ def table_json(table: Table) -> Json:
 def scene_json(scene: Scene) -> Json:
     board = scene.board
     return vars(scene) | {
+        "contract": scene.contract.name,
+        "calls": scene.contract.calls,
         "seats": [seat._asdict() for seat in scene.seats],
         "sides": [side._asdict() for side in scene.sides],
         "tricks": [trick._asdict() for trick in scene.tricks],

@@ -14,10 +14,14 @@ from ..agents.factory import AgentLike
 from ..agents.search.base import SearchAgent
 from ..display.names import seat_names
 from ..display.scene import Scene, scene_of
+from ..engine.appearance import counted
 from ..envs.simulator import OneGame
 from ..records.analysis.games import analyse, search_agent
 from ..records.analysis.results import Decision
 from ..records.record import GameRecord, Positions, checked_record, positions_of, table_of_record
+from ..solvers.perfect_information.position import position_of
+from ..solvers.perfect_information.solving import for_the_chooser, solved
+from ..solvers.perfect_information.state import NULL, TRICKS
 from ..worlds.listing import count_worlds
 from ..worlds.weighing import OpponentModel, card_locations
 from .page import Json, page, scene_json, table_json
@@ -76,6 +80,7 @@ def replay_page(
         "agents": record.agents,
         "policies": [policy and str(getattr(policy, "name", "the policy")) for policy in policies],
         "searchers": [searcher and searcher.name for searcher in searchers],
+        "peeks": any(searcher and searcher.peek for searcher in searchers),
         "frames": _frames(record, positions, names, _notes(record, positions, policies, searchers, threads)),
     }
     return page("replay", "Replay", table_json(positions.before.table) | game)
@@ -128,8 +133,10 @@ def _notes(
         seats = [seat for seat, own in enumerate(searchers) if own is searcher]
         for decision in analyse(record, searcher, players=seats, threads=threads).decisions:
             notes[decision.move] |= _verdict(decision, table.action_names)
+            if searcher._is_double_dummy and decision.better:
+                notes[decision.move]["cost"] = _cost(positions, decision)
 
-    searched = [move for move, seat in enumerate(players) if searchers[seat]]
+    searched = [move for move, seat in enumerate(players) if (own := searchers[seat]) and not own.peek]
     with progress_bar("Weighing the unseen cards", len(searched), show=bool(searched)) as advance:
         for move in searched:
             notes[move]["beliefs"] = _beliefs(positions, move, policies)
@@ -147,6 +154,20 @@ def _verdict(decision: Decision, action_names: Sequence[str]) -> Json:
             "mistake": decision.is_mistake,
         }
     return note
+
+
+def _cost(positions: Positions, decision: Decision) -> str:
+    """What a card gave away against perfect play, in a player's words."""
+    table, names = positions.before.table, positions.before.table.action_names
+    position = position_of(table, positions.before.rows[decision.move])
+    ends = for_the_chooser(position, solved(table, position))
+    lost = max(ends.values()) - ends[names.index(decision.played)]
+    parts = (
+        [] if position.objective == NULL else [counted(lost, "trick" if position.objective == TRICKS else "card point")]
+    )
+    if position.hand.declarer >= 0 and max(decision.values.values()) > 0 >= decision.values[decision.played]:
+        parts.append("the contract")
+    return " and ".join(parts)
 
 
 def _beliefs(positions: Positions, move: int, policies: Sequence[GivesProbabilities | None]) -> Json:

@@ -23,7 +23,7 @@ from threadpoolctl import threadpool_limits
 from .._checks import is_list, whole_number
 from ..agents.factory import AgentLike, table_of_agents
 from ..records.files import append_records, load_records
-from ..sitting.game import HUMAN
+from ..sitting.game import HUMAN, as_people_play
 from .lobby import IDLE_SECONDS, MAX_TABLES, Lobby
 from .menu import ABOUT_AGENTS, Menu
 from .page import Json, page
@@ -72,10 +72,12 @@ def serve(
         port: 0 takes a free one.
         host: the address to listen on. By default only this machine can connect.
         allow_hosts: the names under which other machines, or a proxy, reach it. Any other name is refused.
-        **options: as for `env`. They are the start page's defaults, or the game of a study.
+        **options: as for `env`. They are the start page's defaults, or the game of a study. Outside a study,
+            Hearts is played to 100, Spades to 500 and Euchre to 10, unless you give a length.
     """
     specs: list[Any] = list(against) if is_list(against) else [against]
     table = table_of_agents(specs, options)
+    table = table if study else as_people_play(table, options)
     if table.on_illegal != "raise":
         raise ValueError("the table refuses an illegal move and has no forfeits, so on_illegal must be 'raise'")
     names = [_host_name(name) for name in ([allow_hosts] if isinstance(allow_hosts, str) else allow_hosts)]
@@ -174,7 +176,11 @@ def _answer(lobby: Lobby, name: str, request: Mapping[str, object]) -> Json:
         table = lobby.menu.table_of(request)
         places = enumerate(PLACES[table.num_players], 1)
         names = [f"{name} (partner)" if seat in table.teams[0] else name for seat, name in places]
-        return {"names": names, "seats": lobby.menu.seats(table), "hands": table.num_hands}
+        return {
+            "names": names,
+            "seats": lobby.menu.seats(table),
+            "hands": "no limit" if table.play_to else table.num_hands,
+        }
     if name == "start":
         visit = lobby.start(request, visit)
     if name in ("start", "state"):

@@ -173,8 +173,11 @@ class Visit:
 
     def _frame(self, rows: Rows, before: Rows | None = None) -> Json:
         scene = scene_of(self._table, rows, self._names, self._seat, before)
-        [held] = [seat.cards for seat in scene.seats if seat.index == self._seat]
-        choices = range(self._table.setup.cards, self._table.setup.actions) if scene.phase == "bid" else held
+        choices: Sequence[int] = [card for seat in scene.seats if seat.index == scene.mover for card in seat.cards]
+        if scene.phase == "bid":  # an auction offers only a few of its calls at a time, so the others are not shown
+            choices = (
+                () if self._table.setup.most_in_a_row else range(self._table.setup.cards, self._table.setup.actions)
+            )
         barred = [action for action in choices if scene.legal and action not in scene.legal]
         self._picks_left = scene.picks_left
         why = {action: broken_rule(self._table, rows[0], action, you=True) for action in barred}

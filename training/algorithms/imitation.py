@@ -47,7 +47,7 @@ class Pupil:
         self, env: glt_env.BatchEnv, teacher: RecordedHands | glt_env.Agent, reward_scale: float, hand_cycle: int
     ) -> None:
         self._env, self._teacher, self._hand_cycle = env, teacher, hand_cycle
-        self.games = Games(env, reward_divisor(env, reward_scale), 0.0, None)
+        self.games = Games(env, reward_divisor(env, reward_scale))
 
     def collect(self, model: Model, progress: float, seed: int, cancelled: Event) -> Rollout | None:
         if isinstance(self._teacher, RecordedHands):
@@ -65,7 +65,7 @@ class Pupil:
         """The observations, masks and actions of the teacher's choices on deals that are never learned from."""
         teacher = self._teacher
         number = len(teacher.kept_aside) if isinstance(teacher, RecordedHands) else GAMES_KEPT_ASIDE
-        games = Games(glt_env.batch_env(number, **self._env.options), 1.0, 0.0, None)
+        games = Games(glt_env.batch_env(number, **self._env.options), 1.0)
         if isinstance(teacher, RecordedHands):
             games.replay(teacher, teacher.kept_aside)
         else:

@@ -47,7 +47,8 @@ class Collector:
         self._env, self._pool, self._objective, self._hand_cycle = env, pool, objective, hand_cycle
         is_plain = not pool.agents and pool.past_model is None and objective.is_built_in("behaviour")
         points_a_logit = reward_scale if env.reward == "win" and env.num_hands > 1 else 0.0
-        self.games = Games(env, reward_divisor(env, reward_scale), points_a_logit, layout if is_plain else None)
+        divisor, lopsided = reward_divisor(env, reward_scale), objective.algorithm.config.lopsided
+        self.games = Games(env, divisor, points_a_logit, lopsided, layout if is_plain else None)
 
     @torch.no_grad()
     def collect(self, model: Model, progress: float, seed: int, cancelled: Event) -> Rollout | None:

@@ -18,7 +18,8 @@ class Options(MeasuringOptions, FileOptions):
     """A file of game records, such as `glt play --record` writes; or a .pbn, .lin or .sgf file."""
     agent: Annotated[str | None, Placeholder("AGENT")] = None
     """The search agent that values the cards: expert, pimc or ismcts. By default it is expert, or pimc at a table
-    with no shipped policy. pimc is much faster, and weaker."""
+    with no shipped policy. pimc is much faster, and weaker. pimc:exact=true,peek=true is the double-dummy judge, which
+    sees all the cards."""
     player: Annotated[tuple[str, ...], Placeholder("NAME")] = ()
     """Analyse only these players, each given by a name in the records or by a seat number."""
     games: int | None = None
@@ -61,6 +62,7 @@ def _players(words: tuple[str, ...], records: list[glt_env.GameRecord]) -> list[
 def _report(analysis: glt_env.Analysis, options: Options) -> dict[str, object]:
     return {
         "agent": analysis.agent,
+        "peeked": analysis.peeked,
         "searches": analysis.searches,
         "seed": options.seed,
         "games": analysis.games,

@@ -15,6 +15,7 @@ from glt_env.networks.sparse_kernels import Float32s
 
 from . import play_kernels
 from .layout import Layout
+from .lopsided_kernels import make_some_lopsided
 from .play_kernels import FIRST_UNFINISHED, MOVES, SPARE_ROWS, Log, Tables
 from .recorded import RecordedHands
 
@@ -25,13 +26,20 @@ WEIGHTS_A_CALL = 2**33
 class Games:
     """With a `layout` they are for `self_play`, and otherwise for `turns`. The other arguments go to `Tables`."""
 
-    def __init__(self, env: glt_env.BatchEnv, divisor: float, points_a_logit: float, layout: Layout | None) -> None:
+    def __init__(
+        self,
+        env: glt_env.BatchEnv,
+        divisor: float,
+        points_a_logit: float = 0.0,
+        lopsided: float = 0.0,
+        layout: Layout | None = None,
+    ) -> None:
         env.reset(seed=0)
         games, deals, flags = simulator_of(env).rows, simulator_of(env).deals, env.state_space.shape[0]
         self._at_the_start, words = games.copy(), np.zeros(flags // 8 + 16, np.uint64)
         counts = np.zeros(len(env), np.int64), np.zeros(2, np.int64)
         scratch = words.view(np.int8), words, np.zeros((2, env.num_players))
-        self._tables = Tables(games, deals, *counts, float(divisor), float(points_a_logit), *scratch)
+        self._tables = Tables(games, deals, *counts, float(divisor), float(points_a_logit), float(lopsided), *scratch)
         self._sizes = -(-flags // 8), len(env.action_names), env.num_players
         self._room, self.layout = len(env) + BLOCK, layout
         self._network = (layout.packed.layers, layout.packed.new_work()) if layout else None
@@ -56,6 +64,8 @@ class Games:
         games["number"] = (random.permutation(len(games)) + random.integers(hand_cycle)) % hand_cycle
         games["seed"] = random.integers(2**64, dtype=np.uint64) + np.arange(len(games), dtype=np.uint64)
         start(games, self._tables.deals)
+        if self._tables.lopsided:
+            make_some_lopsided(games, self._tables.lopsided)
         self._random = random
         random.random(dtype=np.float32, out=self._log.uniform)
 

@@ -18,6 +18,7 @@ from glt_env.games.views import write_state
 from glt_env.networks.layer_kernels import BLOCK, Layers, Work, forward_pass
 from glt_env.networks.sparse_kernels import Float32s, Packed
 
+from .lopsided_kernels import perhaps_make_lopsided
 from .policy_kernels import ILLEGAL, list_legal, log_softmax
 
 SPARE_ROWS = BLOCK
@@ -63,6 +64,8 @@ class Tables(NamedTuple):
     """Of the rewards."""
     points_a_logit: float
     """For `_shape`; or 0 for no shaping."""
+    lopsided: float
+    """The share of the deals that are."""
     flags: Bits
     """Scratch space for a state. `words` is the same memory."""
     words: NDArray[np.uint64]
@@ -82,6 +85,8 @@ def _move(tables: Tables, index: int, choice: int, log: Log) -> None:
         settle_hand(game, tables.deals[0], scores, rewards)
         for seat in range(game.players if row >= 0 else 0):  # what is paid before anyone has a choice teaches nothing
             log.rewards[row, seat] += rewards[seat] / tables.divisor
+        if game.hands_left:
+            perhaps_make_lopsided(game, tables.lopsided)
 
 
 @compiled

@@ -51,7 +51,16 @@ UNUSED: dict[str, tuple[str, ...]] = {
         "final_exploration",
     ),
 }
-UNUSED["imitation"] = (*UNUSED["dmc"], "epsilon", "final_epsilon", "gamma", "gae_lambda", "against", "opponents")
+UNUSED["imitation"] = (
+    *UNUSED["dmc"],
+    "epsilon",
+    "final_epsilon",
+    "gamma",
+    "gae_lambda",
+    "against",
+    "opponents",
+    "lopsided",
+)
 """The settings that each algorithm has no use for."""
 
 VERSION_1: dict[str, object] = {

@@ -124,6 +124,11 @@ class Config(glt_env.GameOptions):
     """
     final_exploration: float | None = _within(0, 1, default=None)
     """ppo and mmd: that share at the end. By default it stays the same."""
+    lopsided: float = _within(0, 1, default=0.0)
+    """The share of the training deals in which one player gets extreme cards, such as the eight top trumps.
+
+    A shuffle deals those too seldom to learn from. Evaluations keep to fair deals.
+    """
     kl_weight: float = _within(0, 1000, default=0.1)
     """mmd: the weight of the KL divergence to the previous policy. It acts from an update's second gradient step."""
     epsilon: float = _within(0, 1, default=0.1)

@@ -11,7 +11,7 @@ import numpy as np
 from ..._seeds import derive_seed
 from ...engine.arrays import Floats, Integers
 from ...engine.bits import Bits
-from ...engine.row import PLAYING, Rows
+from ...engine.row import BIDDING, PLAYING, Rows
 from ...envs.base import EnvLike
 from ...envs.trial import prepare_heuristic
 from ...networks.file import PolicyFile
@@ -26,7 +26,7 @@ from ..options import budget
 from ..policies.policy import Policy
 from ..policies.stored import StoredPolicy
 from . import kernels
-from .base import SearchAgent, typical_point
+from .base import Beliefs, SearchAgent, typical_point
 from .opponents import LEVELS, Opponent, as_a_partner, known, unknown
 
 MAX_WORLDS = 100_000
@@ -67,14 +67,23 @@ class Expert(SearchAgent):
 
     worlds = budget(MAX_WORLDS)
 
-    def __init__(self, env: EnvLike, seed: int | None, policy: Policy, opponents: Agent | None, worlds: int) -> None:
+    def __init__(
+        self,
+        env: EnvLike,
+        seed: int | None,
+        policy: Policy,
+        opponents: Agent | None,
+        worlds: int,
+        beliefs: Beliefs | None = None,
+        peek: bool = False,
+    ) -> None:
         self._policy, self._opponents = policy, opponents
-        super().__init__(env, seed)
+        super().__init__(env, seed, beliefs, peek)
         self.worlds = worlds
         paths = {level: opponent_model_path(self.game_table, level) for level in LEVELS if opponents is None}
         self._shipped = {level: StoredPolicy(env, 0, PolicyFile.load(path)) for level, path in paths.items() if path}
         self.sha256, self.policy_name, self.policy_steps = policy.sha256, policy.name, policy.policy_steps
-        self.thread_safe = policy.thread_safe and (opponents is None or opponents.thread_safe)
+        self.thread_safe &= policy.thread_safe and (opponents is None or opponents.thread_safe)
 
     @property
     def policy(self) -> Policy:
@@ -102,9 +111,15 @@ class Expert(SearchAgent):
         values = np.full(masks.shape, np.nan)
         bonus = (BONUS_IF_KNOWN if self._opponents else BONUS_IF_UNKNOWN) * typical_point(self.game_table)
         for row, prior in enumerate(ask(self._policy._checked_probabilities, self.game_table, positions)[0]):
-            position, actions = positions[row : row + 1], np.flatnonzero(prior >= LEAST_PROBABILITY)
-            bonuses = bonus * np.log(prior[actions])
-            too_early = self._opponents is None and _in_play(position) and self._tricks_left(position) > SEARCHED_TRICKS
+            position, chances = positions[row : row + 1], np.maximum(prior, LEAST_PROBABILITY)
+            # A policy may never have met a hand that calls for a rare bid, so every call is searched.
+            actions = np.flatnonzero(masks[row] if position["phase"][0] == BIDDING else prior >= LEAST_PROBABILITY)
+            bonuses = bonus * np.log(chances[actions])
+            too_early = (
+                not (self._opponents or self.peek)
+                and _in_play(position)
+                and self._tricks_left(position) > SEARCHED_TRICKS
+            )
             margins = 0 if too_early or len(actions) == 1 else self._search(position, actions, bonuses)
             values[row, actions] = margins + bonuses
         return values
@@ -112,6 +127,7 @@ class Expert(SearchAgent):
     def _search(self, position: Rows, actions: Integers, bonuses: Floats | None) -> Floats:
         """The margin of each action."""
         is_endgame = _in_play(position) and self._tricks_left(position) <= EXACT_TRICKS
+        is_endgame = is_endgame and not self.peek and self._beliefs is None
         if is_endgame and len(actions) > 1 and count_worlds(position) <= EXACT_WORLDS:
             return self._best_response(position, self._models())[actions]
         return self._mean_of_playouts(position, actions, bonuses)
@@ -133,10 +149,16 @@ class Expert(SearchAgent):
 
     def _draw_and_weigh(self, position: Rows, models: list[Opponent]) -> Iterator[tuple[Rows, Integers]]:
         """Worlds drawn from the beliefs, and the others' model in each, in rounds that double."""
-        random = self.random_stream
+        random, where = self.random_stream, self._where(position)
         for drawn in range(0, self.worlds, WORLDS_AT_ONCE):
             count = min(self.worlds - drawn, WORLDS_AT_ONCE)
-            candidates, weights = believe(self.game_table, position, models, DRAWS_PER_WORLD * count, random)
+            if self.peek or where is not None:  # beliefs already take account of the moves
+                candidates, weights = (
+                    self._worlds(position, count, where),
+                    np.full((count, len(models)), [model.prior for model in models]),
+                )
+            else:
+                candidates, weights = believe(self.game_table, position, models, DRAWS_PER_WORLD * count, random)
             pairs = random.permutation(resample(weights.T.ravel(), count, random))
             model_of_world, worlds = pairs // len(candidates), candidates.take(pairs % len(candidates))
             worlds["stream"] = random.bit_generator.random_raw(count)

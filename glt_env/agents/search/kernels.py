@@ -95,6 +95,28 @@ def ismcts(
             node = tree[node].parent
 
 
+@kernel
+def descend_each(worlds: Rows, tree: Tree, first: int, exploration: float, leaves: Integers, margins: Floats) -> None:
+    """The first half of some simulations, whose new nodes start at `first`. A hand that ends gets its `margins`."""
+    for index in range(len(worlds)):
+        world = worlds[index]
+        leaves[index] = node = _descend(world, tree, first + index, exploration)
+        while node:
+            tree[node].visits += 1
+            node = tree[node].parent
+        for player in range(world.players if hand_is_over(world) else 0):
+            margins[index, player] = margin(world, player)
+
+
+@kernel
+def back_up_each(tree: Tree, leaves: Integers, margins: Floats) -> None:
+    for index in range(len(leaves)):
+        node = leaves[index]
+        while node:
+            tree[node].total += margins[index, tree[node].player]
+            node = tree[node].parent
+
+
 @compiled
 def _descend(world: Row, tree: Tree, new: int, exploration: float) -> int:
     """Follow the best bounds until a choice has not been tried, and give it node `new`. Returns the last node."""

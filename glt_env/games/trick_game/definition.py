@@ -11,12 +11,13 @@ from ..._checks import as_integer, is_list, one_of, whole_number
 from ...engine.digest import digest
 from ...engine.row import CONTRACT_ROW, MAX_BIDS, MAX_PASS_CYCLE, MAX_SEATS, MAX_TRICKS, TRICK_GAME_ROW
 from .contracts import MAX_ORDERS, Calls, Order, ranking
+from .counts import Count, checked_count
 from .deck import Deck, card_names, require_distinct, suit_names
 from .hand import Hand
 
 MAX_SCORE = 100_000
 TURN_UP, DEALERS_CARD = "turn_up", "dealers_card"
-_NOT_RULES = ("score_range", "version", "heuristic", "remark")
+_NOT_RULES = ("score_range", "version", "heuristic", "remark", "counts")
 
 
 class Rule(NamedTuple):
@@ -93,6 +94,9 @@ class TrickGame:
     """If the rules read `hand.number`: after how many hands they repeat, as vulnerability does in bridge."""
     imps: Sequence[int] = ()
     """The least differences in points that are worth 1, 2, 3 and more IMPs. With these, matches report IMPs too."""
+    counts: Count | Sequence[Count] = ()
+    """For `double_dummy`, what the two sides count: "tricks", a `CardPoints`, or "null" if the declarer must take no
+    trick. Give one, or one for each of the `orders`. The sides are two teams, or else the declarer and the rest."""
     heuristic: Callable[[Hand, int, int], int] | None = None
     """`heuristic(hand, held, legal)` gives the game a `heuristic` agent, which search also plays out with. `held` is
     the chooser's cards, and `legal` is a set of cards or, if `hand.bidding`, of bids or calls. It returns an id from
@@ -118,6 +122,7 @@ class TrickGame:
             orders=self._checked_orders(),
             imps=self._checked_imps(),
         )
+        self._store(counts=self._checked_counts())
         self._check_deal()
         self._check_rules()
         self._check_contracts()
@@ -176,6 +181,17 @@ class TrickGame:
         if list(steps) != sorted(set(steps)) or (steps and len(self.teams or range(self.players)) != 2):
             raise ValueError("imps must rise, and needs a game of two sides")
         return steps
+
+    def _checked_counts(self) -> tuple[Count, ...]:
+        counts = tuple(
+            checked_count(one, self.deck) for one in (self.counts if is_list(self.counts) else [self.counts])
+        )
+        if len(counts) not in (0, 1, len(self.orders)):
+            raise ValueError(f"give one of counts, or one for each of the {len(self.orders)} orders, not {len(counts)}")
+        sides = len(self.teams or range(self.players))
+        if counts and sides != 2 and (sides < self.players or self.before_play is None):
+            raise ValueError("counts needs two sides: two teams, or a declarer against the rest")
+        return counts
 
     def _check_deal(self) -> None:
         cards, dealt = len(card_names(self.deck)), self.players * self.hand_size

@@ -24,7 +24,7 @@ from ...games.table import Table
 from ...networks.shipped import NoPolicyError, shipped_path
 from ...results.intervals import Variance, student_interval
 from ..record import GameRecord, Positions, checked_record, positions_of, table_of_record
-from .losses import measure_losses
+from .losses import exact_losses, measure_losses
 from .results import Analysis, Decision
 
 MAX_SEARCHES = 10_000
@@ -50,7 +50,8 @@ def analyse(
         records: one record or many. They may be unfinished, and from different tables.
         agent: the search agent that values the cards: "expert", "pimc" or "ismcts", with any options. A card's value is
             the margin for the hand if everyone then plays as that search assumes. Passes and bids are valued likewise.
-            By default it is "expert", or "pimc" if any of the tables has no shipped policy.
+            By default it is "expert", or "pimc" if any of the tables has no shipped policy. With
+            "pimc:exact=true,peek=true" the judge sees all the cards, and judges only their play, double dummy.
         players: analyse only these players, each given by a name in the records or by a seat number.
         searches: four times as many halve each interval, and take about four times as long.
         seed: fixes the searches' random choices.
@@ -67,12 +68,15 @@ def analyse(
     searchers = {table: search_agent(agent, table) for table in dict.fromkeys(tables)}
     workers = threads_for(searchers.values(), threads)
 
+    judge = next(iter(searchers.values()))
+    only_cards = judge._is_double_dummy
+
     hands: Counter[str] = Counter()
     total = 0
     for record, chosen in zip(games, seats, strict=True):
         positions = positions_of(record)
         hands.update([record.agents[seat] for seat in chosen] * len(set(positions.hands)))
-        total += len(_decisions_of(positions, chosen))
+        total += len(_decisions_of(positions, chosen, only_cards))
 
     cancelled, seed = threading.Event(), checked_seed(seed)
 
@@ -80,7 +84,7 @@ def analyse(
         """A few decisions of one game each. How they are split does not depend on the threads, so no result does."""
         for game, record in enumerate(games):
             positions = positions_of(record)
-            moves = _decisions_of(positions, seats[game])
+            moves = _decisions_of(positions, seats[game], only_cards)
             for start in range(0, len(moves), DECISIONS_IN_A_TASK):
                 own_seed = derive_seed(seed, f"analysis of game {game}", start)
                 searcher = searchers[tables[game]]._with_seed(own_seed, cancelled)
@@ -95,8 +99,7 @@ def analyse(
         for judged in chain(first, map_in_threads(operator.call, waiting, workers, cancelled)):
             decisions += judged
             advance(len(judged))
-    name = next(iter(searchers.values())).name
-    return Analysis(name, searches, len(games), dict(hands), tuple(decisions))
+    return Analysis(judge.name, searches, len(games), dict(hands), tuple(decisions), judge.peek)
 
 
 def default_search(tables: Iterable[Table]) -> str:
@@ -115,10 +118,11 @@ def search_agent(spec: AgentLike, table: Table) -> SearchAgent:
     return agent
 
 
-def _decisions_of(positions: Positions, seats: list[int]) -> Integers:
+def _decisions_of(positions: Positions, seats: list[int], only_cards: bool) -> Integers:
     """The moves at which those seats had more than one legal action."""
     _, masks = positions.before.observe()
-    return np.flatnonzero((masks.sum(axis=1) > 1) & np.isin(positions.players, seats))
+    is_wanted = np.isin(positions.players, seats) & ((positions.before.rows["phase"] == PLAYING) | (not only_cards))
+    return np.flatnonzero((masks.sum(axis=1) > 1) & is_wanted)
 
 
 def _judge(
@@ -130,13 +134,16 @@ def _judge(
     views = table.rebuild(observations)
 
     def search(rows: Integers) -> Floats:
+        if searcher.peek:
+            return searcher._peeked_values(positions.rows.take(rows))
         with users_code(searcher):
             values = np.array(searcher.action_values(observations[rows], masks[rows]), np.float64)
         if np.isnan(values[masks[rows] == 1]).any():
             raise ValueError(f"{searcher.name} did not try every legal card. Give it a larger search.")
         return values
 
-    losses = measure_losses(search, np.array(record.moves)[moves], searches)
+    played = np.array(record.moves)[moves]
+    losses = exact_losses(search, played) if searcher._is_double_dummy else measure_losses(search, played, searches)
     return [
         Decision(
             game=game,
@@ -151,7 +158,7 @@ def _judge(
             better=None if loss.better is None else names[loss.better],
             loss=loss.points,
             loss_ci=student_interval(
-                loss.points, [Variance(loss.standard_error**2, searches - 1)] * (loss.better is not None)
+                loss.points, [Variance(loss.standard_error**2, searches - 1)] * (loss.standard_error > 0)
             ),
             standard_error=loss.standard_error,
             apparent_loss=loss.apparent,

@@ -56,6 +56,13 @@ def measure_losses(search: Search, played: Integers, searches: int) -> list[Loss
     return losses
 
 
+def exact_losses(search: Search, played: Integers) -> list[Loss]:
+    """From one search that has no noise."""
+    values = search(np.arange(len(played)))
+    pairs = zip(values, _leads(values, played).tolist(), strict=True)
+    return [Loss(own, int(np.nanargmax(own)), lead, lead) if lead else Loss(own) for own, lead in pairs]
+
+
 def _choose(search: Search, played: Integers, searches: int) -> Floats:
     """[decisions, cards]: mean values. The search of a decision stops as soon as the played card is in the lead."""
     doubtful = np.arange(len(played))

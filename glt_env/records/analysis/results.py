@@ -100,6 +100,8 @@ class Analysis(Result):
     """How many hands each name played."""
     decisions: Sequence[Decision]
     """Every decision, in order of play. Forced cards are left out."""
+    peeked: bool = False
+    """Whether the judge saw all the cards, so that a loss may be one that no player could have avoided."""
 
     def costliest(self, count: int = 10) -> list[Decision]:
         """Up to `count` decisions that lost the most, the worst first.
@@ -163,8 +165,9 @@ class Analysis(Result):
     def _heading(self) -> list[str]:
         agent = one_line(self.agent)
         games = count_of(self.games, "game")
+        basis = ", which sees all the cards, as no player did" if self.peeked else " from what each player could see"
         return [
-            f"{len(self.decisions):,} decisions in {games}, valued by {agent} from what each player could see.",
+            f"{len(self.decisions):,} decisions in {games}, valued by {agent}{basis}.",
             "Each +/- is a 95% interval for the noise of the search.",
         ]
 
@@ -175,7 +178,9 @@ class Analysis(Result):
         """Over the decisions in which the field has that value."""
         decisions = [decision for decision in self.decisions if getattr(decision, field) == value]
         loss = math.fsum(decision.loss for decision in decisions)
-        noise = [Variance(decision.standard_error**2, self.searches - 1) for decision in decisions if decision.better]
+        noise = [
+            Variance(decision.standard_error**2, self.searches - 1) for decision in decisions if decision.standard_error
+        ]
         mistakes = sum(decision.is_mistake for decision in decisions)
         return TotalLoss(len(decisions), mistakes, loss, student_interval(loss, noise), hands)
 

@@ -92,8 +92,7 @@ function pile(seat) {
 }
 
 function passes(seat) {
-  const lists = Object.entries({ passed: seat.passed, received: seat.received, discarded: seat.discarded }).filter(([, cards]) => cards.length);
-  return lists.map(([verb, cards]) => make("div", "pile facts", verb, ...cards.map(cardChip)));
+  return Object.entries(seat.moved).map(([verb, cards]) => make("div", "pile facts", verb, ...cards.map(cardChip)));
 }
 
 // Where the trump moves, a finished trick keeps its own beside it.

@@ -46,11 +46,11 @@ function believedHand(chances) {
 function hand(frame, seat) {
   const believed = beliefsIn(frame)?.seats[seat.index];
   if (believed) return believedHand(believed);
-  const cards = isVisible(seat.index) ? seat.cards : [];
+  const cards = isVisible(seat.index) ? seat.cards : seat.face_up;
   const backs = Array.from({ length: seat.cards.length - cards.length + seat.hidden }, () =>
     make("div", "slot", cardBack(), make("div", "chance")),
   );
-  const choosing = seat.index === frame.turn && frame.phase !== "bid";
+  const choosing = seat.index === frame.mover && frame.phase !== "bid" && isVisible(frame.turn);
   return make("div", "hand", ...cards.map((card) => actionSlot(frame, card, choosing)), ...backs);
 }
 
@@ -88,6 +88,7 @@ function verdict(frame) {
   if (!frame.values || !isVisible(frame.turn)) return "";
   if (!frame.verdict) return "Search finds no better move.";
   const { better, loss, error, mistake } = frame.verdict;
+  if (frame.cost) return make("strong", "", ...worded(`This gives away ${frame.cost}. ${game.labels[better]} gains ${tenths(loss)} points.`));
   const gain = `${game.labels[better]} gains ${tenths(loss)} \u00b1 ${tenths(error)} points`;
   return mistake ? make("strong", "", ...worded(`Mistake: ${gain}.`)) : make("span", "", ...worded(`No clear mistake: ${gain}.`));
 }
@@ -103,7 +104,8 @@ function legend(frame) {
   }
   if (showBeliefs.checked) return "Beliefs are shown in one player's view, on that player's turns.";
   const searcher = game.searchers[frame.turn];
-  return searcher ? `The signed figure under a card is the margin that ${searcher} expects for the hand.` : "";
+  const sight = game.peeks ? " This judge sees all the cards, which the player did not." : "";
+  return searcher ? `The signed figure under a card is the margin that ${searcher} expects for the hand.${sight}` : "";
 }
 
 function mistakeMarks() {
@@ -111,7 +113,7 @@ function mistakeMarks() {
     if (!isMistake(frame)) return [];
     const mark = make("span", "");
     mark.style.left = `${(100 * index) / (frames.length - 1)}%`;
-    mark.title = `${frame.progress}: ${tenths(frame.verdict.loss)} points`;
+    mark.title = `${frame.progress}: ${frame.cost ?? `${tenths(frame.verdict.loss)} points`}`;
     mark.addEventListener("click", () => show(index));
     return [mark];
   });

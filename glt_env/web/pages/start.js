@@ -55,6 +55,7 @@ async function offerSeats() {
   fill({ agents: reply.seats.map((agents, place) => agentField(reply.names[place], agents)) });
   explainAgents();
   byId("options").elements.num_hands.placeholder = reply.hands;
+  byId("options").elements.play_to?.setAttribute("placeholder", "no target");
 }
 
 function offerOptions() {

@@ -138,7 +138,7 @@ function seatPlate(frame, seat) {
     `seat ${seat.index === frame.turn ? "on-turn" : ""}`,
     make("div", "name", seat.name),
     make("div", "facts", [game.agents[seat.index], seat.role, total].filter(Boolean).join(" \u00b7 ")),
-    make("div", "line", ...(isPlayer(seat) ? [] : seat.cards.map((card) => cardFace(card)))),
+    make("div", "line", ...(isPlayer(seat) && (seat.index === game.you || !seat.hidden) ? [] : seat.cards.map((card) => cardFace(card)))),
     labelled(make("div", "fan", ...backs), `${seat.hidden} cards face down`),
     make("div", "tally", ...worded([seat.tally, seat.remark].filter(Boolean).join(", "))),
     pile(seat),
@@ -184,7 +184,7 @@ function actionButton(frame, action, face, tag = "") {
 }
 
 function heldCards(frame, seat) {
-  const isNew = (card) => !frame.tricks.some((past) => past.outcome) && seat.received.includes(card);
+  const isNew = (card) => !frame.tricks.some((past) => past.outcome) && (seat.moved.received ?? seat.moved["picked up"] ?? []).includes(card);
   const held = make("div", "held", ...seat.cards.map((card) => actionButton(frame, card, [cardFace(card)], isNew(card) ? "new" : "")));
   held.style.cssText = `--columns: ${seat.cards.length || 1}; --half: ${Math.ceil(seat.cards.length / 2)}`;
   held.classList.toggle("long", seat.cards.length > 9);
@@ -259,7 +259,7 @@ function draw(frame, trick = frame.tricks.at(-1), isFresh = false) {
     title: [game.title],
     progress: [round + frame.progress],
     seats: others.map((seat) => placed(seatPlate(frame, seat), frame, seat.index)),
-    shown: others.filter((seat) => isPlayer(seat) && seat.cards.length).flatMap((seat) => [make("p", "name", seat.name), heldCards(frame, seat)]),
+    shown: others.filter((seat) => isPlayer(seat) && seat.cards.length && !seat.hidden).flatMap((seat) => [make("p", "name", seat.name), heldCards(frame, seat)]),
     trick: (trick?.plays ?? []).map(([seat], place, plays) =>
       placed(make("div", isFresh && place === plays.length - 1 ? "played fresh" : "played", ...playedCard(trick, place)), frame, seat),
     ),

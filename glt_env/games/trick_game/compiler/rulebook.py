@@ -37,7 +37,7 @@ class Rulebook:
         self._words = np.array([0] * FIRST_ORDER + order_tables(game.deck, game.orders), np.int64)
         self.address: int = self._words.ctypes.data
         self.written = sum(1 << RULE_NAMES.index(rule) for rule in rules)
-        self.attributes = {name for rule in rules.keys() - {"heuristic"} for name in rules[rule].attributes}
+        self.attributes = self.read_by(*rules.keys() - {"heuristic"})
         """What the rules read of `hand`, among other names."""
         self.misreads = False
         """Whether a play has been seen to show something about a hand that was not so."""
@@ -50,6 +50,9 @@ class Rulebook:
             self._words[place] = ctypes.cast(callback, ctypes.c_void_p).value
         for rule in sorted(rules.keys() - {"heuristic"}):
             self._compile(rule)
+
+    def read_by(self, *rules: str) -> set[str]:
+        return {name for rule in rules if rule in self._rules for name in self._rules[rule].attributes}
 
     @property
     def heuristic_waits(self) -> bool:
