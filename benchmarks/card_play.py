@@ -1,155 +1,143 @@
 """How an agent's hands look to a card player: `python -m benchmarks.card_play`."""
 
 from collections.abc import Callable
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 import tyro
 from numpy.typing import NDArray
 
 import glt_env
-from glt_env.engine.row import PLAYING, Rows
-from glt_env.envs.base import simulator_of
-from glt_env.games import hearts, skat, spades
 
-Integers = NDArray[np.int64]
-Watcher = Callable[[Rows, Integers], None]
+Integers, Flags = NDArray[np.int64], NDArray[np.bool_]
+GAMES = ("hearts", "oh_hell", "spades", "euchre", "skat", "bridge")
 NEAR_THE_MOON = 20
 """A player who has this many points, and all that have been taken, is plainly shooting."""
 
 
-def main(
-    agent: str = "ppo",
-    games: tuple[str, ...] = ("hearts", "oh_hell", "spades", "euchre", "skat", "bridge"),
-    hands: int = 20_000,
-) -> None:
+def main(agent: str = "ppo", games: tuple[str, ...] = GAMES, hands: int = 20_000) -> None:
     """Print how often contracts are made and plain mistakes occur, with the agent in every seat."""
+    readings = dict(zip(GAMES, (hearts, oh_hell, spades, euchre, skat, bridge), strict=True))
     for game in games:
         print(game)
-        READINGS[game](agent, hands)
+        readings[game](agent, hands)
+
+
+@dataclass
+class Views:
+    """An observation of each of many hands."""
+
+    env: glt_env.BatchEnv
+    observations: NDArray[np.int8]
+
+    def __getitem__(self, name: str) -> Flags:
+        field = self.env.observation_fields[name]
+        return np.asarray(self.observations[:, field.slice].reshape(-1, *field.shape) == 1)
+
+    def called(self, name: str) -> Flags:
+        return np.asarray(
+            self["called_by"][:, :, self.env.action_names.index(name) - len(self.env.card_names)].any(axis=1)
+        )
 
 
 def play(
-    agent: str, game: str, hands: int, deals: Any = None, watch: Watcher | None = None
-) -> tuple[Rows, NDArray[Any]]:
-    """The finished hands, and their scores. `watch` sees each position, with the action that is about to be taken."""
+    agent: str,
+    game: str,
+    hands: int,
+    deals: Integers | None = None,
+    watch: Callable[[Views, Flags, Integers], None] | None = None,
+) -> tuple[Views, NDArray[np.float64]]:
+    """Player 0's view of the finished hands, and their scores. `watch` gets each mover's view, mask and action."""
     env = glt_env.batch_env(hands, game=game, num_hands=1, autoreset=False)
-    player = glt_env.make_agent(agent, env, seed=1)
-    starts = [
-        {"hand": hand % 4, "dealer": hand % env.num_players, "deals": None if deals is None else [deals[hand]]}
-        for hand in range(hands)
-    ]
-    step, scores = env.reset(seed=1, options=starts), np.zeros((hands, env.num_players))
+    player, scores = glt_env.make_agent(agent, env, seed=1), np.zeros((hands, env.num_players))
+    starts = [{"hand": hand % 4, "deals": None if deals is None else deals[hand : hand + 1]} for hand in range(hands)]
+    step = env.reset(seed=1, options=starts)
     while not step.done.all():
         playing, actions = ~step.done, np.zeros(hands, np.int64)
         actions[playing] = player.act_batch(step.observation[playing], step.action_mask[playing])
         if watch:
-            watch(simulator_of(env).rows, actions)
+            watch(Views(env, step.observation), step.action_mask == 1, actions)
         step = env.step(actions)
         scores += step.hand_scores
-    return simulator_of(env).rows, scores
+    return Views(env, step.observation), scores
 
 
-def show(event: str, happened: NDArray[np.bool_]) -> None:
+def show(event: str, happened: Flags) -> None:
     print(f"  {event} in {happened.sum():,} of {happened.size:,} cases ({happened.sum() / max(happened.size, 1):.2%})")
 
 
-def read_hearts(agent: str, hands: int) -> None:
+def hearts(agent: str, hands: int) -> None:
     """A stop is certain if the last player can take a heart, and not the queen, from someone who has all the points."""
-    all_hearts, queen = hearts.DECK.suit("Hearts"), hearts.DECK.cards("QS")
-    passed_over, taken = np.zeros(hands, bool), list[bool]()
+    points = np.array([13 if name == "QS" else name[1] == "H" for name in glt_env.env("hearts").card_names])
+    every, passed_over, taken = np.arange(hands), np.zeros(hands, bool), list[Flags]()
 
-    def watch(rows: Rows, actions: Integers) -> None:
-        trick = rows["tricks"][np.arange(hands), rows["tricks_done"].clip(0, 12)]
-        is_last = (rows["phase"] == PLAYING) & (np.bitwise_count(trick) == 3) & (trick & queen == 0)
-        for index in np.flatnonzero(is_last & (trick & all_hearts != 0) & (rows["legal"] & rows["beating"] != 0)):
-            row = rows[index]
-            shooters = int(row["won"][row["winning"]] | trick[index]) & (all_hearts | queen)
-            if shooters == row["played"] & (all_hearts | queen) and row["legal"] & ~row["beating"]:
-                stops = bool(row["beating"] >> actions[index] & 1)
-                passed_over[index] |= not stops
-                if shooters.bit_count() + 12 * bool(shooters & queen) >= NEAR_THE_MOON:
-                    taken.append(stops)
+    def watch(views: Views, masks: Flags, actions: Integers) -> None:
+        at_stake, won, takers = views["trick"] @ points, views["won"] @ points, views["takes_lead"]
+        leaders = won[every, views["best_seat"].argmax(axis=1)]
+        is_a_chance = views["trick_size"][:, 3] & (at_stake > 0) & (at_stake < 13) & (leaders == won.sum(axis=1))
+        is_a_chance &= takers.any(axis=1) & (masks & ~takers).any(axis=1)
+        passed_over[is_a_chance & ~takers[every, actions]] = True
+        taken.append(takers[every, actions][is_a_chance & (leaders + at_stake >= NEAR_THE_MOON)])
 
     moons = play(agent, "hearts", hands, watch=watch)[1].sum(axis=1) > 26
     show("the moon is shot", moons)
     show("a moon follows a certain stop that was passed over", passed_over[moons])
-    show(f"a certain stop is taken from a shooter with {NEAR_THE_MOON} points", np.array(taken))
+    show(f"a certain stop is taken from a shooter with {NEAR_THE_MOON} points", np.concatenate(taken))
 
 
-def _show_bids_of_nothing(rows: Rows) -> None:
-    aces = rows["trump"] & ~(rows["trump"] >> 1)
-    show(
-        "the holder of the ace of trumps bids 0",
-        rows["bids"][:, :4][rows["played_by"][:, :4] & aces[:, None] != 0] == 0,
-    )
+def _bids_and_tricks(views: Views) -> tuple[Integers, Integers]:
+    """[hands, seats] each."""
+    bids, aces = views["bids"].argmax(axis=2), 13 * views["trump"].argmax(axis=1) + 12
+    print(f"  the bids add up to {bids.sum(axis=1).mean():.2f} tricks")
+    show("the holder of the ace of trumps bids 0", bids[views["played_by"][np.arange(len(bids)), :, aces]] == 0)
+    return bids, views["tricks_won"].sum(axis=2)
 
 
-def read_oh_hell(agent: str, hands: int) -> None:
-    rows = play(agent, "oh_hell", hands)[0]
-    show("a bid is made exactly", rows["bids"][:, :4] == rows["tricks_won"][:, :4])
-    _show_bids_of_nothing(rows)
+def oh_hell(agent: str, hands: int) -> None:
+    bids, tricks = _bids_and_tricks(play(agent, "oh_hell", hands)[0])
+    show("a bid is made exactly", bids == tricks)
 
 
-def read_spades(agent: str, hands: int) -> None:
-    rows = play(agent, "spades", hands)[0]
-    bids, tricks = rows["bids"][:, :4], rows["tricks_won"][:, :4]
-    print(f"  the bids add up to {bids.sum(axis=1).mean():.2f} of 13 tricks")
+def spades(agent: str, hands: int) -> None:
+    bids, tricks = _bids_and_tricks(play(agent, "spades", hands)[0])
     show("a contract is made", (tricks[:, :2] + tricks[:, 2:]) >= (bids[:, :2] + bids[:, 2:]))
     show("a bid is nil", bids == 0)
     show("a nil is made", tricks[bids == 0] == 0)
-    _show_bids_of_nothing(rows)
-
-    chance, cards = np.random.default_rng(1), spades.DECK.all.bit_length()
-    for top in range(6, 14):  # player 0 gets that many of the top spades, which are the last cards of the deck
-        deals = [[*range(cards - top, cards), *chance.permutation(cards - top)] for _ in range(hands // 20)]
-        rows = play(agent, "spades", len(deals), deals)[0]
-        is_allowed = (rows["bids"][:, 2] + top <= 13) | np.isin(rows["dealer"], (2, 3))  # or partner bid later
-        show(f"with the top {top} spades it bids at least {top}", rows["bids"][is_allowed, 0] >= top)
+    chance = np.random.default_rng(1)
+    for top in range(6, 14):  # player 0 bids first, and gets that many of the last cards of the deck
+        deals = np.array([[*range(52 - top, 52), *chance.permutation(52 - top)] for _ in range(hands // 20)])
+        bids = play(agent, "spades", len(deals), deals)[0]["bids"].argmax(axis=2)
+        show(f"with the top {top} spades it bids at least {top}", bids[:, 0] >= top)
 
 
-def _declared(agent: str, game: str, hands: int) -> tuple[Rows, NDArray[np.bool_]]:
-    """The hands that were played, and whether the declarer scored in each."""
-    rows, scores = play(agent, game, hands)
-    played = np.flatnonzero(rows["declarer"] >= 0)
-    won = scores[played, rows["declarer"][played]] > 0
-    show("a hand is passed out", rows["declarer"] < 0)
-    show("the contract is made", won)
-    return rows.take(played), won
+def _show_contracts(agent: str, game: str, hands: int, kinds: Callable[[Views], dict[str, Flags]]) -> None:
+    views, scores = play(agent, game, hands)
+    declarers = views["roles"][:, 0]
+    is_played, is_made = declarers.any(axis=1), (scores * declarers).sum(axis=1) > 0
+    show("a hand is passed out", ~is_played)
+    show("the contract is made", is_made[is_played])
+    for kind, is_one in kinds(views).items():
+        show(f"it is {kind}", is_one[is_played])
+        show("  and is then made", is_made[is_one & is_played])
 
 
-def _show_kind(kind: str, is_of_it: NDArray[np.bool_], won: NDArray[np.bool_]) -> None:
-    print(f"  {is_of_it.mean():.2%} are {kind}, and {won[is_of_it].sum():,} of those {is_of_it.sum():,} are made")
+def euchre(agent: str, hands: int) -> None:
+    _show_contracts(agent, "euchre", hands, lambda views: {"played alone": views.called("alone")})
 
 
-def read_euchre(agent: str, hands: int) -> None:
-    rows, won = _declared(agent, "euchre", hands)
-    _show_kind("played alone", rows["sits_out"] >= 0, won)
-    _show_kind("made in the first round", rows["picked_up"] != 0, won)
+def skat(agent: str, hands: int) -> None:
+    _show_contracts(
+        agent, "skat", hands, lambda views: {kind: views.called(kind) for kind in ("grand", "null", "hand")}
+    )
 
 
-def read_skat(agent: str, hands: int) -> None:
-    rows, won = _declared(agent, "skat", hands)
-    _show_kind("grand", rows["order"] == skat.GAME_NAMES.index("grand"), won)
-    _show_kind("null", rows["order"] == skat.NULL_ORDER, won)
-    _show_kind("hand games", rows["called"] & skat.HAND != 0, won)
+def bridge(agent: str, hands: int) -> None:
+    def kinds(views: Views) -> dict[str, Flags]:
+        levels = (views["bid_height"].sum(axis=1) + 4) // 5
+        return {"in no trump": ~views["trumps"].any(axis=1), "a slam": levels >= 6}
 
+    _show_contracts(agent, "bridge", hands, kinds)
 
-def read_bridge(agent: str, hands: int) -> None:
-    rows, won = _declared(agent, "bridge", hands)
-    levels = np.array([(int(called).bit_length() - 4) // 5 + 1 for called in rows["called"]])  # three calls come first
-    _show_kind("in no trump", rows["trump"] == 0, won)
-    _show_kind("slams", levels >= 6, won)
-
-
-READINGS = {
-    "hearts": read_hearts,
-    "oh_hell": read_oh_hell,
-    "spades": read_spades,
-    "euchre": read_euchre,
-    "skat": read_skat,
-    "bridge": read_bridge,
-}
 
 if __name__ == "__main__":
     tyro.cli(main)

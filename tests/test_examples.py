@@ -3,11 +3,12 @@
 import json
 import re
 
+import numpy as np
 import pytest
 import torch
 
 import glt_env
-from examples import optuna_search, own_algorithm, own_network, playtest, recurrent_policy
+from examples import belief_network, export_onnx, optuna_search, own_algorithm, own_network, playtest, recurrent_policy
 
 
 def figures(pattern, capsys):
@@ -37,6 +38,28 @@ def test_the_playtest_finds_the_exact_share_of_deals_whose_suits_tie(players, ex
     options = {"game": "greem", "num_players": players, "reveal_trump": False}
     found = playtest.greem_figures(options, playtest.self_play(options, "random", 40_000, seed=0))
     assert found["suits_tie"]["mean"] == pytest.approx(exact, abs=0.005)
+
+
+@pytest.mark.slow
+def test_learned_beliefs_are_measured_with_an_interval(capsys):
+    belief_network.main(steps=100, games=30)
+    gain, low, high = figures(r"add (\S+) \(95%: (\S+) to (\S+)\)", capsys)
+    assert low < gain < high
+
+
+@pytest.mark.parametrize("game", ["glt", "spades"])
+def test_an_exported_policy_has_the_same_logits(game):
+    runtime = pytest.importorskip("onnxruntime")
+    session = runtime.InferenceSession(
+        export_onnx.onnx_model(glt_env.PolicyFile.shipped(game=game)).SerializeToString()
+    )
+    env = glt_env.batch_env(8, game)
+    step, policy = env.reset(seed=0), glt_env.make_agent("ppo", env)
+    for _ in range(12):
+        chosen, logits = session.run(None, {"observations": step.observation, "masks": step.action_mask})
+        legal = step.action_mask == 1
+        np.testing.assert_allclose(logits[legal], policy.logits(step.observation, step.action_mask)[legal], atol=1e-3)
+        step = env.step(chosen)
 
 
 def test_a_network_of_ones_own(capsys):

@@ -44,7 +44,7 @@ def test_the_tutorials_links_lead_somewhere():
 
 @pytest.mark.slow
 def test_the_distilled_student_beats_random_play(tmp_path):
-    out = tmp_path / "student.safetensors"
-    flags = ["--deals", "500", "--worlds", "16", "--games", "10", "--out", out]
+    out = tmp_path / "student"
+    flags = ["--steps", "60000", "--worlds", "16", "--games", "10", "--out", out]
     subprocess.run([sys.executable, EXAMPLES / "distil_search.py", *flags], check=True)
     assert glt_env.evaluate(out, against="random", games=1000, num_hands=1).margin_ci[0] > 1

@@ -71,7 +71,8 @@ def _name(table: Table, declared: TrickGame, game: Row, words: Words) -> str:
     name = f"{bid} ({order})" if bid and order and order not in table.description.suit_names else bid or order
     if game.declarer == NOBODY:
         return name
-    return f"{name or 'played'} by {words.seats[game.declarer]}"
+    declarer = words.seats[game.declarer]
+    return f"{name or 'played'} by {'you' if declarer == 'You' else declarer}"
 
 
 def _roles(table: Table, game: Row) -> list[tuple[int, str]]:

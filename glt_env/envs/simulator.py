@@ -266,6 +266,7 @@ class OneGame(Simulator):
     def after(self, action: int, deal_next: bool = False) -> "OneGame":
         """A copy after a legal action. Without `deal_next`, a finished hand is scored but stays on the table."""
         after = OneGame(self.table, self.rows.copy(), self.deals)
+        after.rows["chosen_deals"] = min(self.row["chosen_deals"], self.deals.shape[1])  # a lone row comes without them
         if after.play(action) is None or deal_next or after.over:
             return after
         after = OneGame(self.table, self.rows.copy(), self.deals)

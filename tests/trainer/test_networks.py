@@ -130,3 +130,17 @@ def test_a_run_and_an_attack_start_from_the_shipped_policy_that_is_named(name, t
     run = small_train(tmp_path, init=name, width=None, steps=1, learning_rate=0, adam_rate=0)
     assert weights(run)["card.weight"] == glt_env.PolicyFile.shipped(name).weights["card.weight"].tobytes()
     assert starting_policy(f"{name}:sample=true", {}) == name
+
+
+def test_the_standard_module_scores_the_dummys_cards_as_its_stored_policy_does(tmp_path):
+    env = glt_env.batch_env(4, "bridge")
+    network, step = SuitNetwork(env, width=16), env.reset(seed=0)
+    for call in ("bid 1NT", "pass", "pass", "pass"):
+        step = env.step([env.action_names.index(call)] * 4)
+    step = env.step(step.action_mask.argmax(axis=1))
+    save_policy(network, tmp_path / "policy.safetensors", env)
+    stored = glt_env.make_agent(tmp_path / "policy.safetensors", env).logits(step.observation, step.action_mask)
+    legal = step.action_mask == 1
+    assert network(torch.tensor(step.observation).float()).detach().numpy()[legal] == pytest.approx(
+        stored[legal], abs=1e-5
+    )

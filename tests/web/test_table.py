@@ -57,7 +57,7 @@ def hand(page):
     return page.eval_on_selector_all("#hand .card", "cards => cards.map(card => card.ariaLabel)")
 
 
-GAMES = ["glt", "greem", "hearts", "oh_hell", "spades"]
+GAMES = ["glt", "greem", "hearts", "oh_hell", "spades", "euchre", "skat", "bridge"]
 PRESSES = {"mouse": lambda it: it.click(), "touch": lambda it: it.tap(), "keyboard": lambda it: it.press("Enter")}
 
 
@@ -72,6 +72,30 @@ def test_a_whole_game_is_played_and_recorded(browser, game, way, tmp_path):
     [record] = glt_env.load_records(path)
     expected = [sum(scores[team[0]] for scores in record.hand_scores) for team in glt_env.env(game).teams]
     assert totals == pytest.approx(expected, abs=0.01)
+
+
+@pytest.mark.slow
+def test_the_declarer_bids_from_a_box_and_plays_the_dummys_cards(browser):
+    with running() as (address, _), page_at(browser, address) as page:
+        deal(page, "bridge")
+        page.click("[data-key=level-7]")
+        page.locator("#choices .legal").last.click()
+        page.wait_for_selector(READY)
+        while page.evaluate("shown.phase") == "bid":
+            page.locator("#choices .legal").first.click()
+            page.wait_for_selector(READY)
+        assert "7NT" in page.inner_text("#felt")
+        assert "vulnerable" in page.inner_text("#teams")
+        assert (page.locator("#shown .card").count(), page.locator("#hand .legal").count()) == (13, 0)
+        move(page)
+        assert page.locator("#shown .card").count() == 12
+
+
+def test_the_table_offers_the_targets_that_people_play_to(browser):
+    with running() as (address, _), page_at(browser, address) as page:
+        for game, target in {"hearts": "100", "spades": "500", "euchre": "10", "skat": ""}.items():
+            page.select_option("#games", game)
+            assert page.input_value("[name=play_to]") == target
 
 
 def test_a_pass_can_be_changed_and_a_reload_returns_to_the_same_position(browser):

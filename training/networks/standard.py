@@ -32,8 +32,8 @@ class SuitNetwork(nn.Module):
     Train it in a loop of your own and store it with `save_policy`, or make it a part of a larger network.
 
     Args:
-        env: an environment of the table that it is for. It reads the totals only if that environment's reward is
-            "win" over several hands.
+        env: an environment of the table that it is for. It reads the totals only if that environment's hands are
+            tied, as by `play_to` or the reward "win".
         width: the units in a layer of the trunk, which sizes the other layers too.
         depth: the layers in the trunk.
         kind: "suit-network" reads the position as it stands, and is the default in Good Little Tricks and GREEM.
@@ -46,7 +46,7 @@ class SuitNetwork(nn.Module):
         super().__init__()
         kind = _default_kind(env) if kind is None else kind
         self._model = SuitModel(env, checked_setting("width", width), checked_setting("depth", depth), kind)
-        self._hand = env.observation_fields["hand"].slice
+        self._hands = [field.slice for name, field in env.observation_fields.items() if name in ("hand", "open_hand")]
         self._sizes = {
             "observations": max(field.slice.stop for field in env.observation_fields.values()),
             "states": env.state_space.shape[0],
@@ -81,7 +81,7 @@ class SuitNetwork(nn.Module):
         return wider
 
     def forward(self, observations: Tensor) -> Tensor:
-        """[n, actions]: a logit for each bid and each card in the observer's hand, legal or not; otherwise zero."""
+        """[n, actions]: a logit for each call, and each card in the observer's hand or the dummy; otherwise zero."""
         return self._model.logits(self._features("observations", observations))
 
     def value(self, states: Tensor) -> Tensor:
@@ -98,7 +98,8 @@ class SuitNetwork(nn.Module):
             raise ValueError(f"{kind} must be a tensor of shape (n, {self._sizes[kind]}), not {found}")
         states = functional.pad(rows, (0, self._sizes["states"] - rows.shape[1]))
         bids = len(self._model.card_inputs) - len(self._model.suit_of)
-        return self._model.features(states, functional.pad(rows[:, self._hand], (0, bids), value=1))
+        cards = torch.stack([rows[:, hand] for hand in self._hands]).sum(dim=0)
+        return self._model.features(states, functional.pad(cards, (0, bids), value=1))
 
 
 def _default_kind(env: glt_env.BatchEnv) -> str:

@@ -100,8 +100,9 @@ function trumpSign(frame, trick = frame.tricks.at(-1)) {
   const chip = (suit) => suitChip(suit, suitName(suit));
   const past = trick?.trump ?? frame.trump;
   const trump = past === null ? [] : ["Trump ", chip(past)];
-  const next = frame.trump !== null && frame.trump !== past ? [" next trick ", chip(frame.trump)] : [];
-  return [...worded(frame.contract && `${frame.contract} `), ...trump, ...next, ...frame.turned_up.flatMap((card) => [" turned up ", cardChip(card)])];
+  const next = frame.trump !== null && frame.trump !== past ? ["Next trick ", chip(frame.trump)] : [];
+  const signs = [frame.contract ? worded(frame.contract) : [], trump, next, ...frame.turned_up.map((card) => ["Turned up ", cardChip(card)])];
+  return signs.filter((sign) => sign.length).flatMap((sign, place) => (place ? [" \u00b7 ", ...sign] : sign));
 }
 
 // The usual suits need no key, and a board names the others itself.

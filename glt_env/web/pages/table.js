@@ -163,7 +163,7 @@ function scoreSheet(frame) {
 
 // Why the hand scored what it did and, at the end, who won.
 function result(frame) {
-  const headings = ["", nextHand ? "This hand" : "Last hand", "Score", "Total"].map((text) => make("th", "", text));
+  const headings = ["", frame.contract || (nextHand ? "This hand" : "Last hand"), "Score", "Total"].map((text) => make("th", "", ...worded(text)));
   const rows = playersSides(frame).map((side) => tableRow("", make("th", "", side.name), make("td", "", ...worded(side.reason)), side.score, side.total));
   const reasons = make("table", "reasons", tableRow("", ...headings), ...rows);
   return nextHand ? [reasons] : [make("h3", "", frame.status), frame.scores.length > 1 ? scoreSheet(frame) : "", reasons];
