@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 import glt_env
 
-Integers, Flags = NDArray[np.int64], NDArray[np.bool_]
+Integers = NDArray[np.int64]
+Flags = NDArray[np.bool_]
 GAMES = ("hearts", "oh_hell", "spades", "euchre", "skat", "bridge")
 NEAR_THE_MOON = 20
 """A player who has this many points, and all that have been taken, is plainly shooting."""
@@ -113,7 +114,7 @@ def spades(agent: str, hands: int) -> None:
 def _show_contracts(agent: str, game: str, hands: int, kinds: Callable[[Views], dict[str, Flags]]) -> None:
     views, scores = play(agent, game, hands)
     declarers = views["roles"][:, 0]
-    is_played, is_made = declarers.any(axis=1), (scores * declarers).sum(axis=1) > 0
+    is_played, is_made = declarers.sum(axis=1) > 0, (scores * declarers).sum(axis=1) > 0
     show("a hand is passed out", ~is_played)
     show("the contract is made", is_made[is_played])
     for kind, is_one in kinds(views).items():

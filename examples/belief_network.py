@@ -13,7 +13,7 @@ import glt_env
 
 
 def train_beliefs(game: str, opponent: str, steps: int) -> nn.Module:
-    """A network from an observation to a logit for each [seat or nobody, card], learned from the opponent's self-play."""
+    """From an observation to a logit for each [seat or nobody, card], learned from the opponent's self-play."""
     env = glt_env.batch_env(512, game, num_hands=1)
     holders, cards = env.num_players + 1, len(env.card_names)
     step, agent = env.reset(seed=glt_env.derive_seed(0, "beliefs")), glt_env.make_agent(opponent, env)

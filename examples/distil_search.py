@@ -11,9 +11,7 @@ import training
 def main(worlds: int = 32, steps: int = 400_000, games: int = 1000, out: Path | None = None) -> None:
     teacher = f"pimc:worlds={worlds}"
     run = training.train(training.Config(imitate=[teacher], steps=steps, games=128, minibatch_size=256, out=out))
-    for role, agent in [("The teacher", teacher), (f"The student, {run},", run)]:
-        print(f"{role} against the heuristic:")
-        print(glt_env.evaluate(agent, against="heuristic", games=games, num_hands=1))
+    print(glt_env.evaluate_many([teacher, run], against=["heuristic"], games=games, num_hands=1))
 
 
 if __name__ == "__main__":

@@ -41,8 +41,9 @@ def test_a_change_of_parameters_is_noticed():
 def test_every_released_name_takes_its_released_parameters():
     current = surface.names()
     for release in RELEASES:
-        assert release["names"].keys() - current.keys() == set()
-        broken = {name: breaks(parameters, current[name]) for name, parameters in release["names"].items()}
+        kept = {name: taken for name, taken in release["names"].items() if name.rpartition(".")[2] not in WITHDRAWN}
+        assert kept.keys() - current.keys() == set()
+        broken = {name: breaks(parameters, current[name]) for name, parameters in kept.items()}
         assert {name: reasons for name, reasons in broken.items() if reasons} == {}
 
 

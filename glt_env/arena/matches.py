@@ -46,7 +46,6 @@ class Match(Result):
     self_play: bool = False
     """Whether the same agent was in every seat."""
     _played_at: Table | None = field(default=None, kw_only=True)
-    _rules_digest: str | None = field(default=None, kw_only=True)
     _peeked: bool = field(default=False, kw_only=True)
     _players: tuple[int, ...] = field(default=(), kw_only=True)
 
@@ -100,10 +99,7 @@ class Match(Result):
     @property
     def _table(self) -> Table:
         """The rules as they were, even if the game has since been registered again."""
-        table = self._played_at or Table(**self.options)
-        if self._rules_digest not in (None, table.rules_digest):  # a pickle takes the rules as they are by then
-            raise ValueError(f"the rules of {table.game} have changed since this match. Put them back, or play again.")
-        return table
+        return self._played_at or Table(**self.options)
 
     @property
     def _played(self) -> PlayedGames:
@@ -154,7 +150,6 @@ def kept(duplicate: Duplicate) -> Match:
         forfeits=played.forfeits if table.on_illegal == "forfeit" else None,
         self_play=not any(duplicate.players),
         _played_at=table,
-        _rules_digest=table.rules_digest,
         _players=duplicate.players,
         _peeked=duplicate.peeked,
     )

@@ -133,6 +133,8 @@ def auction_grid(scene: Scene) -> tuple[list[Seat], list[list[int | None]]]:
 
 def _said(table: Table, name: str, action: int) -> str:
     """A bid or a call, as a sentence."""
+    if table.action_names[action] == "pass":
+        return f"{name} passed."
     verb = "bid" if table.action_names[action].startswith("bid ") else "called"
     return f"{name} {verb} {label_of(table, action)}."
 

@@ -16,8 +16,8 @@ BIDS, FIRST_BID = CALLS.named(*BID_NAMES), CALLS.names.index("bid 1C")
 BIDS_IN = [CALLS.named(*BID_NAMES[strain::5]) for strain in range(5)]
 BOOK = 6
 
-IMPS = (20, 50, 90, 130, 170, 220, 270, 320, 370, 430, 500, 600)
-IMPS += (750, 900, 1100, 1300, 1500, 1750, 2000, 2250, 2500, 3000, 3500, 4000)
+IMPS = [20, 50, 90, 130, 170, 220, 270, 320, 370, 430, 500, 600]
+IMPS += [750, 900, 1100, 1300, 1500, 1750, 2000, 2250, 2500, 3000, 3500, 4000]
 
 
 def last_place_of(hand: Hand, calls: int) -> int:

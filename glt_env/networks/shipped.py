@@ -1,6 +1,7 @@
 """The policies that come with the package.
 
 Version 1 of a table's policy is `ppo`, in a file such as glt-3p.safetensors. A later one is glt-3p-v2.safetensors.
+Where a game to a target needs another policy, as in Spades with its bags, its name ends in -target.
 The small ones with which `expert` models strangers have names such as opponent-models/glt-3p-novice.safetensors.
 """
 
@@ -91,7 +92,8 @@ def _find(table: Table, version: int, transfer: bool) -> Path | None:
     """The policy with the table's layout. A user's game may be a copy of any of ours, which are slow to try."""
     games = [table.game] if table.game in BUILT_IN_NAMES else BUILT_IN_NAMES if transfer else []
     for game in games:
-        path = _file(f"{game}-{table.num_players}p{'' if version == 1 else f'-v{version}'}")
+        name = f"{game}-{table.num_players}p{'' if version == 1 else f'-v{version}'}"
+        path = (_file(f"{name}-target") if table.play_to else None) or _file(name)
         if path and layout_digest(Table(game, table.num_players)) == layout_digest(table):
             return path
     return None

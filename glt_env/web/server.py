@@ -133,7 +133,7 @@ def application(
 ) -> Starlette:
     """The routes. `hosts` are the names that it answers to, and a page under one of `proxies` may have another."""
     study: Json = {"study": True, "codeParameter": code_parameter, "games": []}
-    offer = study if lobby.schedule else {"games": lobby.menu.games(), "agents": ABOUT_AGENTS}
+    offer: Json = study if lobby.schedule else {"games": lobby.menu.games(), "agents": ABOUT_AGENTS}
     html = page("table", "Card table", offer, "start")
 
     async def respond(request: Request) -> Response:

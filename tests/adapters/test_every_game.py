@@ -3,7 +3,6 @@
 import pickle
 import subprocess
 import sys
-from typing import ClassVar
 
 import gymnasium
 import numpy as np
@@ -72,14 +71,15 @@ def test_an_illegal_bid_gets_its_reason():
     assert env.step("I bid two.")[4]["problem"] == ""
 
 
+DIARIES = []
+
+
 class Counter(glt_env.StatefulAgent):
     """Notes how many moves it had made at the end of each hand."""
 
-    diaries: ClassVar[list] = []
-
     def begin_game(self):
         self.moves, self.diary = 0, []
-        self.diaries.append(self.diary)
+        DIARIES.append(self.diary)
 
     def act(self, observation):
         self.moves += 1
@@ -92,14 +92,14 @@ class Counter(glt_env.StatefulAgent):
 
 @pytest.mark.parametrize("games", [None, 3], ids=["single", "vector"])
 def test_an_opponent_with_a_memory_has_one_for_each_seat_and_episode(games):
-    Counter.diaries.clear()
+    DIARIES.clear()
     options = {"game": "oh_hell", "hand_size": 2, "num_hands": 2, "opponent": [Counter, "heuristic", Counter]}
     env = glt_env.GymVectorEnv(games, **options) if games else glt_env.GymEnv(**options)
     for episode in range(2):
         observation = env.step([0] * games)[0] if games and episode else env.reset(seed=episode)[0]
         for _ in range(2 * 3):
             observation = env.step(observation["action_mask"].argmax(axis=-1))[0]
-    assert Counter.diaries == [[3, 6]] * (2 * 2 * (games or 1))
+    assert [[3, 6]] * (2 * 2 * (games or 1)) == DIARIES
 
 
 def test_text_is_refused_in_shared_memory_and_arrives_without_it():

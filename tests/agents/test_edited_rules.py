@@ -51,7 +51,12 @@ def test_a_policy_in_any_form_is_refused_under_edited_rules_until_it_is_transfer
     forms = [path, glt_env.PolicyFile.load(path), solved.file, solved, glt_env.mixture([solved, solved])]
     pickled = pickle.dumps(solved)
     env = edit(**change)
-    for form in [*forms, pickle.loads(pickled)]:
+    if "version" in change:
+        forms.append(pickle.loads(pickled))
+    else:
+        with pytest.raises(ValueError, match="pickled under other rules"):
+            pickle.loads(pickled)
+    for form in forms:
         with pytest.raises(ValueError, match=r"(rules|version).*transfer=true"):
             glt_env.make_agent(form, env)
         moved = glt_env.make_agent(form, env, transfer=True)
@@ -89,16 +94,16 @@ def test_a_file_that_recorded_no_rules_still_plays(edit, tmp_path):
 
 def test_search_and_results_are_refused_after_a_global_changes_and_in_a_pickle(edit):
     agent, played = glt_env.make_agent("pimc", edit()), glt_env.match(["random"] * 2, 3, game="prized")
-    pickled, summaries = pickle.dumps((agent, played)), played.summaries
+    pickled, summaries = [pickle.dumps(agent), pickle.dumps(played)], played.summaries
     env = edit(prize=2)
-    restored_agent, restored_match = pickle.loads(pickled)
-    for use in (lambda: glt_env.make_agent(agent, env), lambda: restored_agent.act_batch(*first_turn(env))):
-        with pytest.raises(ValueError, match=r"other rules\. Make it again"):
-            use()
+    with pytest.raises(ValueError, match=r"other rules\. Make it again"):
+        glt_env.make_agent(agent, env)
     assert played.summaries == summaries
-    for use in (lambda: next(played.records()), lambda: restored_match.summaries):
-        with pytest.raises(ValueError, match="have changed since this match"):
-            use()
+    with pytest.raises(ValueError, match="have changed since this match"):
+        next(played.records())
+    for data in pickled:
+        with pytest.raises(ValueError, match="pickled under other rules"):
+            pickle.loads(data)
 
 
 def test_cfr_solves_the_rules_as_they_are_now(edit):

@@ -100,7 +100,7 @@ def test_an_agent_plays_whichever_way_the_cards_pass():
     assert glt_env.evaluate(agent, "random", games=1, num_hands=2, pass_to="across").games == 1
 
 
-def test_rules_that_cannot_be_redealt_refuse_search_but_are_still_solved():
+def test_a_rule_that_is_not_must_if_able_is_searched_and_solved():
     @glt_env.register_game
     def odd_rule():
         def legal_cards(hand, held):
@@ -113,6 +113,5 @@ def test_rules_that_cannot_be_redealt_refuse_search_but_are_still_solved():
         return TrickGame(deck=deck, players=2, hand_size=3, legal_cards=legal_cards, score=score, score_range=(0, 3))
 
     for spec in SEARCHES:
-        with pytest.raises(ValueError, match="cannot be dealt again"):
-            glt_env.make_agent(spec, glt_env.env("odd_rule"))
+        assert glt_env.evaluate(spec, "random", games=4, game="odd_rule").games == 4
     assert glt_env.nash_conv("cfr", game="odd_rule").nash_conv < 0.01

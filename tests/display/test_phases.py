@@ -69,7 +69,7 @@ def test_a_player_sees_what_they_passed_and_what_came():
 
 def test_bids_and_teams_are_shown():
     env = played("spades", 2)
-    assert env.narrate(legal_cards(env)[-1], list("WNES")) == "E bid 0."
+    assert env.narrate(legal_cards(env)[-1], list("WNES")) == "E bid nil."
     assert re.findall(r"team (\d)", env.render()) == list("1212")
     lines = env.describe(env.last()[0]).splitlines()
     assert "- Partner: total 0; 13 cards in hand; partner; bid 13" in lines

@@ -36,7 +36,7 @@ def test_the_terminal_shows_the_whole_table():
     assert lines[-6:-3] == [
         "> Ann 0 O1 G4 P3 B1 B3 B6 R4",
         "Bo 0 G1 led O2 M2 G2 G3 B2 B4 (dealer)",
-        "Dummy 0 P1 P5 B5 ## ## ## ## (line)",
+        "Dummy 0 P1 P5 B5 ## ## ## ## (cannot win)",
     ]
     assert lines[-1] == "Ann to play."
 

@@ -112,7 +112,7 @@ def test_a_bad_seed_is_refused(seed):
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        ({"game": "skat"}, "'glt', 'greem'"),
+        ({"game": "tarot"}, "'glt', 'greem'"),
         ({"num_players": 1}, "2 to 5"),
         ({"num_players": 6}, "2 to 5"),
         ({"num_players": 3.0}, "2 to 5"),

@@ -73,7 +73,7 @@ def by_brute_force(game, batch):
     choosers = batch.current().player
 
     def values(batch, seats):
-        step, rows = batch.current(), simulator_of(batch).rows
+        step = batch.current()
         found = np.full(step.action_mask.shape, np.nan)
         parents, actions = np.nonzero(step.action_mask)
         children = batch[parents]
@@ -103,7 +103,9 @@ def test_endings_are_worth_what_trying_every_line_gives(game, tricks, games):
     np.testing.assert_array_equal(glt_env.double_dummy(batch, threads=2), by_brute_force(game, batch))
 
 
-@pytest.mark.parametrize(("game", "tricks"), [("euchre", 5), ("skat", 6), pytest.param("skat", 8, marks=pytest.mark.slow)])
+@pytest.mark.parametrize(
+    ("game", "tricks"), [("euchre", 5), ("skat", 6), pytest.param("skat", 8, marks=pytest.mark.slow)]
+)
 def test_the_two_searches_agree_on_longer_endings(game, tricks):
     batch = endings(game, tricks, 100 if tricks < 8 else 20)
     table = simulator_of(batch).table

@@ -100,7 +100,7 @@ def test_a_users_game_stops_says_how_to_continue_and_keeps_its_version(monkeypat
     [
         ('game = "py:mine:whist"', "a file never imports code"),
         ('network = "py:mine:Net"', "a file never imports code"),
-        ('game = "whist"', "whist"),
+        ('game = "tarot"', "tarot"),
         ('game = "oh_hell"\nhand_size = 3', r"go in the table \[rules\]"),
         ('game = "oh_hell"\nrules = {hand_sise = 3}', "hand_size"),
         ('game = "oh_hell"\nrules = {hand_size = 2.5}', "hand_size must be a whole number"),

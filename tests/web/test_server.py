@@ -328,7 +328,7 @@ def test_it_serves_inside_an_event_loop_as_in_a_notebook():
     ("game", "options", "message"),
     [
         ("glt", {"num_hands": 0}, "Hands must be .* from 1 to 100, not 0."),
-        ("glt", {"num_hands": 5000}, "Hands must be a whole number, of at most 100."),
+        ("glt", {"num_hands": 50_000}, "Hands must be a whole number, of at most 100."),
         ("greem", {"tie_rule": "toss"}, "Tie rule must be longest_suit or share."),
         ("glt", {"colour": 1}, "The options of this game are Players, Hands, Suits, Sweeps, Lead trump."),
     ],

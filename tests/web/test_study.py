@@ -137,6 +137,7 @@ def test_everyone_is_counted_once_from_the_moment_that_they_start(tmp_path, caps
         (player := Player(address)).act("start", code="unlucky")
         finish(player)
     assert [record.participant for record in glt_env.load_records(path)] == ["ab12", "cd34", "leaver", "unlucky"]
+    capsys.readouterr()
     study.main([str(path), "--without", "CD34", "--json"])
     rows = json.loads(capsys.readouterr().out)["agents"]
     assert [(row["started"], row["games"], row["abandoned"], row["failed"]) for row in rows] == [

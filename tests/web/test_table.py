@@ -318,7 +318,7 @@ def test_a_finished_trick_lies_beside_its_own_trump(browser):
             move(page)
             if page.locator("#trick .tag", has_text="won").is_visible():
                 assert page.locator("#trump .chip").first.inner_text() == trump
-                moved += "next trick" in page.inner_text("#trump")
+                moved += "Next trick" in page.inner_text("#trump")
         assert moved
 
 

@@ -57,9 +57,12 @@ class Pupil:
         log = self.games.rows()
         returns, unused = self.games.returns(gamma=1.0, gae_lambda=1.0), np.zeros(len(log.actions), np.float32)
         arrays = log.masks.view(np.bool_), log.actions, np.zeros_like(log.log_policy), log.values, unused, returns
-        masks, actions, *others = (torch.from_numpy(array).to(model.device) for array in arrays)
+        masks, actions, log_policy, values, advantages, targets = (
+            torch.from_numpy(each).to(model.device) for each in arrays
+        )
         states = encoded(log.states, self._env, model)
-        return Rollout(self._env, log.states, states, masks, actions, *others, extras={}) if len(actions) else None
+        rollout = Rollout(self._env, log.states, states, masks, actions, log_policy, values, advantages, targets, {})
+        return rollout if len(actions) else None
 
     def kept_aside(self, seed: int) -> tuple[NDArray[np.int8], NDArray[np.int8], NDArray[np.int64]]:
         """The observations, masks and actions of the teacher's choices on deals that are never learned from."""

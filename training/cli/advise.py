@@ -1,7 +1,7 @@
 """`glt advise`: a move for your own cards."""
 
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Any
 
 import glt_env
 
@@ -35,6 +35,6 @@ class Options(glt_env.GameOptions):
 
 def main(argv: list[str]) -> None:
     options = parse(Options, argv, "glt advise")
-    story = {name: " ".join(getattr(options, name)) for name in ("hand", "moves", "shown")}
+    story: dict[str, Any] = {name: " ".join(getattr(options, name)) for name in ("hand", "moves", "shown")}
     advice = glt_env.advise(**keywords(options) | story)
     print(to_json({"position": advice.position, "actions": advice.to_rows()}) if options.json else advice)

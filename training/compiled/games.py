@@ -37,9 +37,18 @@ class Games:
         env.reset(seed=0)
         games, deals, flags = simulator_of(env).rows, simulator_of(env).deals, env.state_space.shape[0]
         self._at_the_start, words = games.copy(), np.zeros(flags // 8 + 16, np.uint64)
-        counts = np.zeros(len(env), np.int64), np.zeros(2, np.int64)
-        scratch = words.view(np.int8), words, np.zeros((2, env.num_players))
-        self._tables = Tables(games, deals, *counts, float(divisor), float(points_a_logit), float(lopsided), *scratch)
+        self._tables = Tables(
+            games=games,
+            deals=deals,
+            last_rows=np.zeros(len(env), np.int64),
+            counts=np.zeros(2, np.int64),
+            divisor=float(divisor),
+            points_a_logit=float(points_a_logit),
+            lopsided=float(lopsided),
+            flags=words.view(np.int8),
+            words=words,
+            by_seat=np.zeros((2, env.num_players)),
+        )
         self._sizes = -(-flags // 8), len(env.action_names), env.num_players
         self._room, self.layout = len(env) + BLOCK, layout
         self._network = (layout.packed.layers, layout.packed.new_work()) if layout else None
@@ -87,7 +96,7 @@ class Games:
 
     def rows(self, first: int = 0) -> Log:
         """The log so far. It is the caller's to keep once the games are over."""
-        return Log(*(field[first : self._end] for field in self._log))
+        return Log._make(np.asarray(field)[first : self._end] for field in self._log)
 
     def returns(self, gamma: float, gae_lambda: float) -> Float32s:
         """[rows, players]: the lambda-returns, from the mover, clockwise."""
@@ -124,16 +133,21 @@ class Games:
         if self._end + rows > self._room:
             self._room, old = self._room * 3 // 2 + rows, self._log
             self._log = self._new_log()
-            for new_field, field in zip(self._log, old, strict=True):
-                new_field[: len(field)] = field
+            for name, field in old._asdict().items():
+                getattr(self._log, name)[: len(field)] = field
             self._random.random(dtype=np.float32, out=self._log.uniform[len(old.uniform) :])
 
     def _new_log(self) -> Log:
         rows, (state_bytes, actions, players) = self._room + SPARE_ROWS, self._sizes
         return Log(
-            **{name: np.empty(rows, np.int64) for name in ("games", "turns", "movers", "actions")},
-            **{name: np.empty(rows, np.float32) for name in ("uniform", "importance")},
-            **{name: np.empty((rows, players), np.float32) for name in ("values", "rewards")},
+            games=np.empty(rows, np.int64),
+            turns=np.empty(rows, np.int64),
+            movers=np.empty(rows, np.int64),
+            actions=np.empty(rows, np.int64),
+            uniform=np.empty(rows, np.float32),
+            importance=np.empty(rows, np.float32),
+            values=np.empty((rows, players), np.float32),
+            rewards=np.empty((rows, players), np.float32),
             learner=np.empty(rows, np.bool_),
             states=np.empty((rows, state_bytes), np.uint8),
             masks=np.empty((rows, actions), np.int8),

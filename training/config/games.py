@@ -66,7 +66,8 @@ def sample_of(env: "glt_env.BatchEnv") -> Sample | None:
     """For a table with an auction or a target, whose longest game and widest score are nothing like the usual ones."""
     if not env.play_to and "shown" not in env.observation_fields:
         return None
-    games = glt_env.batch_env(SAMPLE_GAMES, autoreset=False, **env.options | {"reward": "margin"})
+    options: dict[str, Any] = env.options | {"reward": "margin"}
+    games = glt_env.batch_env(SAMPLE_GAMES, autoreset=False, **options)
     try:
         agent = glt_env.make_agent("heuristic", games, seed=0)
     except ValueError:  # the game has none

@@ -30,7 +30,7 @@ GRADIENTS_AN_ADDER = 4
 
 
 class TorchGradients:
-    def __init__(self, model: Model, objective: Objective, workers: WorkerGroup, weights: list[Tensor]) -> None:
+    def __init__(self, model: Model, objective: Objective, workers: WorkerGroup, weights: Sequence[Tensor]) -> None:
         self._model, self._objective, self._workers, self._weights = model, objective, workers, weights
 
     def steps(self, shares: Shares, progress: float, count: int) -> Iterator[tuple[Tensor, list[Metrics]]]:

@@ -73,7 +73,8 @@ class Optimiser:
         """
 
         def muon(index: int) -> None:
-            self._muon(*self._pieces[index], muon_rate)
+            weight, momentum, gradient = self._pieces[index]
+            self._muon(weight, momentum, gradient, muon_rate)
             if changed:
                 changed(self._starts[index], self._starts[index + 1])
 

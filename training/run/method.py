@@ -114,7 +114,7 @@ class Method:
 
     def contents(self, config: Config) -> dict[str, str]:
         """A digest for each piece of the users' code that the weights depend on, under a path such as "loss.WEIGHT"."""
-        own = {"network": self.network, "loss": self.loss, "algorithm": self.algorithm}
+        own: dict[str, object] = {"network": self.network, "loss": self.loss, "algorithm": self.algorithm}
         own |= {f"opponent {name}": agent for name, agent in own_opponents(config, self.agents).items()}
         found = [contents(code, name) for name, code in own.items() if code is not None]
         # A module's mode is wherever its last use left it.

@@ -53,7 +53,7 @@ def _on_this_machine(
         warn("the number of ranks has changed since the last save, so this resume is not exact")
     if counters.opponent_sha256 not in (None, checksums):
         raise ValueError(
-            f"an opponent's policy file, the anchor or the records have changed since the last save. Restore them."
+            "an opponent's policy file has changed since the last save, or the anchor or the records have. Restore it."
             f" {BRANCH_OFF}"
         )
     thread_safe = method.thread_safe and all(agent.thread_safe for agent in opponents.values())

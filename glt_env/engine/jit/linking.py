@@ -27,7 +27,7 @@ Translator = Callable[[tuple[types.Type, ...]], Any]
 _TRANSLATORS: dict[Callable[..., object], Translator] = {}
 
 
-def register_helper(function: Callable[..., object], pipeline: type = compiler.Compiler, **flags: object) -> Translator:
+def register_helper(function: Callable[..., object], pipeline: type = compiler.Compiler, **flags: Any) -> Translator:
     """Let compiled code call a plain Python function. `flags` are those of Numba's compiler."""
     translated = cache(partial(_translate, function, pipeline=pipeline, **flags))
     _register(function, translated)

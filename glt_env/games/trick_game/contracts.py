@@ -116,7 +116,7 @@ def ranking(deck: Deck, order: Order) -> tuple[list[int], list[list[int]]]:
 
 def order_tables(deck: Deck, orders: Sequence[Order]) -> list[int]:
     """The rulebook's tables, as `engine/contracts/orders.py` reads them."""
-    tables = []
+    tables: list[int] = []
     for order in (Order("No trump"), *(Order(suit, suit) for suit in suit_names(deck)), *orders):
         (trumps, suits), table = ranking(deck, order), [0] * ORDER_SIZE
         for suit in (trumps, *suits):

@@ -25,7 +25,7 @@ def write_pbn(records: Iterable[GameRecord]) -> Iterator[str]:
             raise ValueError(f"PBN holds only bridge, so save records of {record.options['game']} as .jsonl")
         positions = positions_of(record)
         table, rows = positions.before.table, positions.before.rows
-        for last in np.flatnonzero(np.diff(positions.hands, append=-1)) if record.moves else [None]:
+        for last in np.flatnonzero(np.diff(positions.hands, append=-1)).tolist() if record.moves else [None]:
             end = None if last is None else OneGame(table, rows[last : last + 1]).after(record.moves[last]).row
             if end is None or end["phase"] == BIDDING:
                 raise ValueError("a record that stops during an auction cannot be PBN, so save it as .jsonl")

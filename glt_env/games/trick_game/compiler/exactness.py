@@ -57,7 +57,7 @@ class _CheckedArithmetic(lowering.Lower):
 
 @compiler_machinery.register_pass(mutates_CFG=True, analysis_only=False)
 class _CheckedLowering(typed_passes.BaseNativeLowering):
-    _name = "glt_env_checked_lowering"
+    _name = "glt_env_checked_lowering"  # type: ignore[assignment]
     lowering_class = _CheckedArithmetic
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core.registry import cpu_target
-from numba.core.runtime import rtsys
+from numba.core.runtime.nrt import rtsys
 
 from ....engine.digest import digest
 from ....engine.jit import compiling
@@ -27,7 +27,7 @@ WHAT_COMPILES = (
     " change hand, or use dicts from outside it, generator expressions, any or all."
 )
 _LINES_SHOWN = 6
-_libraries = []  # which own the code
+_libraries: list[object] = []  # which own the code
 
 
 @cache

@@ -45,7 +45,8 @@ class _HandAttributes(AttributeTemplate):
     def generic_resolve(self, hand: object, name: str) -> Any:  # type: ignore[override]
         if name not in SOURCES:
             raise errors.TypingError(no_such_field(name))
-        return {Number: types.int64, Flag: types.boolean}.get(type(SOURCES[name]), TUPLE)
+        source = SOURCES[name]
+        return types.int64 if isinstance(source, Number) else types.boolean if isinstance(source, Flag) else TUPLE
 
 
 @lower_getattr_generic(HandType)

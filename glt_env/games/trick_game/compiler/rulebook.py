@@ -47,7 +47,7 @@ class Rulebook:
         in_python = {IN_PYTHON: self._answer, WORD_MISTAKE: self._word_mistake, NOTE_MISREADING: self._note_misreading}
         self._callbacks = {place: self._for_the_engine(method) for place, method in in_python.items()}
         for place, callback in self._callbacks.items():
-            self._words[place] = ctypes.cast(callback, ctypes.c_void_p).value
+            self._words[place] = ctypes.cast(callback, ctypes.c_void_p).value or 0
         for rule in sorted(rules.keys() - {"heuristic"}):
             self._compile(rule)
 
@@ -91,7 +91,9 @@ class Rulebook:
 
         def callback(address: int, rule: int, argument: int, answer: int) -> int:
             try:
-                method(np.frombuffer(memory.from_address(address), self._row_type)[0], rule, argument, answer)
+                method(
+                    np.frombuffer(memoryview(memory.from_address(address)), self._row_type)[0], rule, argument, answer
+                )
             except KeyboardInterrupt:  # it cannot pass through compiled code, so have it raised again afterwards
                 rule_calls.report.message = "interrupted"
                 _thread.interrupt_main()

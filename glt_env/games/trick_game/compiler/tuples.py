@@ -11,6 +11,7 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.core.imputils import RefType, iternext_impl
+from numba.core.types.common import SimpleIterableType, SimpleIteratorType
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import lower_builtin, models, overload, overload_method, register_model
 
@@ -18,11 +19,11 @@ _WORD = ir.IntType(64)
 _MEMBERS = ("data", "length", "width", "as_sets")
 
 
-class _Iterator(types.SimpleIteratorType):
+class _Iterator(SimpleIteratorType):
     pass
 
 
-class _Tuple(types.SimpleIterableType):
+class _Tuple(SimpleIterableType):
     dtype = types.int64
 
 
