@@ -78,7 +78,7 @@ def _show(label: str, seconds: list[float]) -> None:
 
 
 def main(deals: int = 300, seed: int = 1) -> None:
-    """Time both solvers on the same deals, in turns and on one core. It needs the package endplay, and a quiet machine."""
+    """Time both solvers on the same deals, in turns and on one core. It needs endplay, and a quiet machine."""
     bridge(deals, seed)
     skat(deals, seed)
 

@@ -153,6 +153,7 @@ def test_german_suits_and_a_rank_of_ten():
 EXAMPLES = [fair_shares.fair_shares, pytest.param(whist.whist, marks=pytest.mark.slow), schieber.schieber]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("function", EXAMPLES)
 def test_an_example_goes_through_checking_training_search_a_record_and_a_replay(function, tmp_path):
     name = glt_env.register_game(function).__name__

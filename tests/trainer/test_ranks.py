@@ -48,6 +48,7 @@ def launched(tmp_path_factory):
     return folder, out, [json.loads((folder / f"rank{rank}.json").read_text()) for rank in (0, 1)]
 
 
+@pytest.mark.slow
 def test_two_ranks_play_different_deals_and_end_with_the_weights_of_two_threads(launched, small_run):
     folder, out, (first, second) = launched
     assert len(set(first["deals"] + second["deals"])) == 6 * 32
@@ -56,6 +57,7 @@ def test_two_ranks_play_different_deals_and_end_with_the_weights_of_two_threads(
     assert outcome(folder / "plain") == outcome(small_run)
 
 
+@pytest.mark.slow
 def test_a_callback_stops_every_rank_and_all_state_resumes_exactly(launched):
     folder, _, (first, second) = launched
     assert (first["rows seen"], second["rows seen"]) == ([1, 2, 3], [])
@@ -64,6 +66,7 @@ def test_a_callback_stops_every_rank_and_all_state_resumes_exactly(launched):
     assert outcome(folder / "stopped") == outcome(folder / "straight")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("hook", "failing"), [("loss", 1), ("callback", 0)])
 def test_a_hook_that_fails_on_one_rank_ends_the_other_and_is_named_there(hook, failing, launched):
     folder, _, reports = launched
@@ -73,6 +76,7 @@ def test_a_hook_that_fails_on_one_rank_ends_the_other_and_is_named_there(hook, f
     assert Run(folder / hook).steps == 2 * 32 * 27
 
 
+@pytest.mark.slow
 def test_a_mistake_that_only_the_main_rank_sees_ends_the_other(launched):
     assert ["holds a run already" in report["taken"] for report in launched[2]] == [True, True]
 

@@ -11,12 +11,14 @@ import numpy as np
 from ..._seeds import derive_seed
 from ...engine.arrays import Floats, Integers
 from ...engine.bits import Bits
-from ...engine.row import BIDDING, PLAYING, Rows
+from ...engine.row import BIDDING, NOBODY, PLAYING, Rows
 from ...envs.base import EnvLike
 from ...envs.trial import prepare_heuristic
+from ...games.trick_game.hand import Hand
 from ...networks.file import PolicyFile
 from ...networks.shipped import opponent_model_path
 from ...solvers.best_response import action_values
+from ...solvers.perfect_information.solving import exact_margins_of, has_a_fast_solver
 from ...worlds.grouping_kernels import distinct, views
 from ...worlds.listing import count_worlds, list_worlds
 from ...worlds.strategies import ask, ask_each
@@ -39,8 +41,11 @@ A pass or a bid is always searched, since it bears on the whole hand.
 DRAWS_PER_WORLD = 2
 """Worlds that are weighed, for each one that is played out."""
 WORLDS_AT_ONCE = 1024
-FIRST_ROUND = 64
-"""Worlds are played out in rounds that double in size. After each, cards that are clearly worse are dropped."""
+FIRST_ROUND, MOST_IN_A_FIRST_ROUND = 64, 640
+"""Worlds, and playouts. The rounds then double in size. After each, actions that are clearly worse are dropped."""
+LEAST_TRICKS_TO_SOLVE = 10
+"""In a hand this long, a policy's playouts are too far from good play, so a solver takes their place if there is one."""
+WORLDS_FOR_EACH_SOLVED = 8
 CLEARLY_WORSE = 1.5
 """In standard errors."""
 HEURISTIC_PLAYOUTS = 3
@@ -115,11 +120,8 @@ class Expert(SearchAgent):
             # A policy may never have met a hand that calls for a rare bid, so every call is searched.
             actions = np.flatnonzero(masks[row] if position["phase"][0] == BIDDING else prior >= LEAST_PROBABILITY)
             bonuses = bonus * np.log(chances[actions])
-            too_early = (
-                not (self._opponents or self.peek)
-                and _in_play(position)
-                and self._tricks_left(position) > SEARCHED_TRICKS
-            )
+            is_early = _in_play(position) and self._tricks_left(position) > SEARCHED_TRICKS
+            too_early = is_early and not (self._opponents or self.peek or self._solves(position))
             margins = 0 if too_early or len(actions) == 1 else self._search(position, actions, bonuses)
             values[row, actions] = margins + bonuses
         return values
@@ -130,13 +132,39 @@ class Expert(SearchAgent):
         is_endgame = is_endgame and not self.peek and self._beliefs is None
         if is_endgame and len(actions) > 1 and count_worlds(position) <= EXACT_WORLDS:
             return self._best_response(position, self._models())[actions]
+        if self._solves(position):
+            return self._mean_of_solutions(position)[actions]
         return self._mean_of_playouts(position, actions, bonuses)
+
+    def _solves(self, position: Rows) -> bool:
+        """Known opponents are played out, since they do not play perfectly."""
+        table, hand = self.game_table, Hand(position[0])
+        if self._opponents or not has_a_fast_solver(table) or table.setup.hand_size < LEAST_TRICKS_TO_SOLVE:
+            return False
+        return _in_play(position) and (len(table.teams) == 2 or hand.declarer != NOBODY)
+
+    def _mean_of_solutions(self, position: Rows) -> Floats:
+        """[actions]: the mean double-dummy margin in the worlds, as in Ginsberg (2001), arXiv:1106.0669."""
+        candidates, weights = self._candidates(position, self._models(), self.worlds, self._where(position))
+        drawn = resample(weights.sum(axis=1), -(-self.worlds // WORLDS_FOR_EACH_SOLVED), self.random_stream)
+        worlds = candidates.take(drawn)
+        _, firsts, copies = np.unique(worlds["hands"], axis=0, return_index=True, return_counts=True)
+        margins = [exact_margins_of(self.game_table, worlds[first], self._stop_if_abandoned) for first in firsts]
+        return np.asarray(np.average(margins, axis=0, weights=copies))
+
+    def _candidates(
+        self, position: Rows, models: list[Opponent], count: int, where: Floats | None
+    ) -> tuple[Rows, Floats]:
+        """Worlds to draw that many from, and the weight of each [world, model]."""
+        if self.peek or where is not None:  # beliefs already take account of the moves
+            return self._worlds(position, count, where), np.tile([model.prior for model in models], (count, 1))
+        return believe(self.game_table, position, models, DRAWS_PER_WORLD * count, self.random_stream)
 
     def _mean_of_playouts(self, position: Rows, actions: Integers, bonuses: Floats | None) -> Floats:
         """Given the actions' bonuses, it drops the losers early, leaving NaN."""
         models, alive = self._models(), np.arange(len(actions))
         margins = np.empty((0, len(actions)))  # [worlds so far, actions that are alive]
-        for worlds, model_of_world in self._draw_and_weigh(position, models):
+        for worlds, model_of_world in self._draw_and_weigh(position, models, len(actions)):
             margins = np.concatenate([margins, self._try_actions(actions[alive], worlds, model_of_world, models)])
             if bonuses is not None and len(margins) < self.worlds:
                 kept = _still_in_the_running(margins + bonuses[alive])
@@ -147,25 +175,19 @@ class Expert(SearchAgent):
         means[alive] = margins.mean(axis=0)
         return means
 
-    def _draw_and_weigh(self, position: Rows, models: list[Opponent]) -> Iterator[tuple[Rows, Integers]]:
+    def _draw_and_weigh(self, position: Rows, models: list[Opponent], actions: int) -> Iterator[tuple[Rows, Integers]]:
         """Worlds drawn from the beliefs, and the others' model in each, in rounds that double."""
         random, where = self.random_stream, self._where(position)
         for drawn in range(0, self.worlds, WORLDS_AT_ONCE):
             count = min(self.worlds - drawn, WORLDS_AT_ONCE)
-            if self.peek or where is not None:  # beliefs already take account of the moves
-                candidates, weights = (
-                    self._worlds(position, count, where),
-                    np.full((count, len(models)), [model.prior for model in models]),
-                )
-            else:
-                candidates, weights = believe(self.game_table, position, models, DRAWS_PER_WORLD * count, random)
+            candidates, weights = self._candidates(position, models, count, where)
             pairs = random.permutation(resample(weights.T.ravel(), count, random))
             model_of_world, worlds = pairs // len(candidates), candidates.take(pairs % len(candidates))
             worlds["stream"] = random.bit_generator.random_raw(count)
             start = 0
             while start < count:
                 self._stop_if_abandoned()
-                end = start + max(drawn + start, FIRST_ROUND)
+                end = start + max(drawn + start, min(FIRST_ROUND, MOST_IN_A_FIRST_ROUND // actions))
                 yield worlds[start:end], model_of_world[start:end]
                 start = end
 

@@ -55,12 +55,17 @@ def double_dummy(env: EnvLike, *, threads: int | None = None) -> Floats:
 
 def solved(table: Table, position: Position, stop_if_abandoned: Callable[[], None] = lambda: None) -> dict[int, int]:
     """For each legal card, how much of the stake the counted side then takes."""
+    if has_a_fast_solver(table) and position.stake:
+        return solve_fast(position, stop_if_abandoned)
+    return solve_by_the_rules(table, position, stop_if_abandoned)
+
+
+def has_a_fast_solver(table: Table) -> bool:
     game = table.description.trick_game
-    assert game is not None
+    if game is None or not game.counts:
+        return False
     may_end_early = game.ends_early and table.rules_digest  # in our own games, only a null does
-    if game.legal_cards or may_end_early or len(position.seats) > SEATS or not position.stake:
-        return solve_by_the_rules(table, position, stop_if_abandoned)
-    return solve_fast(position, stop_if_abandoned)
+    return not (game.legal_cards or may_end_early or table.num_players > SEATS)
 
 
 def for_the_chooser(position: Position, gains: dict[int, int]) -> dict[int, int]:
