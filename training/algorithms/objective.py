@@ -62,9 +62,10 @@ class Objective:
         with naming_errors(self._algorithm_name):
             result = self.algorithm.loss(batch, output)
         loss, metrics = _checked_loss(self._algorithm_name, result)
-        if self._anchor:  # as in Jacob et al., 2022 (https://arxiv.org/abs/2112.07544)
-            log_ratios = output.log_policy - batch.extras[ANCHOR]
-            divergence = (output.log_policy.softmax(dim=1) * log_ratios).sum(dim=1).mean()
+        if self._anchor:
+            # KL(anchor || policy). The other way round, giving up a rare bid such as a slam would cost next to nothing.
+            chances = batch.extras[ANCHOR].exp() * batch.masks
+            divergence = (chances * (batch.extras[ANCHOR] - output.log_policy)).sum(dim=1).mean()
             loss, metrics["anchor_kl"] = loss + self.algorithm.config.anchor * divergence, float(divergence.detach())
         if self._extra is None:
             return loss, metrics

@@ -100,8 +100,9 @@ def _policy_terms(samples: Samples, row: int, terms: Terms, weight: float, block
             terms.entropy_bonus * log_policy[action] + terms.kl_weight * (log_policy[action] - old[action])
         )
         if terms.anchor:
-            divergence = chance * (log_policy[action] - samples.anchor_log_policy[row, action])
-            sums[ANCHOR_KL], slope = sums[ANCHOR_KL] + divergence, slope + terms.anchor * divergence
+            anchors_log = samples.anchor_log_policy[row, action]
+            sums[ANCHOR_KL] += math.exp(anchors_log) * (anchors_log - log_policy[action])
+            slope -= terms.anchor * math.exp(anchors_log)
         slope -= terms.barrier / choices + (action == taken and is_free) * ratio * advantage
         log_policy[action], total = slope, total + slope
     for place in range(choices):  # back through the softmax
