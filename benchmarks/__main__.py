@@ -28,7 +28,7 @@ BENCHMARKS: dict[str, Callable[[Effort], Result]] = {
 PEERS = {
     "aec": ["rlcard", "pygame"],
     "batch": ["pyspiel", "pgx"],
-    "games": ["pyspiel"],
+    "games": ["pyspiel", "pgx"],
     "inference": ["onnx", "onnxruntime"],
     "solvers": ["pyspiel"],
     "training": ["sb3_contrib"],

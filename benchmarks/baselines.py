@@ -19,7 +19,7 @@ from matplotlib.figure import Figure
 import glt_env
 import training
 
-PROTOCOL = 2
+PROTOCOL = 3
 STEPS = 2_000_000
 HANDS = 12_000
 DEALS_SEED = 2026
@@ -31,6 +31,8 @@ class Task(NamedTuple):
     title: str
     options: dict[str, Any]
     metric: str
+    moves_a_hand: int | None = None
+    """The usual number, where the longest auction is nothing like it."""
 
 
 class Settings(NamedTuple):
@@ -48,6 +50,9 @@ TASKS = {
     "hearts": Task("Hearts", {"game": "hearts"}, "margin_vs_ppo"),
     "oh-hell": Task("Oh Hell", {"game": "oh_hell"}, "margin_vs_ppo"),
     "spades": Task("Spades", {"game": "spades"}, "margin_vs_ppo"),
+    "euchre": Task("Euchre", {"game": "euchre"}, "margin_vs_ppo", 24),
+    "skat": Task("Skat", {"game": "skat"}, "margin_vs_ppo", 44),
+    "bridge": Task("Bridge", {"game": "bridge"}, "margin_vs_ppo", 64),
 }
 CANDIDATES = [Settings(moves, rate) for moves in (8192, 32768) for rate in (0.01, 0.03)]
 ALGORITHMS = ("ppo", "mmd", "dmc")
@@ -120,10 +125,11 @@ def tune(options: Options, algorithm: str, pool: ProcessPoolExecutor) -> Setting
 
 def config_of(options: Options, task: str, method: str, settings: Settings, seed: int, out: Path) -> training.Config:
     """One thread and float32, so that a run does not depend on the machine's cores or instructions."""
+    moves_a_hand = TASKS[task].moves_a_hand or glt_env.batch_env(1, **TASKS[task].options).steps_per_hand
     return training.Config(
         **TASKS[task].options,
         **METHODS[method],
-        games=settings.moves_an_update // glt_env.batch_env(1, **TASKS[task].options).steps_per_hand,
+        games=settings.moves_an_update // moves_a_hand,
         minibatch_size=MINIBATCH_SIZE,
         learning_rate=settings.learning_rate,
         steps=options.steps,

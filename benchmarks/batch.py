@@ -51,8 +51,10 @@ def games(effort: Effort) -> Result:
             f"glt-env {game}": partial(_play, game=game),
             f"OpenSpiel {game}": partial(peers.openspiel_game, game),
         }
-        lean, full, peer = race(contenders, effort)
-        comparisons += [Comparison(lean, peer), Comparison(full, peer)]
+        if game == "bridge":
+            contenders["Pgx bridge_bidding"] = partial(peers.pgx_game, "bridge_bidding", GAMES)
+        lean, full, peer, *others = race(contenders, effort)
+        comparisons += [Comparison(lean, peer), *(Comparison(full, other) for other in (peer, *others))]
     copied, original = race({"A user's copy of hearts": _play_a_copy, "hearts": partial(_play, game="hearts")}, effort)
     return Result([*comparisons, Comparison(copied, original)])
 

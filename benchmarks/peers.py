@@ -1,8 +1,13 @@
 """Random play in other libraries' card games, each through its fastest documented path."""
 
 import random
+import tempfile
+from itertools import product
 from typing import Any
 
+import glt_env
+
+from .double_dummy import STRAINS
 from .timing import Work
 
 # For each game: its parameters, its chance moves before the deal, the cards dealt, and whether it has perfect recall.
@@ -14,6 +19,8 @@ _OPENSPIEL_GAMES: dict[str, tuple[dict[str, int], int, int, bool]] = {
     "skat": ({}, 0, 32, False),
     "bridge": ({"use_double_dummy_result": False}, 0, 52, False),
 }
+
+PGX_DEALS = 8
 
 
 def openspiel_game(name: str) -> Work:
@@ -48,6 +55,25 @@ def openspiel_game(name: str) -> Work:
         yield moves
 
 
+def _pgx_bridge() -> Any:
+    """Pgx has the auction alone, and looks up each deal's tricks. It gets a few deals that we solve."""
+    from pgx.bridge_bidding import BridgeBidding
+
+    env, chance, keys, values = glt_env.env("bridge", num_hands=1), np.random.default_rng(0), [], []
+    for deal in (chance.permutation(52) for _ in range(PGX_DEALS)):
+        holders = np.roll((deal.argsort() // 13).reshape(4, 13)[::-1], 1, axis=1)  # spades first, and each ace first
+        keys.append(holders @ 4 ** np.arange(12, -1, -1))
+        values.append([0] * 4)
+        for declarer, strain in product(range(4), STRAINS):
+            env.reset(options={"deals": [deal], "dealer": declarer})
+            for call in (f"bid 1{strain}", "pass", "pass", "pass"):
+                env.step(call)
+            values[-1][declarer] = 16 * values[-1][declarer] + 13 - int(np.nanmax(glt_env.double_dummy(env)))
+    with tempfile.TemporaryDirectory() as folder:
+        np.save(f"{folder}/deals.npy", np.array([keys, values], np.int32))
+        return BridgeBidding(f"{folder}/deals.npy")
+
+
 def pgx_game(name: str, games: int) -> Work:
     """Pgx's usual loop: start a batch, then make one compiled call a step, `act_randomly` included, until all end.
 
@@ -58,7 +84,7 @@ def pgx_game(name: str, games: int) -> Work:
     import pgx
     from pgx.experimental import act_randomly
 
-    env = pgx.make(name)
+    env = _pgx_bridge() if name == "bridge_bidding" else pgx.make(name)
 
     def start(key: Any) -> tuple[Any, Any]:
         key, for_games = jax.random.split(key)
