@@ -70,20 +70,26 @@ def show(event: str, happened: Flags) -> None:
 def hearts(agent: str, hands: int) -> None:
     """A stop is certain if the last player can take a heart, and not the queen, from someone who has all the points."""
     points = np.array([13 if name == "QS" else name[1] == "H" for name in glt_env.env("hearts").card_names])
-    every, passed_over, taken = np.arange(hands), np.zeros(hands, bool), list[Flags]()
+    every = np.arange(hands)
+    passed_over, taken_late, passed_over_late = np.zeros((3, hands), bool)
 
     def watch(views: Views, masks: Flags, actions: Integers) -> None:
         at_stake, won, takers = views["trick"] @ points, views["won"] @ points, views["takes_lead"]
         leaders = won[every, views["best_seat"].argmax(axis=1)]
         is_a_chance = views["trick_size"][:, 3] & (at_stake > 0) & (at_stake < 13) & (leaders == won.sum(axis=1))
         is_a_chance &= takers.any(axis=1) & (masks & ~takers).any(axis=1)
-        passed_over[is_a_chance & ~takers[every, actions]] = True
-        taken.append(takers[every, actions][is_a_chance & (leaders + at_stake >= NEAR_THE_MOON)])
+        stops, is_late = takers[every, actions], leaders + at_stake >= NEAR_THE_MOON
+        passed_over[is_a_chance & ~stops] = True
+        taken_late[is_a_chance & is_late & stops] = True
+        passed_over_late[is_a_chance & is_late & ~stops] = True
 
     moons = play(agent, "hearts", hands, watch=watch)[1].sum(axis=1) > 26
     show("the moon is shot", moons)
     show("a moon follows a certain stop that was passed over", passed_over[moons])
-    show(f"a certain stop is taken from a shooter with {NEAR_THE_MOON} points", np.concatenate(taken))
+    show(
+        f"a certain stop is taken from a shooter with {NEAR_THE_MOON} points", taken_late[taken_late | passed_over_late]
+    )
+    show("where it is passed over, the moon is shot", moons[passed_over_late])
 
 
 def _bids_and_tricks(views: Views) -> tuple[Integers, Integers]:

@@ -5,6 +5,8 @@ import tempfile
 from itertools import product
 from typing import Any
 
+import numpy as np
+
 import glt_env
 
 from .double_dummy import STRAINS

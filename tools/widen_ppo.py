@@ -1,4 +1,4 @@
-"""Write `ppo` at a greater width, for two and three players. The runs that made `ppo-v2` start from these files."""
+"""Write `ppo` at a greater width, for some tables. The runs that made their `ppo-v2` start from these files."""
 
 from pathlib import Path
 
@@ -7,17 +7,17 @@ import torch
 import glt_env
 import training
 
-WIDTH = 240
+WIDTHS = {("glt", 2): 240, ("glt", 3): 240, ("hearts", 4): 192}
 
 
 def main() -> None:
     Path("runs").mkdir(exist_ok=True)
-    for players in (2, 3):
+    for (game, players), width in WIDTHS.items():
         torch.manual_seed(0)
-        network = training.SuitNetwork.from_policy(glt_env.PolicyFile.shipped(num_players=players), width=WIDTH)
-        training.save_policy(
-            network, f"runs/glt-{players}p-wide.safetensors", glt_env.batch_env(1, num_players=players)
+        network = training.SuitNetwork.from_policy(
+            glt_env.PolicyFile.shipped(game=game, num_players=players), width=width
         )
+        training.save_policy(network, f"runs/{game}-{players}p-wide.safetensors", glt_env.batch_env(1, game, players))
 
 
 if __name__ == "__main__":
