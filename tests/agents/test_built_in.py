@@ -81,7 +81,14 @@ def test_ppo_v2_keeps_its_weights_and_beats_ppo(players, checksum):
 
 @pytest.mark.parametrize(
     ("game", "checksum", "floor"),
-    [("hearts", "bbdcf4a0b3f4", 3), ("oh_hell", "0253d9894549", 1), ("spades", "cebe96fd992a", 25)],
+    [
+        ("hearts", "bbdcf4a0b3f4", 3),
+        ("oh_hell", "0253d9894549", 1),
+        ("spades", "cebe96fd992a", 25),
+        ("euchre", "2bf822a8adab", 0.1),
+        ("skat", "fc156c60d327", 10),
+        ("bridge", "0b59fd1feb53", 100),
+    ],
 )
 def test_the_well_known_games_policies_keep_their_weights_and_their_strength(game, checksum, floor):
     file = glt_env.PolicyFile.shipped(game=game)
@@ -89,6 +96,45 @@ def test_the_well_known_games_policies_keep_their_weights_and_their_strength(gam
     assert file.path.stat().st_size <= 3_000_000
     assert file.path.with_suffix(".toml").is_file()
     assert glt_env.evaluate("ppo", "heuristic", games=150, game=game).margin_ci[0] > floor
+
+
+@pytest.mark.parametrize(
+    ("options", "checksum", "games"),
+    [
+        ({"game": "hearts", "num_hands": 1}, "87890036e45f", 2000),
+        ({"game": "oh_hell", "num_hands": 1}, "e6e82e880b59", 2000),
+        ({"game": "spades", "num_hands": 1}, "a7eddddbbdd6", 1000),
+        ({"game": "spades", "play_to": 500}, "c7142e115e7d", 50),
+    ],
+    ids=["hearts", "oh_hell", "spades", "spades to 500"],
+)
+def test_the_well_known_games_ppo_v2_keeps_its_weights_and_beats_ppo(options, checksum, games):
+    assert glt_env.PolicyFile.shipped("ppo-v2", **options).sha256.startswith(checksum)
+    assert glt_env.evaluate("ppo-v2", "ppo", games=games, **options).margin_ci[0] > 0
+
+
+@pytest.mark.parametrize("spec", ["ppo-v2", "expert:policy=ppo,worlds=32"])
+def test_thirteen_spades_are_bid_as_thirteen_tricks(spec):
+    env = glt_env.env("spades")
+    seen = glt_env.observation_of("AKQJT98765432...", [], seat=0, game="spades")
+    assert env.action_names[glt_env.make_agent(spec, env, seed=0).act(seen)] in ("bid 12", "bid 13")
+
+
+def test_the_oh_hell_heuristic_leads_its_best_trump_when_it_needs_every_trick():
+    options = {"game": "oh_hell", "hand_size": 2}
+    seen = glt_env.observation_of("KS 3S", ["bid 2", "bid 0", "bid 0", "bid 1"], seat=0, shown="2S", **options)
+    env = glt_env.env(**options)
+    assert env.action_names[glt_env.make_agent("heuristic", env).act(seen)] == "KS"
+
+
+@pytest.mark.parametrize("game", ["skat", "bridge"])
+def test_an_expert_that_peeks_values_the_cards_double_dummy(game):
+    record = next(glt_env.match(["ppo"] * glt_env.env(game).num_players, 1, game=game, num_hands=1).records())
+    judges = ["expert:peek=true,worlds=1", "pimc:exact=true,peek=true"]
+    expert, exact = (glt_env.analyse(record, judge, players=[0], searches=2).decisions for judge in judges)
+    assert [decision.values for decision in expert if decision.phase == "play"] == [
+        decision.values for decision in exact
+    ]
 
 
 def test_a_table_without_ppo_v2_says_so_and_keeps_ppo():
