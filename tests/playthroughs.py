@@ -14,6 +14,8 @@ TABLES = [{"game": "glt", "num_players": players} for players in (2, 3, 4, 5)]
 TABLES += [{"game": "greem"}, {"game": "greem", "num_players": 3, "reveal_trump": True}]
 TABLES += [{"game": "hearts"}, {"game": "hearts", "jack_of_diamonds": True, "pass_to": "across"}, {"game": "spades"}]
 TABLES += [{"game": "oh_hell"}, {"game": "oh_hell", "num_players": 3, "hand_size": 2, "num_suits": 2, "num_ranks": 4}]
+TABLES += [{"game": game} for game in ("euchre", "skat", "bridge")]
+TABLES += [{"game": "spades", "play_to": 300, "num_hands": 6}]
 GAMES = 20
 
 

@@ -55,3 +55,9 @@ def test_files_of_a_users_game_still_open():
     assert training.load_config(folder / "run/config.toml").rules == {"bonus": 2}
     assert glt_env.game_options(folder / "run")["bonus"] == 2
     assert glt_env.evaluate(folder / "run", "random", games=2, threads=1).games == 2
+
+
+def test_records_of_version_3_still_open():
+    bridge, skat = glt_env.load_records(DATA / "records-v3.jsonl")
+    assert (bridge.claim, bridge.hand_scores) == (9, ((0.0, 110.0, 0.0, 110.0),))
+    assert (len(skat.moves), skat.hand_scores) == (37, ((0.0, 0.0, 86.0),))

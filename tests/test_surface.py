@@ -10,6 +10,8 @@ from tests import surface
 RELEASES = [json.loads(file.read_text()) for file in sorted(Path(__file__).parent.glob("data/surface-v*.json"))]
 WITHDRAWN = {"mean_margins"}
 """CHANGELOG.md gives the upgrade step for each."""
+MADE_BY_THE_TRAINER = {"training.Trajectories"}
+"""No release has documented its constructor, whose arguments are private objects."""
 POSITIONAL = ("POSITIONAL_ONLY", "POSITIONAL_OR_KEYWORD")
 
 
@@ -44,6 +46,7 @@ def test_every_released_name_takes_its_released_parameters():
         kept = {name: taken for name, taken in release["names"].items() if name.rpartition(".")[2] not in WITHDRAWN}
         assert kept.keys() - current.keys() == set()
         broken = {name: breaks(parameters, current[name]) for name, parameters in kept.items()}
+        broken = {name: reasons for name, reasons in broken.items() if name not in MADE_BY_THE_TRAINER}
         assert {name: reasons for name, reasons in broken.items() if reasons} == {}
 
 

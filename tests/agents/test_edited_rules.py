@@ -122,4 +122,5 @@ def test_a_shipped_policy_moves_to_a_copy_of_its_game(edit):
         assert np.array_equal(moved.probabilities(*first_turn(env)), original.probabilities(*first_turn(env)))
     with pytest.raises(ValueError, match="transfer=true"):
         glt_env.make_agent(original, env)
-    assert glt_env.make_agent("expert:transfer=true", env).sha256 == original.sha256
+    newest = glt_env.PolicyFile.shipped("ppo-v2", game="spades")
+    assert glt_env.make_agent("expert:transfer=true", env).sha256 == newest.sha256

@@ -35,7 +35,7 @@ def test_it_resumes_exactly_unless_the_records_changed_and_its_twin_agrees(recor
     first, second = (small_train(tmp_path / name, imitate=[file], steps=2000, callback=stop_at(1)) for name in "cd")
     assert outcome(resume(first, progress=False)) == outcome(straight)
     glt_env.save_records(file, glt_env.load_records(file, 100))
-    with pytest.raises(ValueError, match="the records have changed"):
+    with pytest.raises(ValueError, match="or the records have"):
         resume(second, progress=False)
 
 

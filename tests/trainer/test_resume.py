@@ -216,6 +216,14 @@ def test_a_run_folder_of_version_3_resumes_with_its_rules_and_its_algorithms_sta
     assert len(offsets) == 4
 
 
+def test_a_run_folder_of_version_4_resumes_with_its_target_and_its_rewards_scale(tmp_path):
+    stored = Run(DATA / "run-v4")
+    run = Run(resume(shutil.copytree(stored.path, tmp_path / "run"), progress=False))
+    assert (run.config.play_to, run.config.lopsided, run.config.reward_scale) == (30, 0.5, stored.config.reward_scale)
+    assert run.metrics()[0] == stored.metrics()[0]
+    assert run.metrics()[-1]["steps"] >= 600 > stored.metrics()[-1]["steps"]
+
+
 @pytest.mark.parametrize(
     "resaved",
     [

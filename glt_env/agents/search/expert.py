@@ -44,7 +44,7 @@ WORLDS_AT_ONCE = 1024
 FIRST_ROUND, MOST_IN_A_FIRST_ROUND = 64, 640
 """Worlds, and playouts. The rounds then double in size. After each, actions that are clearly worse are dropped."""
 LEAST_TRICKS_TO_SOLVE = 10
-"""In a hand this long, a policy's playouts are too far from good play, so a solver takes their place if there is one."""
+"""In a hand this long, playouts are too far from good play, so a solver takes their place if there is one."""
 WORLDS_FOR_EACH_SOLVED = 8
 CLEARLY_WORSE = 1.5
 """In standard errors."""
