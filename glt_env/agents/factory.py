@@ -21,7 +21,7 @@ from .policies.stored import StoredPolicy
 from .policies.tabular_cfr import cfr
 from .scripted import HeuristicAgent, RandomAgent
 from .search.base import Beliefs, is_an_oracle, refuse_an_oracle
-from .search.expert import DEFAULT_WORLDS, Expert
+from .search.expert import Expert
 from .search.monte_carlo import Ismcts, Pimc
 from .spec import AGENT_NAMES, AgentSpec, spec_of
 from .stateful import StatefulAgent
@@ -226,7 +226,7 @@ def _expert(
     seed: int | None,
     policy: "AgentLike | None" = None,
     opponents: "AgentLike | None" = None,
-    worlds: int = DEFAULT_WORLDS,
+    worlds: int | None = None,
     transfer: bool = False,
     beliefs: "Beliefs | str | None" = None,
     peek: bool = False,

@@ -2,7 +2,8 @@
 
 Version 1 of a table's policy is `ppo`, in a file such as glt-3p.safetensors. A later one is glt-3p-v2.safetensors.
 Where a game to a target needs another policy, as in Spades with its bags, its name ends in -target.
-The small ones with which `expert` models strangers have names such as opponent-models/glt-3p-novice.safetensors.
+The small ones with which `expert` models strangers have names such as opponent-models/glt-3p-novice.safetensors,
+and its belief networks lie beside them.
 """
 
 import hashlib

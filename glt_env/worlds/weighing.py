@@ -10,14 +10,19 @@ from typing import Self, cast
 import numpy as np
 
 from ..engine.arrays import Floats, Integers
-from ..engine.redealing import new_deal_counts
 from ..engine.row import DISCARDING, NO_CHOICE, PASSING, Rows
 from ..games.table import Table
 from . import kernels
 from .grouping_kernels import distinct
 from .listing import Worlds, count_worlds, list_worlds
-from .sampling import fit_the_play, joined_rows, need_checking, sample_worlds
+from .sampling import deal_counts, fit_the_play, joined_rows, need_checking, sample_worlds
 from .strategies import QUESTIONS_AT_ONCE, Strategy, ask, tempered
+
+TRUST_IN_MODELS = 0.7
+"""How far the models correct worlds that were drawn from learned beliefs: 0 is not at all, and 1 is wholly.
+
+The beliefs know about hidden discards and passes, and the models about cards that go together, so a mean does best.
+"""
 
 
 @dataclass(frozen=True)
@@ -64,33 +69,49 @@ def posterior(worlds: Worlds, model: OpponentModel) -> Floats:
 
 
 def believe(
-    table: Table, position: Rows, models: Sequence[OpponentModel], most: int, random: np.random.Generator
+    table: Table,
+    position: Rows,
+    models: Sequence[OpponentModel],
+    most: int,
+    random: np.random.Generator,
+    where: Floats | None = None,
 ) -> tuple[Rows, Floats]:
     """Player 0's beliefs about one position: some worlds, and the probability of each [world, model].
 
-    They are exact if at most `most` worlds fit, and otherwise that many weighted draws.
+    They are exact if at most `most` worlds fit. Otherwise they are that many weighted draws, made uniformly or by the
+    learned weights `where`.
     """
     others = range(1, table.num_players)
     if count_worlds(position) <= most:
         listed = list_worlds(table, position)
         weights = weigh(listed, models, others)
         return listed.rows(), weights / weights.sum()
-    rows = sample_worlds(position, most, int(random.bit_generator.random_raw()))
-    weights = weigh(Worlds.drawn(table, position, rows), models, players=())
+    rows = sample_worlds(position, most, int(random.bit_generator.random_raw()), where)
+    of_worlds, of_models = np.ones(most), weigh(Worlds.drawn(table, position, rows), models, players=())
     # Few draws fit every player at once. But a player's choices depend on no other hand, so settle one hand at a time:
     # weigh by that player's moves, resample, and deal the remaining cards again.
     for player in others:
-        weights *= _likelihoods(Worlds.drawn(table, position, rows), models, player)
+        of_models *= _likelihoods(Worlds.drawn(table, position, rows), models, player)
+        evidence = of_models.sum(axis=1)
+        of_models /= np.where(evidence, evidence, 1)[:, None]
+        # The learned weights have already counted these moves once, so they are divided out.
+        of_worlds *= evidence if where is None else (evidence / _weight_of(rows, player, where)) ** TRUST_IN_MODELS
         places_left = table.num_players - 1 - player + (table.setup.face_down + table.setup.hidden_stock > 0)
         if places_left > 1:
-            kept = resample(weights.sum(axis=1), most, random)
-            rows, weights = rows.take(kept), weights[kept] / weights[kept].sum(axis=1, keepdims=True)
+            kept = resample(of_worlds, most, random)
+            rows, of_worlds, of_models = rows.take(kept), np.ones(most), of_models[kept]
             key = np.uint64(random.bit_generator.random_raw())
             before = rows.take(np.arange(most)) if need_checking(position) else None
-            kernels.redeal_after(rows, player, key, new_deal_counts(), table.rows(1))
+            kernels.redeal_after(rows, player, key, deal_counts(position, where), table.rows(1))
             if before is not None:  # a Metropolis step: a deal that does not fit leaves its world as it was
                 rows = joined_rows([before, rows]).take(np.arange(most) + most * fit_the_play(rows))
-    return rows, weights / weights.sum()
+    return rows, of_models * (of_worlds / of_worlds.sum())[:, None]
+
+
+def _weight_of(worlds: Rows, player: int, where: Floats) -> Floats:
+    """[worlds]: the product of the weights of the player's cards."""
+    held = worlds["hands"][:, player, None] >> np.arange(where.shape[1]) & 1
+    return np.asarray(np.exp(held @ np.log(where[player])))
 
 
 def card_locations(

@@ -10,10 +10,14 @@ import pytest
 import glt_env
 from glt_env.agents.search import monte_carlo
 from glt_env.agents.search.opponents import LEVELS, unknown
-from glt_env.envs.base import table_of
+from glt_env.agents.search.racing import race
+from glt_env.engine.row import PLAYING
+from glt_env.envs.base import simulator_of, table_of
+from glt_env.networks.beliefs import BeliefNetwork
 from glt_env.networks.shipped import opponent_model_path
+from glt_env.worlds import weighing
 from glt_env.worlds.listing import Worlds
-from glt_env.worlds.sampling import sample_worlds
+from glt_env.worlds.sampling import real_worlds, sample_worlds
 from glt_env.worlds.weighing import OpponentModel, believe, weigh
 from tests.agents.helpers import Uniform, first_observation, positions
 from tests.tables import TABLES, table_id
@@ -99,7 +103,10 @@ def test_a_large_search_can_be_interrupted_in_any_thread(spec):
 
 
 @pytest.mark.parametrize(("options", "moves"), [({"num_players": 4}, 14), ({"game": "greem"}, 30), ({}, 11)])
-def test_drawn_beliefs_are_uniform_redeals_weighed_by_how_the_others_have_played(options, moves):
+@pytest.mark.parametrize("by_weights", [False, True])
+def test_drawn_beliefs_are_uniform_redeals_weighed_by_how_the_others_have_played(
+    options, moves, by_weights, monkeypatch
+):
     env, seen = played_to(moves, **options)
     table, random = table_of(env), np.random.default_rng(0)
     position = table.rebuild(seen["observation"][None])
@@ -112,7 +119,9 @@ def test_drawn_beliefs_are_uniform_redeals_weighed_by_how_the_others_have_played
     uniform = sample_worlds(position, 40_000, seed=0)
     weights = weigh(Worlds.drawn(table, position, uniform), models, range(1, env.num_players))[:, 0]
     weighed = np.average(held(uniform), axis=0, weights=weights)
-    drawn, weights = believe(table, position, models, 8000, random)
+    monkeypatch.setattr(weighing, "TRUST_IN_MODELS", 1.0)  # then any weights must be wholly divided out
+    where = np.vstack([random.uniform(0.5, 2, (env.num_players, len(env.card_names))), np.ones(len(env.card_names))])
+    drawn, weights = believe(table, position, models, 8000 * (1 + by_weights), random, where if by_weights else None)
     assert np.abs(np.average(held(drawn), axis=0, weights=weights[:, 0]) - weighed).max() < 0.1
     truth = env.state()[env.state_fields["other_hands"].slice]
     assert (weighed - held(uniform).mean(axis=0)).ravel() @ truth > 0.3  # nearer to the true hands
@@ -144,17 +153,73 @@ def test_the_expert_tells_its_own_policy_from_a_stranger(spec, least, most, with
 @pytest.mark.parametrize(("index", "level"), list(enumerate(LEVELS, 1)))
 def test_the_expert_recognises_each_of_its_shipped_models(index, level):
     opponents, path = assumed_opponents(), opponent_model_path(table_of(glt_env.env()), level)
-    assert believed_models(opponents, path)[index] > opponents[index].prior + 0.25
+    at_first = opponents[index].prior / sum(opponent.prior for opponent in opponents)
+    assert believed_models(opponents, path)[index] > at_first + 0.25
 
 
-@pytest.mark.parametrize(("game", "players"), [*(("glt", count) for count in range(2, 6)), ("greem", 3), ("greem", 4)])
-def test_opponent_models_are_shipped_for_the_default_rules_alone(game, players):
-    table, variant = (
-        {"game": game, "num_players": players},
-        {"sweeps": False} if game == "glt" else {"reveal_trump": True},
-    )
-    assert len({model.strategy for model in assumed_opponents(**table)}) == 3
-    assert len({model.strategy for model in assumed_opponents("expert:transfer=true", **table, **variant)}) == 1
+@pytest.mark.parametrize(
+    ("game", "players"),
+    [
+        *(("glt", count) for count in range(2, 6)),
+        *(("greem", 3), ("skat", 3)),
+        *((game, 4) for game in ("greem", "hearts", "oh_hell", "spades", "euchre", "bridge")),
+    ],
+)
+def test_every_table_has_models_of_strangers_and_beliefs_that_beat_the_rules_alone(game, players):
+    assert len({model.strategy for model in assumed_opponents(game=game, num_players=players)}) >= 3
+    batch = glt_env.batch_env(400, game, num_players=players, num_hands=1)
+    table, policy, step = table_of(batch), glt_env.make_agent("ppo", batch), batch.reset(seed=0)
+    for _ in range(table.setup.hand_size * (players - 1) * 3 // 4 + 12 * (game in ("hearts", "skat", "bridge"))):
+        step = batch.step(policy.act_batch(step.observation, step.action_mask))
+    network, odds = BeliefNetwork(glt_env.PolicyFile.load(opponent_model_path(table, "beliefs"))), []
+    for seen, real in zip(step.observation, real_worlds(table, simulator_of(batch).rows), strict=True):
+        logs, drawn = np.log(network.weights(seen)[1:-1]), sample_worlds(table.rebuild(seen[None]), 8, seed=0)
+        hands = np.vstack([real["hands"], drawn["hands"]])[:, 1:players, None] >> np.arange(table.setup.cards) & 1
+        totals = (hands * logs).sum(axis=(1, 2))
+        odds.append(totals[0] - totals[1:].mean())
+    assert np.mean(odds) > 2 * np.std(odds) / len(odds) ** 0.5
+
+
+@pytest.mark.parametrize("options", [{"sweeps": False}, {"game": "greem", "reveal_trump": True}])
+def test_other_rules_have_no_models_of_strangers(options):
+    assert len({model.strategy for model in assumed_opponents("expert:transfer=true", **options)}) == 1
+
+
+@pytest.mark.parametrize("options", [{"game": "spades", "play_to": 500}, {"game": "hearts", "pass_to": "left"}])
+def test_a_game_to_a_target_or_with_one_pass_has_the_models_too(options):
+    env, seen = played_to(40, **options)
+    expert = glt_env.make_agent("expert:worlds=4", env, seed=0)
+    assert expert._learned
+    assert seen["action_mask"][expert.act(seen)]
+
+
+def test_the_expert_does_not_look_for_jacks_in_a_skat_that_was_discarded():
+    by_beliefs, by_moves_alone = [], []
+    for seed in range(24):
+        env, _ = played_to(0, game="skat", num_hands=1, seed=seed)
+        bot, row = glt_env.make_agent("ppo", env), simulator_of(env).rows[0]
+        while not env.last()[2] and (row["phase"] != PLAYING or row["turn"] == row["declarer"]):
+            env.step(bot.act(env.last()[0]))
+        if env.last()[2] or not row["discards"]:
+            continue
+        position = table_of(env).rebuild(env.last()[0]["observation"][None])
+        jacks = sum(1 << env.card_names.index(f"J{suit}") for suit in "CSHD")
+        expert = glt_env.make_agent("expert", env, seed=0)
+        for shares in (by_beliefs, by_moves_alone):
+            worlds, weights = expert._candidates(position, expert._models(), 64, None)
+            shares.append((worlds["discards"] & jacks != 0) @ weights.sum(axis=1))
+            expert._learned = None
+    assert np.mean(by_beliefs) < 0.6 * np.mean(by_moves_alone)
+
+
+def test_a_race_keeps_an_action_that_one_more_world_could_put_first():
+    def trial(actions, world):
+        return np.array([[0.0, 12.0 * (world == 2), -50.0]] * 2)[:, actions]
+
+    actions, bonuses = np.arange(3), np.array([0.0, -0.5, 0.0])
+    assert race(actions, range(3), trial, None).tolist() == [0, 4, -50]
+    np.testing.assert_equal(race(actions, range(3), trial, bonuses), [0, np.nan, np.nan])
+    np.testing.assert_equal(race(actions, range(3), trial, bonuses, surprise=4), [0, 4, np.nan])
 
 
 def test_on_a_small_deck_the_expert_that_knows_its_opponents_is_an_exact_best_response():

@@ -4,6 +4,7 @@ It does not know who the others are, so it weighs several models of them along w
 as the only model would find cards that fool that policy and nobody else.
 """
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -13,8 +14,10 @@ from ...engine.arrays import Floats, Integers
 from ...engine.bits import Bits
 from ...engine.row import BIDDING, NOBODY, PLAYING, Rows
 from ...envs.base import EnvLike
+from ...envs.simulator import Simulator
 from ...envs.trial import prepare_heuristic
 from ...games.trick_game.hand import Hand
+from ...networks.beliefs import KIND, BeliefNetwork
 from ...networks.file import PolicyFile
 from ...networks.shipped import opponent_model_path
 from ...solvers.best_response import action_values
@@ -30,29 +33,31 @@ from ..policies.stored import StoredPolicy
 from . import kernels
 from .base import Beliefs, SearchAgent, typical_point
 from .opponents import LEVELS, Opponent, as_a_partner, known, unknown
+from .racing import race
 
 MAX_WORLDS = 100_000
-DEFAULT_WORLDS = 256
+SHORT_HAND = 9
+"""In tricks. Playouts of such a hand are quick, so every trick is searched, and by default in more worlds."""
+DEFAULT_WORLDS, WORLDS_IN_A_SHORT_HAND = 256, 1024
 SEARCHED_TRICKS = 7
-"""Before these last tricks, a search against strangers costs the most and finds little, so the policy plays.
+"""Before these last tricks of a longer hand, playouts against strangers cost the most and find little.
 
-A pass or a bid is always searched, since it bears on the whole hand.
+The policy plays there. A pass or a bid is always searched, since it bears on the whole hand.
 """
 DRAWS_PER_WORLD = 2
 """Worlds that are weighed, for each one that is played out."""
 WORLDS_AT_ONCE = 1024
 FIRST_ROUND, MOST_IN_A_FIRST_ROUND = 64, 640
 """Worlds, and playouts. The rounds then double in size. After each, actions that are clearly worse are dropped."""
-LEAST_TRICKS_TO_SOLVE = 10
-"""In a hand this long, playouts are too far from good play, so a solver takes their place if there is one."""
-WORLDS_FOR_EACH_SOLVED = 8
-CLEARLY_WORSE = 1.5
-"""In standard errors."""
+SHARES_SOLVED = (1 / 10, 1 / 6, 1 / 4, 1 / 3, 1 / 2)
+"""Of the worlds, in the first trick, the second, and so on. Each trick makes a world far quicker to solve."""
+SURPRISE_IF_SOLVED = 4.0
+"""In typical points. Most cards are worth the same in most solved worlds, so a few worlds may show no difference."""
 HEURISTIC_PLAYOUTS = 3
 """For each playout by the network, which takes some thirty times as long."""
 LEAST_PROBABILITY = 1e-7
 """A card that the policy finds less likely than this is not played."""
-BONUS_IF_KNOWN, BONUS_IF_UNKNOWN = 0.1, 0.3
+BONUS_IF_SOLVED, BONUS_IF_KNOWN, BONUS_IF_UNKNOWN = 0.05, 0.1, 0.3
 """What a unit of the policy's log-probability is worth, in typical points. It settles close calls."""
 EXACT_TRICKS, EXACT_WORLDS = 3, 128
 """The largest endgame for which a best response is computed, in place of playouts."""
@@ -78,15 +83,18 @@ class Expert(SearchAgent):
         seed: int | None,
         policy: Policy,
         opponents: Agent | None,
-        worlds: int,
+        worlds: int | None,
         beliefs: Beliefs | None = None,
         peek: bool = False,
     ) -> None:
         self._policy, self._opponents = policy, opponents
         super().__init__(env, seed, beliefs, peek)
-        self.worlds = worlds
+        self._is_short = self.game_table.setup.hand_size <= SHORT_HAND
+        self.worlds = (WORLDS_IN_A_SHORT_HAND if self._is_short else DEFAULT_WORLDS) if worlds is None else worlds
         paths = {level: opponent_model_path(self.game_table, level) for level in LEVELS if opponents is None}
         self._shipped = {level: StoredPolicy(env, 0, PolicyFile.load(path)) for level, path in paths.items() if path}
+        path = None if opponents else opponent_model_path(self.game_table, KIND)
+        self._learned = BeliefNetwork(PolicyFile.load(path)) if path else None
         self.sha256, self.policy_name, self.policy_steps = policy.sha256, policy.name, policy.policy_steps
         self.thread_safe &= policy.thread_safe and (opponents is None or opponents.thread_safe)
 
@@ -114,17 +122,26 @@ class Expert(SearchAgent):
     def _preferences(self, positions: Rows, masks: Bits) -> Floats:
         """Choose: by the margin that search finds, plus a bonus for being likely under the policy."""
         values = np.full(masks.shape, np.nan)
-        bonus = (BONUS_IF_KNOWN if self._opponents else BONUS_IF_UNKNOWN) * typical_point(self.game_table)
         for row, prior in enumerate(ask(self._policy._checked_probabilities, self.game_table, positions)[0]):
             position, chances = positions[row : row + 1], np.maximum(prior, LEAST_PROBABILITY)
             # A policy may never have met a hand that calls for a rare bid, so every call is searched.
             actions = np.flatnonzero(masks[row] if position["phase"][0] == BIDDING else prior >= LEAST_PROBABILITY)
-            bonuses = bonus * np.log(chances[actions])
-            is_early = _in_play(position) and self._tricks_left(position) > SEARCHED_TRICKS
-            too_early = is_early and not (self._opponents or self.peek or self._solves(position))
-            margins = 0 if too_early or len(actions) == 1 else self._search(position, actions, bonuses)
-            values[row, actions] = margins + bonuses
+            bonuses = self._bonus(position) * typical_point(self.game_table) * np.log(chances[actions])
+            is_searched = len(actions) > 1 and not self._is_too_early(position)
+            values[row, actions] = bonuses + (self._search(position, actions, bonuses) if is_searched else 0)
         return values
+
+    def _bonus(self, position: Rows) -> float:
+        """The less noise there is in the search, the less the policy has to say."""
+        if self._solves(position):
+            return BONUS_IF_SOLVED
+        if self._opponents:
+            return BONUS_IF_KNOWN
+        return BONUS_IF_UNKNOWN / (2 if self.worlds >= WORLDS_IN_A_SHORT_HAND else 1)
+
+    def _is_too_early(self, position: Rows) -> bool:
+        searches_every_trick = self._is_short or self._opponents or self.peek or self._solves(position)
+        return _in_play(position) and self._tricks_left(position) > SEARCHED_TRICKS and not searches_every_trick
 
     def _search(self, position: Rows, actions: Integers, bonuses: Floats | None) -> Floats:
         """The margin of each action."""
@@ -133,24 +150,33 @@ class Expert(SearchAgent):
         if is_endgame and len(actions) > 1 and count_worlds(position) <= EXACT_WORLDS:
             return self._best_response(position, self._models())[actions]
         if self._solves(position):
-            return self._mean_of_solutions(position)[actions]
+            return self._mean_of_solutions(position, actions, bonuses)
         return self._mean_of_playouts(position, actions, bonuses)
 
     def _solves(self, position: Rows) -> bool:
-        """Known opponents are played out, since they do not play perfectly."""
+        """In a long hand, playouts are too far from good play. But known opponents do not play perfectly."""
         table, hand = self.game_table, Hand(position[0])
-        if self._opponents or not has_a_fast_solver(table) or table.setup.hand_size < LEAST_TRICKS_TO_SOLVE:
+        if self._opponents or not has_a_fast_solver(table) or self._is_short:
             return False
         return _in_play(position) and (len(table.teams) == 2 or hand.declarer != NOBODY)
 
-    def _mean_of_solutions(self, position: Rows) -> Floats:
-        """[actions]: the mean double-dummy margin in the worlds, as in Ginsberg (2001), arXiv:1106.0669."""
+    def _mean_of_solutions(self, position: Rows, actions: Integers, bonuses: Floats | None) -> Floats:
+        """The mean double-dummy margin in the worlds, as in Ginsberg (2001), arXiv:1106.0669."""
         candidates, weights = self._candidates(position, self._models(), self.worlds, self._where(position))
-        drawn = resample(weights.sum(axis=1), -(-self.worlds // WORLDS_FOR_EACH_SOLVED), self.random_stream)
-        worlds = candidates.take(drawn)
-        _, firsts, copies = np.unique(worlds["hands"], axis=0, return_index=True, return_counts=True)
-        margins = [exact_margins_of(self.game_table, worlds[first], self._stop_if_abandoned) for first in firsts]
-        return np.asarray(np.average(margins, axis=0, weights=copies))
+        share = SHARES_SOLVED[min(int(position["tricks_done"][0]), len(SHARES_SOLVED) - 1)]
+        drawn = resample(weights.sum(axis=1), math.ceil(share * self.worlds), self.random_stream)
+        rounds = np.array_split(self.random_stream.permutation(drawn), min(len(drawn), 3))
+        solved: dict[bytes, Floats] = {}
+
+        def solve(cards: Integers, some: Integers) -> Floats:
+            worlds = candidates.take(some)
+            worlds["legal"] = np.sum(1 << cards)  # so that no time goes on cards that were dropped
+            for world in worlds:
+                if (hands := world["hands"].tobytes()) not in solved:
+                    solved[hands] = exact_margins_of(self.game_table, world, self._stop_if_abandoned)
+            return np.array([solved[hands.tobytes()][cards] for hands in worlds["hands"]])
+
+        return race(actions, rounds, solve, bonuses, SURPRISE_IF_SOLVED * typical_point(self.game_table))
 
     def _candidates(
         self, position: Rows, models: list[Opponent], count: int, where: Floats | None
@@ -158,22 +184,12 @@ class Expert(SearchAgent):
         """Worlds to draw that many from, and the weight of each [world, model]."""
         if self.peek or where is not None:  # beliefs already take account of the moves
             return self._worlds(position, count, where), np.tile([model.prior for model in models], (count, 1))
-        return believe(self.game_table, position, models, DRAWS_PER_WORLD * count, self.random_stream)
+        if self._learned:
+            where = self._learned.weights(Simulator(self.game_table, position).observe()[0][0])
+        return believe(self.game_table, position, models, DRAWS_PER_WORLD * count, self.random_stream, where)
 
     def _mean_of_playouts(self, position: Rows, actions: Integers, bonuses: Floats | None) -> Floats:
-        """Given the actions' bonuses, it drops the losers early, leaving NaN."""
-        models, alive = self._models(), np.arange(len(actions))
-        margins = np.empty((0, len(actions)))  # [worlds so far, actions that are alive]
-        for worlds, model_of_world in self._draw_and_weigh(position, models, len(actions)):
-            margins = np.concatenate([margins, self._try_actions(actions[alive], worlds, model_of_world, models)])
-            if bonuses is not None and len(margins) < self.worlds:
-                kept = _still_in_the_running(margins + bonuses[alive])
-                alive, margins = alive[kept], margins[:, kept]
-                if len(alive) == 1:
-                    break
-        means = np.full(len(actions), np.nan)
-        means[alive] = margins.mean(axis=0)
-        return means
+        return race(actions, self._draw_and_weigh(position, self._models(), len(actions)), self._try_actions, bonuses)
 
     def _draw_and_weigh(self, position: Rows, models: list[Opponent], actions: int) -> Iterator[tuple[Rows, Integers]]:
         """Worlds drawn from the beliefs, and the others' model in each, in rounds that double."""
@@ -191,8 +207,9 @@ class Expert(SearchAgent):
                 yield worlds[start:end], model_of_world[start:end]
                 start = end
 
-    def _try_actions(self, actions: Integers, worlds: Rows, model_of_world: Integers, models: list[Opponent]) -> Floats:
+    def _try_actions(self, actions: Integers, drawn: tuple[Rows, Integers]) -> Floats:
         """[worlds, actions]: player 0's margin after each action, with the others playing by each world's model."""
+        (worlds, model_of_world), models = drawn, self._models()
         games, tried = np.repeat(worlds, len(actions)), np.tile(actions, len(worlds))
         model_of_game = model_of_world.repeat(len(actions))
         shares = np.array([model.heuristic_share for model in models])[model_of_game]
@@ -244,7 +261,8 @@ class Expert(SearchAgent):
     def _models(self) -> list[Opponent]:
         if self._opponents is None:
             shipped = {level: policy._checked_probabilities for level, policy in self._shipped.items()}
-            return unknown(self._policy._checked_probabilities, shipped)
+            has_partners = len(self.game_table.teams[0]) > 1 or bool(self.game_table.setup.widow)
+            return unknown(self._policy._checked_probabilities, shipped, has_partners)
         self._opponents.abandoned = self.abandoned
         return [known(self._opponents._as_strategy, partner=as_a_partner(self._policy._checked_probabilities))]
 
@@ -254,10 +272,3 @@ class Expert(SearchAgent):
 
 def _in_play(position: Rows) -> bool:
     return bool(position["phase"][0] == PLAYING)
-
-
-def _still_in_the_running(scores: Floats) -> Integers:
-    """The columns of [worlds, actions] that are not clearly worse than the best, compared world by world."""
-    deficits = scores[:, [scores.mean(axis=0).argmax()]] - scores
-    errors = deficits.std(axis=0, ddof=1) / np.sqrt(len(scores))
-    return np.flatnonzero(deficits.mean(axis=0) <= CLEARLY_WORSE * errors)

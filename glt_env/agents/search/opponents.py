@@ -24,19 +24,22 @@ class Opponent(OpponentModel):
 
 known = partial(Opponent, noise=0.02)
 as_a_partner = partial(Opponent, noise=0.1, future_temperature=0.3)
-"""A partner is taken to play by the same policy, whoever the opponents are."""
+"""A partner is expected to play by the same policy, whoever the opponents are."""
 like_the_policy = partial(Opponent, prior=0.3, noise=0.02, temperature=0.5, future_temperature=0.3)
 loosely_like_it = partial(Opponent, prior=0.7, noise=0.1, temperature=3.0, future_temperature=2.0, heuristic_share=0.35)
 """Policies from other training runs play the shipped policy's likeliest card only about half of the time."""
 LEVELS = {
     "skilled": partial(Opponent, prior=0.45, noise=0.05, future_temperature=0.9),
     "novice": partial(Opponent, prior=0.25, noise=0.1, temperature=0.7, future_temperature=0.7, heuristic_share=0.35),
+    "strong": partial(Opponent, prior=0.5, noise=0.05, future_temperature=0.9),
 }
 """Small shipped policies that spread their choices widely. They predict strangers better than a strong policy does."""
 
 
-def unknown(policy: Strategy, shipped: Mapping[str, Strategy]) -> list[Opponent]:
-    """The models of strangers. `shipped` has the strategy of each of LEVELS, or is empty at a table that has none."""
+def unknown(policy: Strategy, shipped: Mapping[str, Strategy], has_partners: bool = False) -> list[Opponent]:
+    """The models of strangers. `shipped` has the strategy of each of the LEVELS that the table has."""
     partner = as_a_partner(policy)
     others = [LEVELS[level](strategy, partner=partner) for level, strategy in shipped.items()]
+    if has_partners and shipped:  # a person, for one, may be the partner
+        others.append(LEVELS["skilled"](shipped["skilled"], prior=0.2))
     return [like_the_policy(policy, partner=partner), *(others or [loosely_like_it(policy, partner=partner)])]
