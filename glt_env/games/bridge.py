@@ -106,7 +106,7 @@ def remark(hand: Hand, seat: int) -> str:
         return f"{words[0]}, took {tricks}"
     needed = BOOK + level_and_strain(hand.calls[last_place_of(hand, BIDS)])[0]
     words += {DOUBLE: ["doubled"], REDOUBLE: ["redoubled"]}.get(hand.calls[last_place_of(hand, ~PASS)], [])
-    words.append(f"took {tricks} and {'need' if hand.tricks_done < 13 else 'needed'} {needed}")
+    words.append(f"took {tricks} of {needed} needed")
     return ", ".join(words)
 
 

@@ -41,7 +41,10 @@ def endings(game, tricks_left, games):
     """Random hands, each with that many tricks to go or in the middle of the first of them."""
     for example in (schieber.schieber, whist.whist):
         glt_env.register_game(example)
-    batch, random = glt_env.batch_env(games, game, num_hands=1, autoreset=False), np.random.default_rng(1)
+    batch, random = (
+        glt_env.batch_env(games, game, num_hands=1, autoreset=False, features=False),
+        np.random.default_rng(1),
+    )
     step, rows = batch.reset(seed=2), simulator_of(batch).rows
     into_the_trick = random.integers(3, size=games)
     while True:
@@ -73,6 +76,8 @@ def by_brute_force(game, batch):
     choosers = batch.current().player
 
     def values(batch, seats):
+        if len(batch) > 4096:  # all the lines of four tricks would not fit in memory at once
+            return np.vstack([values(batch[part], seats[part]) for part in np.array_split(np.arange(len(batch)), 4)])
         step = batch.current()
         found = np.full(step.action_mask.shape, np.nan)
         parents, actions = np.nonzero(step.action_mask)

@@ -81,8 +81,8 @@ def test_fitted_to_cfrs_policy_it_is_close_to_an_equilibrium(choices, tmp_path):
         logits = network(observations[rows]).masked_fill(masks[rows] == 0, -1e9)
         loss = torch.nn.functional.cross_entropy(logits, targets[rows])
         gradients = torch.autograd.grad(loss, optimiser.parameters, materialize_grads=True)
-        flat = torch.cat([gradient.flatten() for gradient in gradients])
-        optimiser.step(flat, 0.03 * scale, 0.003 * scale, lambda jobs: [job() for job in jobs])
+        torch.cat([gradient.flatten() for gradient in gradients], out=optimiser.gradient)
+        optimiser.step(0.03 * scale, 0.003 * scale, lambda jobs: [job() for job in jobs])
     save_policy(network, tmp_path / "fitted.safetensors", env)
     fitted = glt_env.make_agent(tmp_path / "fitted.safetensors", env, sample=True)
     assert glt_env.nash_conv(fitted, **NINE_CARDS).nash_conv < 0.03
