@@ -61,6 +61,7 @@ async function offerSeats() {
 function offerOptions() {
   form.game = byId("games").value;
   fill({ options: Object.entries(offer.games[byId("games").selectedIndex].options).map(optionField) });
+  fill({ agents: [] }); // a choice in the last game's menus would be lost when the server answers
   seatsOffered = offerSeats();
 }
 
