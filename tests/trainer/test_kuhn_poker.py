@@ -61,8 +61,8 @@ class Network(torch.nn.Module):
         return self.critic(states[:, self.state])
 
 
-# The KL term of mmd has no gradient in an update's first step, so it gets two, each half as long.
-SETTINGS = {"ppo": {}, "mmd": {"minibatch_size": 600, "learning_rate": 0.002, "adam_rate": 0.001}}
+# The KL term of mmd has no gradient in an update's first step, so it gets two.
+SETTINGS = {"ppo": {}, "mmd": {"minibatch_size": 600}}
 
 
 @pytest.mark.slow
@@ -72,7 +72,7 @@ def test_self_play_nears_equilibrium(name, seed, tmp_path):
     table, options = TabularPolicy(GAME), {"game": "kuhn_poker", "num_hands": 1, "reward": "points"}
     assert exploitability(GAME, table) == pytest.approx(0.458, abs=0.001)
     # Self-play circles a mixed equilibrium. Small steps and a lasting entropy bonus make it spiral in.
-    rates = {"learning_rate": 0.004, "adam_rate": 0.002, "entropy": 0.2, "final_entropy": 0.1} | SETTINGS[name]
+    rates = {"learning_rate": 0.002, "adam_rate": 0.001, "entropy": 0.2, "final_entropy": 0.1} | SETTINGS[name]
     sizes = {"games": 512, "steps": 5_000_000, "threads": 1, "sample_share": 1, "reward_scale": 1}
     config = Config(algorithm=name, seed=seed, gae_lambda=1, eval_against=(), out=tmp_path, **options | rates | sizes)
     agent = load_policy(train(config, network=Network, progress=False), network=Network)
