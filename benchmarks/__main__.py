@@ -38,7 +38,7 @@ FIGURE = Path(__file__).parents[1] / "docs/figures/speed.png"
 
 
 def main(only: tuple[str, ...] = (), quick: bool = False, figure: Path | None = None) -> None:
-    """Measure glt-env beside its peers. It takes about eight minutes, and needs a quiet machine.
+    """Measure glt-env beside its peers. It takes about ten minutes, and needs a quiet machine.
 
     Args:
         only: run only these: aec, batch, games, threads, scaling, vector, inference, solvers, training, startup.
