@@ -91,10 +91,8 @@ def main(game: str, /, num_players: int | None = None, examples: int = 1_000_000
     name = f"{table_of(env).game}-{env.num_players}p"
     players = [glt_env.newest_policy(env), *(f"{FOLDER}/{name}-{level}.safetensors" for level in ("novice", "skilled"))]
     data = np.concatenate(list(islice(positions(env, players), examples // KEPT)))
-    network, batches = (
-        Network(env, width),
-        np.array_split(np.random.default_rng(0).permutation(len(data)), len(data) // BATCH),
-    )
+    network = Network(env, width)
+    batches = np.array_split(np.random.default_rng(0).permutation(len(data)), len(data) // BATCH)
     optimiser = torch.optim.AdamW(network.parameters(), lr=0.004, weight_decay=0.05, fused=True)
     schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1.0, 0.0, len(batches))
     labels, gains = 2 * network.places.numel(), []

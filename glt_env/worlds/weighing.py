@@ -88,6 +88,7 @@ def believe(
         return listed.rows(), weights / weights.sum()
     rows = sample_worlds(position, most, int(random.bit_generator.random_raw()), where)
     of_worlds, of_models = np.ones(most), weigh(Worlds.drawn(table, position, rows), models, players=())
+    counts = deal_counts(position, where)
     # Few draws fit every player at once. But a player's choices depend on no other hand, so settle one hand at a time:
     # weigh by that player's moves, resample, and deal the remaining cards again.
     for player in others:
@@ -102,7 +103,7 @@ def believe(
             rows, of_worlds, of_models = rows.take(kept), np.ones(most), of_models[kept]
             key = np.uint64(random.bit_generator.random_raw())
             before = rows.take(np.arange(most)) if need_checking(position) else None
-            kernels.redeal_after(rows, player, key, deal_counts(position, where), table.rows(1))
+            kernels.redeal_after(rows, player, key, counts, table.rows(1))
             if before is not None:  # a Metropolis step: a deal that does not fit leaves its world as it was
                 rows = joined_rows([before, rows]).take(np.arange(most) + most * fit_the_play(rows))
     return rows, of_models * (of_worlds / of_worlds.sum())[:, None]

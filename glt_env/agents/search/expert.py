@@ -189,7 +189,9 @@ class Expert(SearchAgent):
         return believe(self.game_table, position, models, DRAWS_PER_WORLD * count, self.random_stream, where)
 
     def _mean_of_playouts(self, position: Rows, actions: Integers, bonuses: Floats | None) -> Floats:
-        return race(actions, self._draw_and_weigh(position, self._models(), len(actions)), self._try_actions, bonuses)
+        models = self._models()
+        rounds = self._draw_and_weigh(position, models, len(actions))
+        return race(actions, rounds, lambda alive, drawn: self._try_actions(alive, *drawn, models), bonuses)
 
     def _draw_and_weigh(self, position: Rows, models: list[Opponent], actions: int) -> Iterator[tuple[Rows, Integers]]:
         """Worlds drawn from the beliefs, and the others' model in each, in rounds that double."""
@@ -207,9 +209,8 @@ class Expert(SearchAgent):
                 yield worlds[start:end], model_of_world[start:end]
                 start = end
 
-    def _try_actions(self, actions: Integers, drawn: tuple[Rows, Integers]) -> Floats:
+    def _try_actions(self, actions: Integers, worlds: Rows, model_of_world: Integers, models: list[Opponent]) -> Floats:
         """[worlds, actions]: player 0's margin after each action, with the others playing by each world's model."""
-        (worlds, model_of_world), models = drawn, self._models()
         games, tried = np.repeat(worlds, len(actions)), np.tile(actions, len(worlds))
         model_of_game = model_of_world.repeat(len(actions))
         shares = np.array([model.heuristic_share for model in models])[model_of_game]
