@@ -166,7 +166,8 @@ def test_the_expert_recognises_each_of_its_shipped_models(index, level):
     ],
 )
 def test_every_table_has_models_of_strangers_and_beliefs_that_beat_the_rules_alone(game, players):
-    assert len({model.strategy for model in assumed_opponents(game=game, num_players=players)}) >= 3
+    strategies = {model.strategy for model in assumed_opponents(game=game, num_players=players)}
+    assert len(strategies) == (4 if (game, players) == ("glt", 3) else 3)
     batch = glt_env.batch_env(400, game, num_players=players, num_hands=1)
     table, policy, step = table_of(batch), glt_env.make_agent("ppo", batch), batch.reset(seed=0)
     for _ in range(table.setup.hand_size * (players - 1) * 3 // 4 + 12 * (game in ("hearts", "skat", "bridge"))):
@@ -180,7 +181,13 @@ def test_every_table_has_models_of_strangers_and_beliefs_that_beat_the_rules_alo
     assert np.mean(odds) > 2 * np.std(odds) / len(odds) ** 0.5
 
 
-@pytest.mark.parametrize("options", [{"sweeps": False}, {"game": "greem", "reveal_trump": True}])
+@pytest.mark.parametrize(
+    "options",
+    [
+        *({"num_players": count, "sweeps": False} for count in range(2, 6)),
+        *({"game": "greem", "num_players": count, "reveal_trump": True} for count in (3, 4)),
+    ],
+)
 def test_other_rules_have_no_models_of_strangers(options):
     assert len({model.strategy for model in assumed_opponents("expert:transfer=true", **options)}) == 1
 
